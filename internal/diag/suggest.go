@@ -1,0 +1,41 @@
+package diag
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the known name that word most likely misspells, or "" if none is close.
+func Nearest(word string, known []string) string {
+	best, bestDistance := "", max(2, len(word)/3)+1
+	for _, name := range known {
+		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
+		if distance < bestDistance || distance == bestDistance && name < best {
+			best, bestDistance = name, distance
+		}
+	}
+	return best
+}
+
+// Suggest words the remedy for an unknown name: the nearest known one, or else the choices.
+// It returns "" if nothing is known.
+func Suggest(word string, known []string) string {
+	if nearest := Nearest(word, known); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	if len(known) == 0 {
+		return ""
+	}
+	return "use one of: " + Abridge(slices.Compact(slices.Sorted(slices.Values(known))), 24)
+}
+
+// Abridge joins the first limit names and counts the rest.
+func Abridge(names []string, limit int) string {
+	if len(names) <= limit {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+}
