@@ -1,0 +1,69 @@
+// Package home finds the state folder and keeps it private to its owner.
+package home
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/adrg/xdg"
+)
+
+// Variable names the environment variable that chooses the state folder.
+const Variable = "STARTER_HOME"
+
+const private fs.FileMode = 0o700
+
+// Dir is the absolute path of a state folder that only its owner can enter.
+type Dir string
+
+// Open returns the folder that STARTER_HOME names, or else starter's XDG state folder.
+func Open() (Dir, error) {
+	return At(cmp.Or(os.Getenv(Variable), filepath.Join(xdg.StateHome, "starter")))
+}
+
+// At makes path a state folder, creating it or closing it to other users as needed.
+// Symbolic links are resolved, so every spelling of one folder gives the same Dir.
+func At(path string) (Dir, error) {
+	resolved, err := claim(path, os.Geteuid())
+	if err != nil {
+		return "", fmt.Errorf("cannot use the state folder %s: %w\n  Set %s to a folder of your own", path, err, Variable)
+	}
+	return Dir(resolved), nil
+}
+
+// Path joins elem onto the folder.
+func (d Dir) Path(elem ...string) string {
+	return filepath.Join(append([]string{string(d)}, elem...)...)
+}
+
+func claim(path string, user int) (string, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(path, private); err != nil {
+		return "", err
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return "", err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return "", err
+	}
+	if stat, ok := info.Sys().(*syscall.Stat_t); !ok || int(stat.Uid) != user {
+		return "", fmt.Errorf("it does not belong to user %d", user)
+	}
+	// The sticky bit marks a folder such as /tmp: closing it would lock everybody else out.
+	if info.Mode()&fs.ModeSticky != 0 {
+		return "", fmt.Errorf("it is shared with other users (mode %s)", info.Mode())
+	}
+	if info.Mode().Perm() != private {
+		return path, os.Chmod(path, private)
+	}
+	return path, nil
+}
