@@ -1,0 +1,97 @@
+// Package plan compiles a plan file, with its sub-plans, into steps that are ready to evaluate.
+package plan
+
+import (
+	"time"
+
+	"starter/internal/diag"
+	"starter/internal/expr"
+	"starter/internal/outline"
+	"starter/internal/value"
+)
+
+// Plan is a compiled plan. It is immutable and safe for concurrent use.
+type Plan struct {
+	// File and Dir are absolute.
+	File, Dir         string
+	Name, Description string
+	Estate            Field[string]
+	Parameters        []Parameter
+	// Steps is sorted so that each step follows all that it needs.
+	Steps  []*Step
+	Return Field[value.Value]
+}
+
+// Step is one step of a plan: its Action, and the keys that any kind of step may have.
+type Step struct {
+	// Name is unique among siblings. That of an unnamed step comes from its kind and text, never
+	// from its position, so it survives edits elsewhere in the plan.
+	Name, Description, Kind string
+	Pos                     diag.Pos
+	// Needs names the siblings that the step follows, whether written or implied by order.
+	Needs []string
+
+	// When, Success and Changed are nil if absent. When is judged per item under ForEach, and
+	// per host if WhenPerHost.
+	When, Success, Changed                                  *expr.Expr
+	WhenPerHost, Always, CatchErrors, Sensitive, Idempotent bool
+
+	// Targets is unset on a host step that takes the hosts of its enclosing group.
+	Targets, RunOn Field[[]string]
+	// RunAs is unset on a step that takes it from its enclosing group or sub-plan step.
+	RunAs, Lock Field[string]
+	Timeout     Field[time.Duration]
+	Retry       *Retry
+	Unless      Shell
+	// ForEach gives a map as {key, value} items, in key order.
+	ForEach            Field[[]value.Value]
+	Batch, MaxFailures Field[Count]
+	// Undoes and RedoWith name steps that this one depends on. Undoes is a sibling.
+	Undoes   string
+	RedoWith []string
+
+	Action Action
+
+	targetsText string
+}
+
+// Retry says how a failure on a host is tried again. Attempts counts the first try.
+type Retry struct {
+	Attempts int
+	Delay    time.Duration
+	// Backoff multiplies Delay after each attempt.
+	Backoff float64
+	// When is nil if every failure is retried.
+	When *expr.Expr
+}
+
+// Outline returns the plan's shape, sub-plans included.
+func (p *Plan) Outline() []outline.Step { return outlineOf(p.Steps) }
+
+func outlineOf(steps []*Step) []outline.Step {
+	var shape []outline.Step
+	for _, step := range steps {
+		shape = append(shape, outline.Step{
+			Name:        step.Name,
+			Kind:        step.Kind,
+			Needs:       step.Needs,
+			Targets:     step.targetsText,
+			Conditional: step.When != nil,
+			Always:      step.Always,
+			Repeats:     step.ForEach.IsSet() || step.Batch.IsSet() && step.Kind == outline.KindGroup,
+			Steps:       outlineOf(step.Inner()),
+		})
+	}
+	return shape
+}
+
+// Inner returns the steps of a group or a sub-plan, and nil for any other step.
+func (s *Step) Inner() []*Step {
+	switch action := s.Action.(type) {
+	case *Group:
+		return action.Steps
+	case *SubPlan:
+		return action.Plan.Steps
+	}
+	return nil
+}

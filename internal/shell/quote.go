@@ -1,0 +1,11 @@
+// Package shell writes POSIX sh text in which values are data, never syntax.
+package shell
+
+import "strings"
+
+// Quote returns text as one word that every POSIX shell reads back exactly, wherever a word may
+// stand. It always quotes, so that the word is never a keyword or an assignment. No shell word
+// can hold a NUL byte: the caller keeps those out.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

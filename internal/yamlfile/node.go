@@ -1,0 +1,158 @@
+// Package yamlfile reads YAML as people save it into a tree that remembers where each part was
+// and how it was typed.
+package yamlfile
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+)
+
+// Node is one YAML value, with aliases and merge keys resolved. It is immutable, and a nil
+// *Node behaves as null.
+type Node struct {
+	Pos diag.Pos
+
+	value   value.Value
+	text    string
+	style   style
+	comment string
+	items   []*Node
+	entries []Entry
+
+	// size and depth are those of the tree with every alias written out.
+	size, depth int
+}
+
+type style uint8
+
+const (
+	plain style = iota
+	quoted
+	block
+)
+
+// Entry is one key of a map.
+type Entry struct {
+	Key    string
+	KeyPos diag.Pos
+	Value  *Node
+}
+
+// Kind is the kind of Value.
+func (n *Node) Kind() value.Kind { return n.Value().Kind() }
+
+// Value returns the data, for a place that expects no particular type. Only true and false are
+// booleans, and a number that would lose digits (0644, 1.10) stays the text that was typed.
+func (n *Node) Value() value.Value {
+	if n == nil {
+		return value.Value{}
+	}
+	return n.value
+}
+
+// Text returns a scalar as it was typed: 0644, yes, 1.10. It is "" for null, a list or a map.
+func (n *Node) Text() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// IsScalar reports whether n is a string, number or boolean.
+func (n *Node) IsScalar() bool {
+	kind := n.Kind()
+	return kind != value.KindNull && kind != value.KindList && kind != value.KindMap
+}
+
+// IsPlain reports whether n is a scalar without quotes, whose type is thus open to reading.
+func (n *Node) IsPlain() bool { return n.IsScalar() && n.style == plain }
+
+// TextPos returns where a scalar's text begins, which for a block is the line after its header.
+func (n *Node) TextPos() diag.Pos {
+	if n.style == block {
+		return diag.Pos{File: n.Pos.File, Line: n.Pos.Line + 1}
+	}
+	return n.Pos
+}
+
+// Comment returns the comment, with its #, that ended a scalar without quotes.
+func (n *Node) Comment() string {
+	if !n.IsPlain() {
+		return ""
+	}
+	return n.comment
+}
+
+// Items returns a list's items.
+func (n *Node) Items() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.items
+}
+
+// Entries returns a map's entries in file order. A repeated key appears twice.
+func (n *Node) Entries() []Entry {
+	if n == nil {
+		return nil
+	}
+	return n.entries
+}
+
+// Get returns the last value given for key, or nil.
+func (n *Node) Get(key string) *Node {
+	for _, entry := range slices.Backward(n.Entries()) {
+		if entry.Key == key {
+			return entry.Value
+		}
+	}
+	return nil
+}
+
+// Bool reads n where a boolean is expected, taking yes, no, on and off too.
+func (n *Node) Bool() (b, ok bool) { return ParseBool(n.Text()) }
+
+// ParseBool reads the words that YAML authors use for booleans, in any letter case.
+func ParseBool(text string) (b, ok bool) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on":
+		return true, true
+	case "false", "no", "off":
+		return false, true
+	}
+	return false, false
+}
+
+// Number reads n where a number is expected. As in Bolt, a leading 0 means octal.
+func (n *Node) Number() (number value.Value, ok bool) { return parseNumber(n.Text()) }
+
+var floatSyntax = regexp.MustCompile(`^[-+]?(\d+\.\d*|\.\d+|\d+)([eE][-+]?\d+)?$`)
+
+func parseNumber(text string) (value.Value, bool) {
+	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+		return value.Int(n), true
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return value.Int(n), true
+	}
+	if f, err := strconv.ParseFloat(text, 64); err == nil && floatSyntax.MatchString(text) {
+		return value.Float(f), true
+	}
+	return value.Value{}, false
+}
+
+// plainValue gives the value of a scalar without quotes that is not null.
+func plainValue(text string) value.Value {
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		return value.Bool(strings.EqualFold(text, "true"))
+	}
+	if number, ok := parseNumber(text); ok && number.Text() == text {
+		return number
+	}
+	return value.String(text)
+}

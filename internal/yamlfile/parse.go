@@ -1,0 +1,122 @@
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"starter/internal/diag"
+)
+
+// The limits past which a file is refused.
+const (
+	// MaxBytes bounds a file.
+	MaxBytes = 16 << 20
+	// MaxDepth bounds how deeply lists and maps nest.
+	MaxDepth = 200
+	// maxExpanded bounds the text of a document with every alias written out, each value
+	// counting valueCost bytes more.
+	maxExpanded = 64 << 20
+	valueCost   = 16
+)
+
+// Load reads the one document in a file. An empty file gives a null node. Errors are diag problems.
+func Load(path string) (*Node, error) {
+	data, err := readBounded(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err != nil {
+		return nil, diag.Problem{Pos: diag.Pos{File: path}, Cause: "cannot read the file: " + err.Error()}
+	}
+	return Parse(path, data)
+}
+
+func readBounded(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }()
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+}
+
+// Parse is Load for data already in memory, with name as its file.
+func Parse(name string, data []byte) (*Node, error) {
+	text, err := decodeText(name, data)
+	if err != nil {
+		return nil, err
+	}
+	root := &Node{Pos: diag.Pos{File: name, Line: 1}}
+	found := false
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return root, nil
+		} else if err != nil {
+			return nil, syntaxProblem(name, text, err)
+		}
+		content := document.Content[0]
+		if content.ShortTag() == "!!null" {
+			continue
+		}
+		if found {
+			return nil, diag.Problem{
+				Pos:    diag.Pos{File: name, Line: document.Line},
+				Cause:  "a second YAML document starts here",
+				Remedy: "remove the --- line, or move what follows to a file of its own",
+			}
+		}
+		found = true
+		builder := builder{file: name, anchored: map[*yaml.Node]*Node{}}
+		if root, err = builder.build(content); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// decodeText gives UTF-8 with no byte order mark and with \n line ends.
+func decodeText(name string, data []byte) ([]byte, error) {
+	if len(data) > MaxBytes {
+		return nil, diag.Problem{
+			Pos:    diag.Pos{File: name},
+			Cause:  fmt.Sprintf("the file is larger than the limit of %d MiB", MaxBytes>>20),
+			Remedy: "split it, or keep large content in files of its own",
+		}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, diag.Problem{Pos: diag.Pos{File: name}, Cause: err.Error(), Remedy: "save the file as UTF-8"}
+	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
+	pos := diag.Pos{File: name}
+	for line := range bytes.Lines(text) {
+		pos.Line++
+		if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return nil, diag.Problem{Pos: pos, Cause: "this line is not UTF-8 text", Remedy: "save the file as UTF-8"}
+		}
+		if at := bytes.IndexFunc(line, isControl); at >= 0 {
+			character, _ := utf8.DecodeRune(line[at:])
+			return nil, diag.Problem{
+				Pos:    pos,
+				Cause:  fmt.Sprintf("this line holds the control character %U", character),
+				Remedy: "remove it, or write it as an escape inside double quotes",
+			}
+		}
+	}
+	return text, nil
+}
+
+func isControl(r rune) bool {
+	return r < ' ' && r != '\t' && r != '\n' || r >= 0x7f && r < 0xa0
+}
