@@ -1,0 +1,171 @@
+package ledger
+
+import (
+	"time"
+
+	"starter/internal/outline"
+)
+
+// Seq orders the records of a run. The first is 1.
+type Seq int
+
+// Run is where a run stands: the sum of its records so far.
+type Run struct {
+	Header
+	// Begin and End are the latest execution's. End is nil while it goes on, or if its worker died.
+	Begin     Begin
+	BeganAt   time.Time
+	End       *End
+	EndedAt   time.Time
+	Steps     map[outline.Path]*Step
+	Work      map[Unit]*Work
+	Decisions []Sequenced[Decision]
+	// Sightings are by query, and StateChanges by Terraform state; both oldest first.
+	Sightings    map[string][]Sequenced[Sighting]
+	StateChanges map[string][]Sequenced[outline.Path]
+	Secrets      [][]byte
+	Seq          Seq
+}
+
+// Sequenced is something with its place in the ledger.
+type Sequenced[T any] struct {
+	Seq  Seq
+	Item T
+}
+
+// Step is the latest word on a step. It is pending in the present execution unless Execution
+// is the run's.
+type Step struct {
+	StepEvent
+	Execution int
+	// Order is the place of the step's first event in Execution.
+	Order Seq
+	// Started and Ended span the step's work. For a kept step that is in an earlier execution.
+	Started, Ended time.Time
+	// WasDone is set if the step's last end, in whichever execution, was a success.
+	WasDone bool
+
+	lastStarted, lastEnded time.Time
+}
+
+// Work is the latest word on a unit.
+type Work struct {
+	Attempt Attempt // Number is 0 if there has been none
+	Began   Seq
+	BeganAt time.Time
+	// Result is nil while Attempt is open.
+	Result  *Result
+	Ended   Seq
+	EndedAt time.Time
+	// Stdout and Stderr name the blobs that an open attempt is streaming to.
+	Stdout, Stderr string
+	// Mark is set if it is from this execution, and newer than Attempt and Result.
+	Mark *Mark
+	// Approved is set when the operator has said yes to the question that Attempt asked.
+	Approved bool
+}
+
+// Open reports whether an attempt was dispatched, or about to be, and has no result.
+func (w Work) Open() bool { return w.Attempt.Number > 0 && w.Result == nil }
+
+// Standing returns the unit's status and the reason for it.
+func (w Work) Standing() (outline.Status, string) {
+	switch {
+	case w.Mark != nil:
+		return w.Mark.Status, w.Mark.Message
+	case w.Result != nil:
+		return w.Result.Status, w.Result.Message
+	case w.Open():
+		return outline.Running, ""
+	}
+	return outline.Pending, ""
+}
+
+// NewRun returns a run with no records.
+func NewRun(header Header) *Run {
+	return &Run{
+		Header:       header,
+		Steps:        map[outline.Path]*Step{},
+		Work:         map[Unit]*Work{},
+		Sightings:    map[string][]Sequenced[Sighting]{},
+		StateChanges: map[string][]Sequenced[outline.Path]{},
+	}
+}
+
+// Apply takes in the run's next record.
+func (r *Run) Apply(record Record) {
+	r.Seq++
+	switch {
+	case record.Begin != nil:
+		r.begin(record.At, *record.Begin)
+	case record.Step != nil:
+		r.step(record.At, *record.Step)
+	case record.Attempt != nil:
+		r.attempt(record.At, *record.Attempt)
+	case record.Stream != nil && record.Stream.Stderr:
+		r.work(record.Stream.Unit).Stderr = record.Stream.Blob
+	case record.Stream != nil:
+		r.work(record.Stream.Unit).Stdout = record.Stream.Blob
+	case record.Result != nil:
+		work := r.work(record.Result.Unit)
+		work.Result, work.Ended, work.EndedAt, work.Mark = record.Result, r.Seq, record.At, nil
+	case record.Mark != nil:
+		r.work(record.Mark.Unit).Mark = record.Mark
+	case record.Sighting != nil:
+		query := record.Sighting.Query
+		r.Sightings[query] = append(r.Sightings[query], Sequenced[Sighting]{r.Seq, *record.Sighting})
+	case record.Secret != nil:
+		r.Secrets = append(r.Secrets, record.Secret)
+	case record.End != nil:
+		r.End, r.EndedAt = record.End, record.At
+	}
+}
+
+func (r *Run) work(unit Unit) *Work {
+	if r.Work[unit] == nil {
+		r.Work[unit] = &Work{}
+	}
+	return r.Work[unit]
+}
+
+func (r *Run) begin(at time.Time, begin Begin) {
+	r.Begin, r.BeganAt, r.End = begin, at, nil
+	for _, decision := range begin.Decisions {
+		r.Decisions = append(r.Decisions, Sequenced[Decision]{r.Seq, decision})
+	}
+	for _, work := range r.Work {
+		if begin.Approve && work.Mark != nil && work.Mark.Question {
+			work.Approved = true
+		}
+		work.Mark = nil
+	}
+}
+
+func (r *Run) step(at time.Time, event StepEvent) {
+	step := r.Steps[event.Path]
+	if step == nil {
+		step = &Step{}
+		r.Steps[event.Path] = step
+	}
+	if step.Execution != r.Begin.Execution {
+		step.Execution, step.Order, step.Started, step.Ended = r.Begin.Execution, r.Seq, at, time.Time{}
+	} else if event.Key == "" {
+		event.Key, event.Targets = step.Key, step.Targets
+	}
+	step.StepEvent = event
+	if event.Status == outline.Running {
+		return
+	}
+	step.Ended, step.WasDone = at, event.Status.Done()
+	if event.Kept && !step.lastEnded.IsZero() {
+		step.Started, step.Ended = step.lastStarted, step.lastEnded
+	}
+	step.lastStarted, step.lastEnded = step.Started, step.Ended
+}
+
+func (r *Run) attempt(at time.Time, attempt Attempt) {
+	*r.work(attempt.Unit) = Work{Attempt: attempt, Began: r.Seq, BeganAt: at}
+	if attempt.State != "" {
+		r.StateChanges[attempt.State] = append(r.StateChanges[attempt.State], Sequenced[outline.Path]{r.Seq, attempt.Step})
+	}
+}

@@ -1,0 +1,142 @@
+package ledger
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"starter/internal/store"
+)
+
+// Writer appends the records of one execution, and keeps the run that they add up to.
+// It is safe for concurrent use. After one failure it writes nothing more, so that a ledger can
+// be cut short but never has a gap.
+type Writer struct {
+	ledger    Ledger
+	segment   store.Appender // nil for a rehearsal
+	execution int
+	broken    chan struct{}
+
+	mu    sync.RWMutex // guards run, blobs and err
+	run   *Run
+	blobs int
+	err   error
+
+	syncing sync.Mutex // held while syncing; guards synced
+	synced  Seq
+}
+
+// Begin starts the next execution of run, which now belongs to the writer. Of two callers that
+// have seen the same number of earlier executions, one fails with fs.ErrExist.
+func (l Ledger) Begin(run *Run, begin Begin) (*Writer, error) {
+	segment, err := l.Store.Append(segmentKey(run.ID, begin.Execution))
+	if err != nil {
+		return nil, err
+	}
+	w := l.begin(run, begin, segment)
+	return w, w.Sync()
+}
+
+// Rehearse is Begin for a dry run: records change run, and none is stored.
+func (l Ledger) Rehearse(run *Run, begin Begin) *Writer { return l.begin(run, begin, nil) }
+
+func (l Ledger) begin(run *Run, begin Begin, segment store.Appender) *Writer {
+	begin.Format = Format
+	w := &Writer{ledger: l, segment: segment, execution: begin.Execution, run: run, broken: make(chan struct{})}
+	w.Add(Record{Begin: &begin})
+	return w
+}
+
+// Add appends a record. Any failure shows in Sync.
+func (w *Writer) Add(record Record) {
+	record.At = time.Now().UTC()
+	line, err := json.Marshal(record)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.run.Apply(record)
+	if err == nil && w.err == nil && w.segment != nil {
+		_, err = w.segment.Write(append(line, '\n'))
+	}
+	w.failLocked(err)
+}
+
+// Sync returns once every record added so far is durable. Callers that wait together share one
+// sync, so its cost does not grow with the number of hosts.
+func (w *Writer) Sync() error {
+	wanted := w.seq()
+	w.syncing.Lock()
+	defer w.syncing.Unlock()
+	if w.synced < wanted && w.segment != nil && w.Err() == nil {
+		w.synced = w.seq()
+		w.fail(w.segment.Sync())
+	}
+	return w.Err()
+}
+
+func (w *Writer) seq() Seq { return Look(w, func(run *Run) Seq { return run.Seq }) }
+
+// Look calls read with the run, which does not change meanwhile.
+func Look[T any](w *Writer, read func(*Run) T) T {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return read(w.run)
+}
+
+// Work returns the latest word on unit.
+func (w *Writer) Work(unit Unit) Work {
+	return Look(w, func(run *Run) Work {
+		if work := run.Work[unit]; work != nil {
+			return *work
+		}
+		return Work{}
+	})
+}
+
+// End records how the execution ended, durably.
+func (w *Writer) End(end End) error {
+	end.Execution = w.execution
+	w.Add(Record{End: &end})
+	if err := w.Sync(); err != nil || w.segment == nil {
+		return err
+	}
+	w.fail(put(w.ledger, runKey(w.run.ID, "end.json"), lastEnd{w.execution, end.Status, time.Now().UTC()}))
+	return w.Err()
+}
+
+var errClosed = errors.New("the ledger is closed")
+
+// Close ends writing.
+func (w *Writer) Close() error {
+	w.fail(errClosed)
+	if w.segment == nil {
+		return nil
+	}
+	return w.segment.Close()
+}
+
+// Broken is closed once nothing more can be written. Err then says why.
+func (w *Writer) Broken() <-chan struct{} { return w.broken }
+
+// Err returns the failure that ended writing, if any.
+func (w *Writer) Err() error {
+	w.mu.RLock()
+	defer w.mu.RUnlock()
+	return w.err
+}
+
+func (w *Writer) fail(err error) {
+	if err != nil {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.failLocked(err)
+	}
+}
+
+func (w *Writer) failLocked(err error) {
+	if err != nil && w.err == nil {
+		w.err = fmt.Errorf("cannot record the run: %w", err)
+		close(w.broken)
+	}
+}

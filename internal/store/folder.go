@@ -1,0 +1,115 @@
+package store
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Folder is a Store in a local folder, readable only by its owner.
+type Folder string
+
+const unfinishedPrefix = ".new-"
+
+func (f Folder) path(key string) string { return filepath.Join(string(f), filepath.FromSlash(key)) }
+
+// Put implements Store.
+func (f Folder) Put(key string, data []byte) error { return f.write(key, data, os.Rename) }
+
+// Create implements Store.
+func (f Folder) Create(key string, data []byte) error { return f.write(key, data, os.Link) }
+
+func (f Folder) write(key string, data []byte, publish func(from, to string) error) error {
+	path := f.path(key)
+	folder := filepath.Dir(path)
+	if err := makeFolder(folder); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(folder, unfinishedPrefix)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := publish(file.Name(), path); err != nil {
+		return err
+	}
+	return syncFolder(folder)
+}
+
+// Append implements Store.
+func (f Folder) Append(key string) (Appender, error) {
+	path := f.path(key)
+	if err := makeFolder(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syncFolder(filepath.Dir(path)); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// Open implements Store.
+func (f Folder) Open(key string, offset int64) (io.ReadCloser, error) {
+	file, err := os.Open(f.path(key))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := file.Seek(offset, io.SeekStart); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// List implements Store.
+func (f Folder) List(folder string) ([]string, error) {
+	entries, err := os.ReadDir(f.path(folder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	names := make([]string, 0, len(entries))
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), unfinishedPrefix) {
+			names = append(names, entry.Name())
+		}
+	}
+	return names, err
+}
+
+// Delete implements Store.
+func (f Folder) Delete(key string) error { return os.RemoveAll(f.path(key)) }
+
+// makeFolder is os.MkdirAll with each new folder's name made durable.
+func makeFolder(path string) error {
+	err := os.Mkdir(path, 0o700)
+	if errors.Is(err, fs.ErrNotExist) {
+		if err = makeFolder(filepath.Dir(path)); err == nil {
+			err = os.Mkdir(path, 0o700)
+		}
+	}
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	return syncFolder(filepath.Dir(path))
+}
+
+func syncFolder(path string) error {
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
