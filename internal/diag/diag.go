@@ -113,3 +113,8 @@ func At(pos Pos, err error) error {
 	ps.AddError(pos, err)
 	return ps.Err()
 }
+
+// Is reports whether err is a mistake in the input, rather than a failure.
+func Is(err error) bool {
+	return errors.As(err, new(Problem)) || errors.As(err, new(Problems))
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"os"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/worker"
+)
+
+// pickRun returns the run that args names or, with no args, the latest started from this folder.
+func pickRun(args []string) (worker.Site, ledger.Summary, error) {
+	return pick(args, "no run", func(ledger.Summary) bool { return true })
+}
+
+// pickUnfinished is pickRun for the verbs that carry a run on.
+func pickUnfinished(args []string) (worker.Site, ledger.Summary, error) {
+	return pick(args, "no unfinished run", ledger.Summary.Resumable)
+}
+
+func pick(args []string, none string, fits func(ledger.Summary) bool) (site worker.Site, run ledger.Summary, err error) {
+	if site, err = worker.OpenSite(); err != nil {
+		return site, run, err
+	}
+	if len(args) > 0 {
+		id, err := site.Ledger.Find(args[0])
+		if err == nil {
+			run, err = site.Ledger.Summary(id)
+		}
+		return site, run, err
+	}
+	folder, err := os.Getwd()
+	if err != nil {
+		return site, run, err
+	}
+	entries, err := site.Ledger.Entries()
+	if err != nil {
+		return site, run, err
+	}
+	for _, entry := range entries {
+		if !entry.StartedIn(folder) {
+			continue
+		}
+		if run, err = site.Ledger.Summary(entry.ID); err != nil || fits(run) {
+			return site, run, err
+		}
+	}
+	return site, run, diag.Problem{Cause: none + " was started from this folder", Remedy: "name the run; `starter runs` lists them"}
+}

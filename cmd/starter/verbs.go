@@ -1,0 +1,9 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func verbs() []func(*globals) *cobra.Command {
+	return []func(*globals) *cobra.Command{
+		// Each verb is made in the file of its name.
+	}
+}

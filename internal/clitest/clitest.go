@@ -1,0 +1,200 @@
+// Package clitest runs the real starter binary in tests, as a user would.
+package clitest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Root returns the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// binary is $STARTER_TEST_BINARY, or else bin/starter, brought up to date.
+var binary = sync.OnceValues(func() (string, error) {
+	if path := os.Getenv("STARTER_TEST_BINARY"); path != "" {
+		return path, nil
+	}
+	if output, err := exec.Command("make", "-C", Root(), "build").CombinedOutput(); err != nil {
+		return "", errors.Join(err, errors.New(string(output)))
+	}
+	return filepath.Join(Root(), "bin", "starter"), nil
+})
+
+// User is someone with a project folder, a home folder and a state folder of their own.
+type User struct {
+	t      testing.TB
+	Binary string
+	Dir    string // where commands run
+	Home   string // $HOME
+	State  string // $STARTER_HOME
+	// Env is added to the environment of each command; later entries win.
+	Env []string
+}
+
+// NewUser returns a user whose daemon is stopped when the test ends.
+func NewUser(t testing.TB) *User {
+	t.Helper()
+	path, err := binary()
+	if err != nil {
+		t.Fatal(err)
+	}
+	u := &User{t: t, Binary: path, Dir: t.TempDir(), Home: t.TempDir(), State: filepath.Join(t.TempDir(), "state")}
+	t.Cleanup(func() { _ = u.Command("server", "stop").Run() })
+	return u
+}
+
+// Write puts a file in the project folder. One that starts with "#!" is executable.
+func (u *User) Write(name, content string) {
+	u.t.Helper()
+	path, mode := filepath.Join(u.Dir, name), os.FileMode(0o644)
+	if strings.HasPrefix(content, "#!") {
+		mode = 0o755
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), mode)); err != nil {
+		u.t.Fatal(err)
+	}
+}
+
+// Read returns a file in the project folder, or "" if there is none.
+func (u *User) Read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(u.Dir, name))
+	return string(content)
+}
+
+// Command prepares `starter args...`.
+func (u *User) Command(args ...string) *exec.Cmd {
+	command := exec.Command(u.Binary, args...)
+	command.Dir = u.Dir
+	command.Env = append(append(os.Environ(), "HOME="+u.Home, "STARTER_HOME="+u.State, "SSH_AUTH_SOCK="), u.Env...)
+	return command
+}
+
+// Process is a command that has been started.
+type Process struct {
+	*os.Process
+	t              testing.TB
+	stdout, stderr bytes.Buffer
+	command        *exec.Cmd
+	// Done is closed when the process has ended.
+	Done chan struct{}
+}
+
+// Start starts `starter args...`, and kills it if it is still there when the test ends.
+func (u *User) Start(args ...string) *Process {
+	u.t.Helper()
+	p := &Process{t: u.t, command: u.Command(args...), Done: make(chan struct{})}
+	p.command.Stdout, p.command.Stderr = &p.stdout, &p.stderr
+	if err := p.command.Start(); err != nil {
+		u.t.Fatal(err)
+	}
+	p.Process = p.command.Process
+	go func() {
+		_ = p.command.Wait()
+		close(p.Done)
+	}()
+	u.t.Cleanup(func() { _ = p.Kill() })
+	return p
+}
+
+// Wait returns how the process ended.
+func (p *Process) Wait() Outcome {
+	<-p.Done
+	return Outcome{p.t, strings.Join(p.command.Args[1:], " "), p.command.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
+}
+
+// Run runs `starter args...` to its end.
+func (u *User) Run(args ...string) Outcome {
+	u.t.Helper()
+	return u.Start(args...).Wait()
+}
+
+// Outcome is how a command ended.
+type Outcome struct {
+	t              testing.TB
+	args           string
+	Exit           int
+	Stdout, Stderr string
+}
+
+func (o Outcome) String() string {
+	return "starter " + o.args + "\n--- stdout\n" + o.Stdout + "--- stderr\n" + o.Stderr
+}
+
+// Exits fails the test unless the command ended with this status, and printed each of the texts.
+func (o Outcome) Exits(status int, texts ...string) Outcome {
+	o.t.Helper()
+	if o.Exit != status {
+		o.t.Fatalf("exit status %d, want %d: %v", o.Exit, status, o)
+	}
+	for _, text := range texts {
+		if !strings.Contains(o.Stdout+o.Stderr, text) {
+			o.t.Fatalf("%q was not printed: %v", text, o)
+		}
+	}
+	return o
+}
+
+// Document is the JSON that run, resume and status print. It is declared apart from the
+// product's own type, so that a change to the format fails tests.
+type Document struct {
+	ID     string          `json:"id"`
+	Plan   string          `json:"plan"`
+	Status string          `json:"status"`
+	Result json.RawMessage `json:"result"`
+	Steps  []Step          `json:"steps"`
+}
+
+// Step is one step of a Document.
+type Step struct {
+	Name    string `json:"name"`
+	Status  string `json:"status"`
+	Targets []struct {
+		Target   string `json:"target"`
+		Status   string `json:"status"`
+		ExitCode *int   `json:"exit_code"`
+		Stdout   string `json:"stdout"`
+		Stderr   string `json:"stderr"`
+	} `json:"targets"`
+}
+
+// Document parses what the command printed with --format json.
+func (o Outcome) Document() Document {
+	o.t.Helper()
+	var document Document
+	if err := json.Unmarshal([]byte(o.Stdout), &document); err != nil {
+		o.t.Fatalf("%v: %v", err, o)
+	}
+	return document
+}
+
+// Step returns the step of this name, or the zero Step.
+func (d Document) Step(name string) Step {
+	for _, step := range d.Steps {
+		if step.Name == name {
+			return step
+		}
+	}
+	return Step{}
+}
+
+// Eventually waits until holds returns true.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
