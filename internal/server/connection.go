@@ -1,25 +1,136 @@
 // Package server starts, finds and connects to the embedded Temporal server of a state folder.
+// The server itself is package daemon, which this package runs as a process and never imports.
 package server
 
 import (
 	"context"
-	"errors"
+	"crypto/tls"
+	"crypto/x509"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"sync/atomic"
+	"time"
 
+	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
 
 	"starter/internal/home"
 )
 
-// Connection is a Temporal client that keeps its server alive.
+// Connection is a Temporal client that keeps its server alive. While it is open the daemon does
+// not idle out, and a daemon that dies is started again while calls wait for it.
+// worker.New needs the Client field itself.
 type Connection struct {
 	client.Client
 	Namespace string
+
+	folder   Folder
+	lease    *flock.Flock
+	endpoint atomic.Pointer[Endpoint]
 }
 
 // Connect returns a connection to the server of dir, starting the server if need be.
-func Connect(context.Context, home.Dir) (*Connection, error) {
-	return nil, errors.ErrUnsupported
+// It starts the running executable as `server start --foreground`.
+func Connect(ctx context.Context, dir home.Dir) (*Connection, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	folder := FolderOf(dir)
+	if err := folder.Prepare(); err != nil {
+		return nil, err
+	}
+	c := &Connection{Namespace: Namespace, folder: folder, lease: folder.Lock(ClientsLock)}
+	if _, err := c.lease.TryRLockContext(ctx, pollInterval); err != nil {
+		return nil, fmt.Errorf("wait for the idle server to exit: %w", err)
+	}
+	// The dialer would start the daemon too, but gRPC would bury the reason for a failure.
+	_, err := ensure(ctx, dir)
+	if err == nil {
+		c.Client, err = client.DialContext(ctx, ClientOptions(func(ctx context.Context, _ string) (net.Conn, error) {
+			return c.dial(ctx, dir)
+		}))
+	}
+	if err != nil {
+		_ = c.lease.Unlock()
+		return nil, err
+	}
+	return c, nil
 }
 
+// Close closes the client and lets the daemon idle out.
+func (c *Connection) Close() {
+	c.Client.Close()
+	_ = c.lease.Unlock()
+}
+
+// Endpoint describes the daemon that the connection last reached.
+func (c *Connection) Endpoint() Endpoint { return *c.endpoint.Load() }
+
 // RunURL is the address of a workflow run in the web UI. It holds no secret.
-func (c *Connection) RunURL(workflowID, runID string) string { return "" }
+func (c *Connection) RunURL(workflowID, runID string) string {
+	return c.Endpoint().RunURL(workflowID, runID)
+}
+
+// dial is called by gRPC whenever it has lost its connection, which makes it the place to revive
+// the daemon and to pick up new ports and certificates.
+func (c *Connection) dial(ctx context.Context, dir home.Dir) (net.Conn, error) {
+	endpoint, err := ensure(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	c.endpoint.Store(&endpoint)
+	config, err := c.folder.ClientTLS()
+	if err != nil {
+		return nil, err
+	}
+	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", endpoint.Ports.Frontend.Address())
+}
+
+// ClientTLS loads the clients' certificate, and trusts only the folder's own CA.
+func (f Folder) ClientTLS() (*tls.Config, error) {
+	authority, err := os.ReadFile(f.Path(AuthorityFile))
+	if err != nil {
+		return nil, err
+	}
+	roots := x509.NewCertPool()
+	if !roots.AppendCertsFromPEM(authority) {
+		return nil, fmt.Errorf("%s holds no certificate", f.Path(AuthorityFile))
+	}
+	identity, err := tls.LoadX509KeyPair(f.Path(ClientFile), f.Path(ClientFile))
+	if err != nil {
+		return nil, fmt.Errorf("load %s: %w", f.Path(ClientFile), err)
+	}
+	return &tls.Config{
+		RootCAs:      roots,
+		Certificates: []tls.Certificate{identity},
+		NextProtos:   []string{"h2"},
+		MinVersion:   tls.VersionTLS13,
+	}, nil
+}
+
+// ClientOptions configures a client of the embedded server. dial must return a connection that
+// is already secured.
+func ClientOptions(dial func(ctx context.Context, address string) (net.Conn, error)) client.Options {
+	return client.Options{
+		HostPort:  "passthrough:///" + Host,
+		Namespace: Namespace,
+		// The SDK's default logger writes to the terminal. What matters in it is also in the history.
+		Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		ConnectionOptions: client.ConnectionOptions{
+			GrpcCompression:      &client.GrpcCompressionNone{},
+			GetSystemInfoTimeout: patience,
+			DialOptions: []grpc.DialOption{
+				grpc.WithContextDialer(dial),
+				grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
+				grpc.WithConnectParams(grpc.ConnectParams{
+					Backoff:           backoff.Config{BaseDelay: pollInterval, Multiplier: 2, Jitter: 0.2, MaxDelay: 2 * time.Second},
+					MinConnectTimeout: patience,
+				}),
+			},
+		},
+	}
+}

@@ -1,0 +1,57 @@
+package server
+
+import (
+	"net"
+	"net/url"
+	"strconv"
+	"time"
+)
+
+const (
+	// Host is the only address that the daemon listens on.
+	Host = "127.0.0.1"
+	// Namespace is the Temporal namespace of every run on the embedded server.
+	Namespace = "default"
+	// TokenParameter is the query parameter that signs a browser in to the web UI.
+	TokenParameter = "token"
+)
+
+// Port is a TCP port on Host.
+type Port uint16
+
+// Address returns the port as host:port.
+func (p Port) Address() string { return net.JoinHostPort(Host, strconv.Itoa(int(p))) }
+
+// Ports are the daemon's listeners: Temporal's four services and the web UI.
+type Ports struct {
+	Frontend Port `json:"frontend"`
+	History  Port `json:"history"`
+	Matching Port `json:"matching"`
+	Worker   Port `json:"worker"`
+	UI       Port `json:"ui"`
+}
+
+// Endpoint describes one life of the daemon.
+type Endpoint struct {
+	PID     int       `json:"pid"`
+	Started time.Time `json:"started"`
+	Ports   Ports     `json:"ports"`
+	// Token opens the web UI. It dies with the daemon, so it is worthless to whoever takes over
+	// the port afterwards and is sent a browser's cookie.
+	Token string `json:"token"`
+}
+
+// RunsURL is the web UI's list of runs. It holds no secret.
+func (e Endpoint) RunsURL() string {
+	return "http://" + e.Ports.UI.Address() + "/namespaces/" + Namespace + "/workflows"
+}
+
+// RunURL is the web UI's page for one workflow run. It holds no secret.
+func (e Endpoint) RunURL(workflowID, runID string) string {
+	return e.RunsURL() + "/" + url.PathEscape(workflowID) + "/" + url.PathEscape(runID) + "/timeline"
+}
+
+// SignInURL adds the token to a page from RunsURL or RunURL. The result is a secret.
+func (e Endpoint) SignInURL(page string) string {
+	return page + "?" + url.Values{TokenParameter: {e.Token}}.Encode()
+}
