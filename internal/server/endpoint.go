@@ -1,10 +1,14 @@
 package server
 
 import (
+	"fmt"
+	"html"
 	"net"
 	"net/url"
 	"strconv"
 	"time"
+
+	"starter/internal/home"
 )
 
 const (
@@ -54,4 +58,13 @@ func (e Endpoint) RunURL(workflowID, runID string) string {
 // SignInURL adds the token to a page from RunsURL or RunURL. The result is a secret.
 func (e Endpoint) SignInURL(page string) string {
 	return page + "?" + url.Values{TokenParameter: {e.Token}}.Encode()
+}
+
+// SignInFile writes a private file that leads a browser to SignInURL(page), and returns its file URL.
+// A browser is started with its address on the command line, where other users could read a token.
+func (e Endpoint) SignInFile(dir home.Dir, page string) (string, error) {
+	folder := FolderOf(dir)
+	text := fmt.Appendf(nil, `<!doctype html><meta http-equiv="refresh" content="0; url=%s"><title>starter</title>`,
+		html.EscapeString(e.SignInURL(page)))
+	return (&url.URL{Scheme: "file", Path: folder.Path(signInFile)}).String(), folder.Write(signInFile, text)
 }

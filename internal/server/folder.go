@@ -35,6 +35,7 @@ const (
 	LogFile = "server.log"
 
 	endpointFile = "endpoint.json"
+	signInFile   = "sign-in.html"
 )
 
 const (

@@ -1,0 +1,99 @@
+package daemon_test
+
+import (
+	"bytes"
+	"database/sql"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"starter/internal/home"
+	"starter/internal/server"
+	"starter/internal/server/daemon/daemontest"
+)
+
+func sqliteFile(t *testing.T, statements string) []byte {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "made.db")
+	db, err := sql.Open("sqlite", path)
+	must(t, err)
+	_, err = db.ExecContext(t.Context(), statements)
+	must(t, err)
+	must(t, db.Close())
+	data, err := os.ReadFile(path)
+	must(t, err)
+	return data
+}
+
+func TestUnusableFilesAreRefusedUntouched(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		file string
+		data []byte
+		want string
+	}{
+		"newer database":   {"temporal.db", sqliteFile(t, "PRAGMA application_id = 0x73747274; PRAGMA user_version = 999"), "has format 999"},
+		"foreign database": {"temporal.db", sqliteFile(t, "CREATE TABLE other(x)"), "Move it away"},
+		"no database":      {"temporal.db", bytes.Repeat([]byte("text "), 1000), "Move it away"},
+		"newer endpoint":   {"endpoint.json", []byte(`{"version": 999, "ports": []}`), "has format 999"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := daemontest.Home(t)
+			folder := server.FolderOf(dir)
+			must(t, folder.Prepare())
+			must(t, folder.Write(c.file, c.data))
+			_, err := server.Connect(t.Context(), dir)
+			if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), folder.Path(c.file)) {
+				t.Errorf("got %v, want the file's name and %q", err, c.want)
+			}
+			if after, err := os.ReadFile(folder.Path(c.file)); !bytes.Equal(after, c.data) {
+				t.Errorf("the file was changed (%v)", err)
+			}
+		})
+	}
+}
+
+func TestDamagedFilesThatHoldNoHistoryAreMadeAgain(t *testing.T) {
+	t.Parallel()
+	dir := daemontest.Home(t)
+	folder := server.FolderOf(dir)
+	must(t, folder.Prepare())
+	for _, name := range []string{"endpoint.json", "ca-key.pem", server.AuthorityFile, server.ClientFile} {
+		must(t, folder.Write(name, []byte("{cut short")))
+	}
+	daemontest.Connect(t, dir)
+}
+
+func TestBadIdleSettingIsNamed(t *testing.T) {
+	t.Setenv(server.IdleVariable, "soon")
+	if _, err := server.Connect(t.Context(), daemontest.Home(t)); err == nil || !strings.Contains(err.Error(), server.IdleVariable+` is "soon"`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFullDiskIsNamed(t *testing.T) {
+	t.Parallel()
+	self, err := os.Executable()
+	must(t, err)
+	cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-c",
+		`mount -t tmpfs -o size=64k,mode=700 none "$STARTER_HOME" && exec "$0" server`, self)
+	cmd.Env = append(os.Environ(), home.Variable+"="+t.TempDir())
+	if said, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(said), "is full") {
+		t.Errorf("got %v: %s", err, said)
+	}
+}
+
+func TestSecondDaemonIsRefused(t *testing.T) {
+	t.Parallel()
+	dir := daemontest.Home(t)
+	daemontest.Connect(t, dir)
+	self, err := os.Executable()
+	must(t, err)
+	cmd := exec.CommandContext(t.Context(), self, "server")
+	cmd.Env = []string{home.Variable + "=" + dir.Path()}
+	if said, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(said), "already running") {
+		t.Errorf("got %v: %s", err, said)
+	}
+}
