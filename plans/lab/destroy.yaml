@@ -1,0 +1,6 @@
+starter: 1
+description: Remove the lab and its machines' disks
+steps:
+  - name: destroy
+    terraform: destroy
+    dir: terraform

@@ -1,0 +1,41 @@
+starter: 1
+description: Debian machines in namespaces on this machine
+parameters:
+  machines:
+    type: Array[String[1], 1]
+    default: [host-1, host-2]
+    description: Short host names
+  packages:
+    type: Array[String[1]]
+    default: []
+    description: Debian packages that apt can install on the machines
+  replace:
+    type: Array[String[1]]
+    default: []
+    description: Machines to destroy and create anew
+steps:
+  - name: provision
+    terraform: apply
+    dir: terraform
+    vars:
+      machines: ${{ params.machines }}
+      packages: ${{ params.packages }}
+    replace: ${{ params.replace.map(name, 'terraform_data.machine["' + name + '"]') }}
+    allow_destroy: ${{ params.replace.map(name, 'terraform_data.machine["' + name + '"]') }}
+
+  - name: machines
+    lookup: terraform_data.machine
+    dir: terraform
+    target_mapping:
+      name: output.name
+      uri: output.uri
+      config: {ssh: {private-key: output.private_key}}
+
+  - name: check_sudo
+    command: hostname --fqdn
+    targets: machines
+    run_as: root
+    changed: "false"
+
+  - message: "Log in with: ssh -F ${{ steps.provision.outputs.folder }}/ssh_config ${{ params.machines[0] }}"
+return: ${{ steps.provision.outputs }}
