@@ -1,0 +1,48 @@
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+LAB_PACKAGES := debootstrap iproute2 openssh-client util-linux
+TEST_PACKAGES := $(LAB_PACKAGES) busybox chromium openssh-server postgresql procps sudo
+# The Debian packages that plans/puppet/terraform offers its machines.
+PUPPET_PACKAGES := haproxy puppet-agent puppetserver
+
+.PHONY: build test chaos lint demo demo-down test-tools images
+
+build:
+	@mkdir -p bin
+	flock bin/.lock go build -ldflags='-s -w' -o bin/starter ./cmd/starter
+
+test chaos: export PATH := $(PATH):$(shell echo /usr/lib/postgresql/*/bin | tr ' ' :):/usr/sbin
+test chaos: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/terraformrc
+test chaos: export STARTER_TEST_BINARY := $(CURDIR)/bin/starter
+
+# The tests make namespaces and users, so they need root. TESTS narrows them: make test TESTS=./internal/plan
+TESTS ?= ./...
+test: build test-tools images
+	go test -vet=off -ldflags='-s -w' -timeout=30m $(TESTS)
+
+chaos: build test-tools
+	STARTER_CHAOS_FAULTS=500 go test -vet=off -count=1 -timeout=3h -run '^TestChaos$$' -v ./e2e
+
+lint:
+	@scripts/tools.sh golangci-lint shellcheck
+	go vet ./...
+	golangci-lint run ./...
+	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans .ci ':!*.go' ':!*.md' | xargs shellcheck
+
+demo: build
+	@scripts/packages.sh $(LAB_PACKAGES)
+	@scripts/tools.sh terraform
+	@scripts/demo.sh up
+
+demo-down: build
+	@scripts/tools.sh terraform
+	@scripts/demo.sh down
+
+test-tools:
+	@scripts/packages.sh $(TEST_PACKAGES)
+	@scripts/tools.sh terraform tofu google temporal docker-compose
+
+# Tests build the images that they lack; this lets that happen while Go compiles.
+images: test-tools
+	@plans/lab/terraform/bin/image >/dev/null
+	@plans/lab/terraform/bin/image $(PUPPET_PACKAGES) >/dev/null
