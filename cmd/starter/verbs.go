@@ -5,5 +5,8 @@ import "github.com/spf13/cobra"
 func verbs() []func(*globals) *cobra.Command {
 	return []func(*globals) *cobra.Command{
 		// Each verb is made in the file of its name.
+		newStatusCommand,
+		newRunsCommand,
+		newLogsCommand,
 	}
 }

@@ -1,11 +1,14 @@
-// Package report shows runs to people and to programs. All that it says is read from the ledger.
+// Package report shows runs to people and to programs. All that it says is read from the ledger,
+// and all text that it takes from there is cleaned before it can reach a terminal.
 package report
 
 import (
-	"io"
-	"os"
+	"errors"
+	"io/fs"
+	"time"
 
 	"starter/internal/ledger"
+	"starter/internal/outline"
 )
 
 // Source is where runs are read from.
@@ -15,28 +18,62 @@ type Source struct {
 	Alive func(run string) bool
 }
 
-// Follower shows an execution's progress.
-type Follower struct{}
+const lostWorker = "lost its worker"
 
-// Follow shows an execution's progress on stderr until Stop.
-func (s Source) Follow(id string, execution int, stderr *os.File) (*Follower, error) {
-	return &Follower{}, nil
+// view is a run as users see it: with its true status, and its steps in plan order.
+type view struct {
+	*ledger.Run
+	ledger ledger.Ledger
+	status outline.Status
+	// lost is set if the latest execution has no end, and no worker to give it one.
+	lost         bool
+	supersededBy string
+	// steps holds every step and part, each before those inside it.
+	steps []*step
 }
 
-// Pause clears the live view, calls ask, and carries on.
-func (f *Follower) Pause(ask func()) { ask() }
+func (s Source) view(run *ledger.Run) (*view, error) {
+	v := &view{Run: run, ledger: s.Ledger, status: outline.Running}
+	summary, err := s.Ledger.Summary(run.ID)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	v.supersededBy = summary.SupersededBy
+	// The worker may have ended well, or been replaced, between the reading and the question.
+	for v.End == nil && !v.lost && !s.Alive(run.ID) {
+		seen := v.Seq
+		if v.Run, err = s.Ledger.Load(run.ID); err != nil {
+			return nil, err
+		}
+		v.lost = v.End == nil && v.Seq == seen
+	}
+	switch {
+	case v.End != nil:
+		v.status = v.End.Status
+	case v.lost:
+		v.status = outline.Unknown
+	}
+	v.layOut()
+	return v, nil
+}
 
-// Stop shows what is left.
-func (f *Follower) Stop() error { return nil }
+// took returns how long the latest execution took, or has taken so far.
+func (v *view) took() time.Duration {
+	if v.End == nil {
+		return v.span(v.BeganAt, time.Time{})
+	}
+	return v.span(v.BeganAt, v.EndedAt)
+}
 
-// Outcome says how a run ended.
-func (s Source) Outcome(w io.Writer, run *ledger.Run) error { return nil }
-
-// JSON prints a run as one document.
-func (s Source) JSON(w io.Writer, run *ledger.Run) error { return nil }
-
-// DryRun says what would be kept or run, and why.
-func (s Source) DryRun(w io.Writer, run *ledger.Run) error { return nil }
-
-// Clean makes text safe to show on a terminal.
-func Clean(text string) string { return text }
+// span returns the length of some work, or 0 where that is not known.
+func (v *view) span(started, ended time.Time) time.Duration {
+	switch {
+	case started.IsZero():
+		return 0
+	case !ended.IsZero():
+		return max(0, ended.Sub(started))
+	case v.status == outline.Running:
+		return max(0, time.Since(started))
+	}
+	return 0
+}

@@ -1,0 +1,52 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+	"starter/internal/report"
+	"starter/worker"
+)
+
+func newRunsCommand(g *globals) *cobra.Command {
+	var limit int
+	var all bool
+	command := &cobra.Command{
+		Use:   "runs",
+		Short: "List runs, newest first",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			if limit < 1 {
+				return diag.Problem{Cause: "--limit must be at least 1", Remedy: "--all lists every run"}
+			}
+			site, err := worker.OpenSite()
+			if err != nil {
+				return err
+			}
+			entries, err := site.Ledger.Entries()
+			if err != nil {
+				return err
+			}
+			if all {
+				limit = len(entries)
+			}
+			runs := report.Source{Ledger: site.Ledger, Alive: site.Alive}.List(entries[:min(limit, len(entries))])
+			if g.format == formatJSON {
+				return report.WriteJSON(command.OutOrStdout(), runs)
+			}
+			if len(runs) == 0 {
+				command.PrintErrln("There are no runs yet. `starter run PLAN` starts one.")
+				return nil
+			}
+			err = report.Runs(command.OutOrStdout(), runs)
+			if len(runs) < len(entries) {
+				command.PrintErrf("These are the latest %d of %d. --all lists every run.\n", len(runs), len(entries))
+			}
+			return err
+		},
+	}
+	command.Flags().IntVar(&limit, "limit", 20, "list the latest `N` runs")
+	command.Flags().BoolVar(&all, "all", false, "list every run")
+	command.MarkFlagsMutuallyExclusive("limit", "all")
+	return command
+}

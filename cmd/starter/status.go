@@ -1,0 +1,34 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"starter/internal/report"
+)
+
+func newStatusCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status [RUN]",
+		Short: "Show where a run and each of its steps stand",
+		Long: `Show where a run and each of its steps stand, and the command that carries it on.
+
+RUN is an id or a unique prefix; by default, the latest run started from this folder.
+The exit status is 0 whatever became of the run.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			site, summary, err := pickRun(args)
+			if err != nil {
+				return err
+			}
+			run, err := site.Ledger.Load(summary.ID)
+			if err != nil {
+				return err
+			}
+			source := report.Source{Ledger: site.Ledger, Alive: site.Alive}
+			if g.format == formatJSON {
+				return source.JSON(command.OutOrStdout(), run)
+			}
+			return source.Status(command.OutOrStdout(), run)
+		},
+	}
+}

@@ -1,0 +1,89 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const escape = '\x1b'
+
+// Clean makes text from a host, a state file or a name safe to show on a terminal. It drops
+// colours and cursor movements, turns a carriage return into a new line, and spells out every other
+// control character, bidirectional mark and invalid byte, so that no text is hidden or overwritten.
+// Tabs and new lines stay.
+func Clean(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || controls(r) }) {
+		return text
+	}
+	var clean strings.Builder
+	for text != "" {
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case r == escape && controlSequence(text) > 0:
+			size = controlSequence(text)
+		case r == '\r':
+			size = len(text) - len(strings.TrimPrefix(strings.TrimLeft(text, "\r"), "\n"))
+			clean.WriteByte('\n')
+		case size == 1 && (r == utf8.RuneError || controls(r)):
+			fmt.Fprintf(&clean, `\x%02x`, text[0])
+		case controls(r):
+			fmt.Fprintf(&clean, `\u%04x`, r)
+		default:
+			clean.WriteString(text[:size])
+		}
+		text = text[size:]
+	}
+	return clean.String()
+}
+
+// controls reports whether r does something to a terminal other than print, tab or end a line.
+func controls(r rune) bool {
+	if r <= unicode.MaxLatin1 {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}
+	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// controlSequence returns the length of the ECMA-48 control sequence that starts text, or 0.
+func controlSequence(text string) int {
+	body, found := strings.CutPrefix(text, "\x1b[")
+	if !found {
+		return 0
+	}
+	rest := strings.TrimLeft(body, "0123456789:;<=>?")
+	if rest == "" || rest[0] < '@' || rest[0] > '~' {
+		return 0
+	}
+	return len(text) - len(rest) + 1
+}
+
+// oneLine is Clean for text that must stay on its line and in its column.
+func oneLine[T ~string](text T) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' {
+			return ' '
+		}
+		return r
+	}, Clean(string(text)))
+}
+
+// cleanLines returns the lines of text, cleaned, without the blank ones at either end.
+func cleanLines(text string) []string {
+	text = strings.TrimLeft(strings.TrimRight(Clean(text), " \t\n"), "\n")
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}
+
+// wholeRunes returns how much of data can be cut off without splitting a character.
+func wholeRunes(data []byte) int {
+	for i := len(data) - 1; i >= max(0, len(data)-utf8.UTFMax); i-- {
+		if utf8.RuneStart(data[i]) && !utf8.FullRune(data[i:]) {
+			return i
+		}
+	}
+	return len(data)
+}

@@ -1,0 +1,162 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"starter/internal/ledger"
+	"starter/internal/outline"
+)
+
+// step is a step of the plan, or one part of a step that repeats.
+type step struct {
+	path           outline.Path
+	kind           string
+	status         outline.Status
+	message        string
+	kept           bool
+	started, ended time.Time
+	units          []unit
+	parent         *step
+	inner          []*step
+	// doneEarlier is set on a pending step that an earlier execution finished.
+	doneEarlier bool
+}
+
+// unit is a step's work for one target.
+type unit struct {
+	ledger.Unit
+	work    ledger.Work
+	status  outline.Status
+	message string
+	kept    bool
+	// adrift is set where the status is unknown only because no worker follows the work any more.
+	adrift bool
+}
+
+// unitsOf returns where each of a step's units stands.
+func unitsOf(run *ledger.Run, recorded *ledger.Step) []unit {
+	units := make([]unit, len(recorded.Targets))
+	for i, target := range recorded.Targets {
+		u := &units[i]
+		u.Unit = ledger.Unit{Step: recorded.Key, Target: target}
+		if work := run.Work[u.Unit]; work != nil {
+			u.work = *work
+		}
+		u.status, u.message = u.work.Standing()
+		if earlier := u.work.Mark == nil && u.work.Result != nil && u.work.Ended < recorded.Order; !earlier {
+			continue
+		}
+		u.kept = u.status.Done()
+		// An earlier execution's failure is not this one's: the step has yet to come to that host.
+		if !u.kept && recorded.Status == outline.Running {
+			u.status, u.message = outline.Pending, ""
+		}
+	}
+	return units
+}
+
+// troubled reports whether status is one that stops a run.
+func troubled(status outline.Status) bool {
+	return status == outline.Failed || status == outline.Unknown || status == outline.Waiting || status == outline.Cancelled
+}
+
+// tolerated reports whether the step, or one round it, succeeded whatever failed inside.
+func (s *step) tolerated() bool {
+	return s != nil && (s.status == outline.Succeeded || s.parent.tolerated())
+}
+
+// hosts returns the units that have a target.
+func (s *step) hosts() []unit {
+	if _, hostless := s.own(); hostless {
+		return nil
+	}
+	return s.units
+}
+
+// own returns the one unit of a step that has no hosts.
+func (s *step) own() (unit, bool) {
+	if len(s.units) == 1 && s.units[0].Target == "" {
+		return s.units[0], true
+	}
+	return unit{}, false
+}
+
+// note returns what the step says of itself.
+func (s *step) note() string {
+	own, _ := s.own()
+	return cmp.Or(s.message, own.message)
+}
+
+func (v *view) layOut() {
+	parts := map[outline.Path][]outline.Path{}
+	for path, recorded := range v.Steps {
+		whole, _, part := path.Split()
+		// Hosts may fall into other batches each time, so only the whole's latest parts count.
+		if of := v.Steps[whole]; part != "" && (of == nil || of.Execution == recorded.Execution) {
+			parts[whole] = append(parts[whole], path)
+		}
+	}
+	for _, paths := range parts {
+		slices.SortFunc(paths, func(a, b outline.Path) int { return cmp.Compare(v.Steps[a].Order, v.Steps[b].Order) })
+	}
+	var add func(*step, outline.Path, outline.Step)
+	add = func(parent *step, path outline.Path, planned outline.Step) {
+		s := &step{path: path, kind: planned.Kind, parent: parent}
+		v.fill(s)
+		v.steps = append(v.steps, s)
+		if parent != nil {
+			parent.inner = append(parent.inner, s)
+		}
+		if len(parts[path]) > 0 && !s.started.IsZero() {
+			for _, part := range parts[path] {
+				add(s, part, planned)
+			}
+			return
+		}
+		for _, inner := range planned.Steps {
+			add(s, path.Child(inner.Name), inner)
+		}
+	}
+	for _, planned := range v.Begin.Outline {
+		add(nil, outline.Path(planned.Name), planned)
+	}
+}
+
+// fill gives s what the ledger says of it.
+func (v *view) fill(s *step) {
+	recorded := v.Steps[s.path]
+	present := recorded != nil && recorded.Execution == v.Begin.Execution
+	s.status = outline.Pending
+	if !present && s.parent != nil && s.parent.status == outline.Skipped {
+		s.status = outline.Skipped
+		return
+	}
+	if recorded == nil {
+		return
+	}
+	units := unitsOf(v.Run, recorded)
+	done := recorded.WasDone && !slices.ContainsFunc(units, func(u unit) bool { return !u.status.Done() })
+	// An execution that has not ended may simply not have come to the step yet.
+	stands := done && (v.End == nil || s.parent != nil && s.parent.kept)
+	if !present && !stands {
+		s.doneEarlier = done
+		return
+	}
+	s.status, s.message, s.kept, s.units = recorded.Status, recorded.Message, recorded.Kept || !present, units
+	s.started, s.ended = recorded.Started, recorded.Ended
+	switch {
+	case s.status != outline.Running || present && v.status == outline.Running:
+	case !present || stands && len(units) > 0:
+		s.status, s.kept = outline.Succeeded, true
+	default:
+		s.status = outline.Unknown
+	}
+	for i := range units {
+		if units[i].status == outline.Running && v.status != outline.Running {
+			units[i].status, units[i].message = outline.Unknown, "nobody is following it; a resume collects its outcome"
+			units[i].adrift = true
+		}
+	}
+}
