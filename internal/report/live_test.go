@@ -1,0 +1,94 @@
+package report
+
+import (
+	"io"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
+
+	"starter/internal/outline"
+)
+
+// terminal returns a pseudo-terminal, and what has been written to it.
+func terminal(t *testing.T, columns, rows uint16) (*os.File, func() string) {
+	t.Helper()
+	master, tty, err := pty.Open()
+	must(t, err)
+	must(t, pty.Setsize(tty, &pty.Winsize{Cols: columns, Rows: rows}))
+	log, printed := pipe(t)
+	go func() { _, _ = io.Copy(log, master) }()
+	t.Cleanup(func() { _, _ = tty.Close(), master.Close() })
+	return tty, printed
+}
+
+// lastFrame returns the rows of the last whole frame in what a terminal was sent.
+func lastFrame(sent string) []string {
+	sent = sent[:max(0, strings.LastIndex(sent, ansi.SetModeAutoWrap))]
+	sent = sent[max(0, strings.LastIndex(sent, ansi.ResetModeAutoWrap)):]
+	return strings.Split(strings.ReplaceAll(ansi.Strip(sent), "\r", ""), "\n")[1:]
+}
+
+func TestLiveViewFitsEveryWindow(t *testing.T) {
+	t.Setenv("TERM", "xterm")
+	steps := hosts(5000)
+	r := record(t, commands(append(steps, "wide")...)...)
+	r.start("wide", hosts(5000)...)
+	for _, host := range hosts(4999) {
+		r.dispatch("wide", host)
+	}
+	r.dispatch("wide", "web5000").stream("old\nlatest " + hostile + strings.Repeat("日本", 100) + "\n")
+	tty, printed := terminal(t, 100, 40)
+	follower, err := r.Follow(runID, 1, tty)
+	must(t, err)
+	frameSays := func(text string) {
+		eventually(t, "the view says "+text, func() bool { return strings.Contains(strings.Join(lastFrame(printed()), "\n"), text) })
+	}
+	frameSays("日本")
+	says(t, strings.Join(lastFrame(printed()), "\n"), "wide (5000 running)", "web5000", "web1", "and 4993 more", "0 of 5001 steps, 1 running")
+	omits(t, printed(), "\x1b]", "\u009b", "\u202e")
+
+	for _, step := range steps {
+		r.start(outline.Path(step), "db")
+	}
+	frameSays("5001 running")
+	for _, size := range []pty.Winsize{{Cols: 40, Rows: 12}, {Cols: 200, Rows: 5}, {Cols: 2, Rows: 3}, {Cols: 60, Rows: 20}} {
+		must(t, pty.Setsize(tty, &size))
+		eventually(t, "the view has the window's height", func() bool { return len(lastFrame(printed())) == int(size.Rows)-2 })
+		for _, row := range lastFrame(printed()) {
+			if ansi.StringWidth(row) >= int(size.Cols) {
+				t.Fatalf("%q does not fit in %d columns", row, size.Cols)
+			}
+		}
+	}
+
+	follower.Pause(func() {
+		_, err := tty.WriteString("Go ahead? ")
+		must(t, err)
+	})
+	must(t, follower.Stop())
+	eventually(t, "the question follows a cleared view", func() bool { return strings.Contains(printed(), ansi.EraseScreenBelow+"\rGo ahead? ") })
+}
+
+func TestTerminalSettings(t *testing.T) {
+	for _, test := range []struct {
+		term, noColor string
+		colour, live  bool
+	}{{"xterm", "", true, true}, {"xterm", "1", false, true}, {"dumb", "", false, false}} {
+		t.Setenv("TERM", test.term)
+		t.Setenv("NO_COLOR", test.noColor)
+		r := record(t, commands("stage", "install")...)
+		r.whole("stage", "web1")
+		r.start("install", "web1")
+		r.dispatch("install", "web1")
+		tty, printed := terminal(t, 80, 24)
+		follower, err := r.Follow(runID, 1, tty)
+		must(t, err)
+		eventually(t, "the running step shows", func() bool { return strings.Contains(printed(), "install") })
+		must(t, follower.Stop())
+		equal(t, strings.Contains(printed(), "\x1b[32m"), test.colour)
+		equal(t, strings.Contains(printed(), "\x1b"), test.live)
+	}
+}
