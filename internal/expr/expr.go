@@ -1,27 +1,89 @@
 package expr
 
 import (
-	"errors"
+	"fmt"
+	"slices"
+	"strings"
 
+	"starter/internal/diag"
 	"starter/internal/value"
 )
 
 // Expr is a compiled expression.
-type Expr struct{ source string }
+type Expr struct {
+	pos        diag.Pos
+	source     string
+	raw        bool
+	typ        *Type
+	references []Reference
+	// program is planned on first use, since checking a plan evaluates next to nothing.
+	program func() (*program, error)
+}
 
-// Eval computes the value.
-func (e *Expr) Eval(Scope) (value.Value, error) { return value.Value{}, errors.ErrUnsupported }
-
-// Bool computes a condition.
-func (e *Expr) Bool(Scope) (bool, error) { return false, errors.ErrUnsupported }
-
-// Source is the text.
+// Source returns the expression as it was written.
 func (e *Expr) Source() string { return e.source }
 
-// Explain gives the values compared.
-func (e *Expr) Explain(Scope) []string { return nil }
+// Pos returns where it was written.
+func (e *Expr) Pos() diag.Pos { return e.pos }
 
-// Render fills a template file.
-func Render(file string, source []byte, scope Scope) ([]byte, error) {
-	return nil, errors.ErrUnsupported
+// Type returns what is known of its value.
+func (e *Expr) Type() *Type { return e.typ }
+
+// IsRaw reports whether it was written as raw(…), which only shell text allows.
+func (e *Expr) IsRaw() bool { return e.raw }
+
+// References lists its uses of the scope.
+func (e *Expr) References() []Reference { return e.references }
+
+// Uses reports whether it mentions one of the scope's names.
+func (e *Expr) Uses(name string) bool {
+	return slices.ContainsFunc(e.references, func(r Reference) bool { return r.Path[0] == name })
 }
+
+// Eval computes the value. An error names the file and line, and wraps the reason of any
+// unavailable value that was used. A list or map taken whole from the scope is not searched,
+// so it may still hold unavailable parts.
+func (e *Expr) Eval(scope Scope) (value.Value, error) {
+	program, err := e.program()
+	if err != nil {
+		return value.Value{}, e.Fail(err)
+	}
+	v, err := program.eval(scope)
+	switch {
+	case isTooCostly(err):
+		err = fmt.Errorf("%w\n  move work that is the same for every element out of the loop, with cel.bind or an eval step", err)
+	case err != nil && strings.HasPrefix(err.Error(), "no such overload"):
+		err = fmt.Errorf("a value is null or of the wrong type (%w)", err)
+	}
+	return v, e.Fail(err)
+}
+
+// Bool computes a condition.
+func (e *Expr) Bool(scope Scope) (bool, error) {
+	v, err := e.Eval(scope)
+	if err == nil && v.Kind() != value.KindBool {
+		err = e.Fail(fmt.Errorf("it gives %s, not true or false", v.Kind()))
+	}
+	return v.Bool(), err
+}
+
+// Fail says that err, if not nil, arose from this expression.
+func (e *Expr) Fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: in %s: %w", e.pos, e.quoted(), err)
+}
+
+// quoted returns the source on one short line, for messages.
+func (e *Expr) quoted() string {
+	const limit = 80
+	text := []rune(strings.Join(strings.Fields(e.source), " "))
+	if len(text) > limit {
+		text = append(text[:limit-1], '…')
+	}
+	return "`" + string(text) + "`"
+}
+
+// anywhere is the place in which every name exists and nothing is known of it.
+var anywhere = &Place{Step: func(string) (*Type, error) { return nil, nil }}

@@ -1,0 +1,135 @@
+package expr
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/google/cel-go/cel"
+	"github.com/google/cel-go/common/types"
+	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/ext"
+	"go.yaml.in/yaml/v3"
+
+	"starter/internal/shell"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// library is every function, and no name. It is built on first use: many commands never need it.
+var library = sync.OnceValues(func() (*cel.Env, error) {
+	return cel.NewEnv(
+		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.EnableMacroCallTracking(),
+		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
+		ext.Strings(), ext.Lists(), ext.Sets(), ext.Math(), ext.Bindings(), ext.Regex(), ext.TwoVarComprehensions(),
+
+		function("json.encode", cel.StringType, encodeJSON, cel.DynType),
+		function("json.decode", cel.DynType, decodeJSON, cel.StringType),
+		function("yaml.encode", cel.StringType, encodeYAML, cel.DynType),
+		function("yaml.decode", cel.DynType, decodeYAML, cel.StringType),
+		function("base64.decode", cel.StringType, decodeBase64, cel.StringType),
+		function("merge", cel.DynType, merge, cel.DynType, cel.DynType),
+		function("versioncmp", cel.IntType, func(args []value.Value) (value.Value, error) {
+			return value.Int(compareVersions(args[0].Str(), args[1].Str())), nil
+		}, cel.StringType, cel.StringType),
+		textFunction("base64.encode", func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
+		textFunction("sha256", func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
+		// %20 means a space in every part of a URL; + does only in a query.
+		textFunction("url.encode", func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }),
+		textFunction("shell.quote", shell.Quote),
+	)
+})
+
+func function(name string, result *cel.Type, body func([]value.Value) (value.Value, error), params ...*cel.Type) cel.EnvOption {
+	return cel.Function(name, cel.Overload(name+"_of_values", params, result, cel.FunctionBinding(func(operands ...ref.Val) ref.Val {
+		args, err := listFromCEL(types.NewRefValList(adapter{}, operands))
+		if err != nil {
+			return types.WrapErr(err)
+		}
+		out, err := body(args.List())
+		if err != nil {
+			return types.WrapErr(fmt.Errorf("%s: %w", name, err))
+		}
+		return toCEL(out)
+	})))
+}
+
+func textFunction(name string, body func(string) string) cel.EnvOption {
+	return function(name, cel.StringType, func(args []value.Value) (value.Value, error) {
+		return value.String(body(args[0].Str())), nil
+	}, cel.StringType)
+}
+
+func encodeJSON(args []value.Value) (value.Value, error) {
+	text, err := args[0].MarshalJSON()
+	return value.String(string(text)), err
+}
+
+func decodeJSON(args []value.Value) (value.Value, error) {
+	return value.ParseJSON([]byte(args[0].Str()))
+}
+
+func encodeYAML(args []value.Value) (value.Value, error) {
+	native, err := args[0].Native()
+	if err != nil {
+		return value.Value{}, err
+	}
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err = errors.Join(encoder.Encode(native), encoder.Close())
+	return value.String(text.String()), err
+}
+
+func decodeYAML(args []value.Value) (value.Value, error) {
+	node, err := yamlfile.Parse("text", []byte(args[0].Str()))
+	if err != nil {
+		// Flattened, so that the problem's place is not taken for a place in the plan.
+		return value.Value{}, errors.New(err.Error())
+	}
+	return node.Value(), nil
+}
+
+func decodeBase64(args []value.Value) (value.Value, error) {
+	decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(args[0].Str(), "=\r\n"))
+	return value.String(string(decoded)), err
+}
+
+func merge(args []value.Value) (value.Value, error) {
+	for _, arg := range args {
+		if arg.Kind() != value.KindMap {
+			return value.Value{}, fmt.Errorf("takes two maps, not %s", arg.Kind())
+		}
+	}
+	return value.Merge(args[0], args[1]), nil
+}
+
+var versionPart = regexp.MustCompile(`[-.]|\d+|[^-.\d]+`)
+
+// compareVersions orders as Puppet's versioncmp does: part by part, with - before . before
+// anything else, and numbers by value unless one has a leading zero.
+func compareVersions(a, b string) int {
+	as, bs := versionPart.FindAllString(a, -1), versionPart.FindAllString(b, -1)
+	isNumber := func(part string) bool { return part[0] >= '1' && part[0] <= '9' }
+	for i := range min(len(as), len(bs)) {
+		x, y := as[i], bs[i]
+		switch {
+		case x == y:
+		case x == "-" || x == "." && y != "-":
+			return -1
+		case y == "-" || y == ".":
+			return 1
+		case isNumber(x) && isNumber(y):
+			return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
+		default:
+			return cmp.Compare(strings.ToUpper(x), strings.ToUpper(y))
+		}
+	}
+	return cmp.Compare(a, b)
+}
