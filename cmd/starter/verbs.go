@@ -5,8 +5,11 @@ import "github.com/spf13/cobra"
 func verbs() []func(*globals) *cobra.Command {
 	return []func(*globals) *cobra.Command{
 		// Each verb is made in the file of its name.
+		newServerCommand,
+		newUICommand,
 		newStatusCommand,
 		newRunsCommand,
 		newLogsCommand,
+		newPruneCommand,
 	}
 }

@@ -61,6 +61,16 @@ func Connect(ctx context.Context, dir home.Dir) (*Connection, error) {
 	return c, nil
 }
 
+// Start makes sure that the server of dir is running, and restarts its idle time.
+func Start(ctx context.Context, dir home.Dir) (Endpoint, error) {
+	c, err := Connect(ctx, dir)
+	if err != nil {
+		return Endpoint{}, err
+	}
+	defer c.Close()
+	return c.Endpoint(), nil
+}
+
 // Close closes the client and lets the daemon idle out.
 func (c *Connection) Close() {
 	c.Client.Close()
