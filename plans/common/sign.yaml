@@ -1,0 +1,59 @@
+starter: 1
+description: Get each host a certificate in its target name, signed only if the request is the host's own
+parameters:
+  targets: {type: TargetSpec}
+  ca: {type: "String[1]", description: The host of the CA}
+  alt_names:
+    type: Array[String[1]]
+    default: []
+    description: The further DNS names that a request may ask for
+  reissue:
+    type: Boolean
+    default: false
+    description: Replace a certificate that the CA and the host disagree on, as after rebuilding a machine
+steps:
+  - name: certificate
+    targets: ${{ params.targets }}
+    run_as: root
+    steps:
+      - name: held
+        script: scripts/fingerprint.sh
+        changed: "false"
+        idempotent: true
+
+      - name: standing
+        description: signed, requested or new
+        script: scripts/compare-certificate.sh
+        arguments:
+          - ${{ target.name }}
+          - ${{ steps.held.results.filter(r, r.target.name == target.name)[0].stdout.trim() }}
+          - "${{ params.reissue ? 'reissue' : 'refuse' }}"
+        run_on: ${{ params.ca }}
+        lock: ${{ params.ca }}
+        changed: result.stdout.trim() == 'new'
+        idempotent: true
+
+      - name: request
+        script: scripts/request-certificate.sh
+        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() == 'new'
+
+      - name: requested
+        script: scripts/fingerprint.sh
+        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() != 'signed'
+        changed: "false"
+        idempotent: true
+
+      - name: sign
+        script: scripts/sign-request.sh
+        arguments:
+          - ${{ target.name }}
+          - ${{ steps.requested.results.filter(r, r.target.name == target.name)[0].stdout.trim() }}
+          - ${{ params.alt_names.join(',') }}
+        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() != 'signed'
+        run_on: ${{ params.ca }}
+        lock: ${{ params.ca }}
+
+      - name: collect
+        command: PATH=$PATH:/opt/puppetlabs/bin puppet ssl bootstrap --waitforcert 5 --maxwaitforcert 300
+        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() != 'signed'
+        idempotent: true
