@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -38,8 +39,9 @@ func (l *live) show(lines []string, open bool) {
 	width, height := l.screen.size()
 	var frame []string
 	if open && l.screen.inForeground() {
-		// One row is the cursor's, and one is left so that the view never fills the window.
-		frame = l.frame(min(height-2, maxLiveRows))
+		// The cursor has a row of its own. Half the window is left, where it can be, for the frame
+		// to grow into if a resize rewraps it: what scrolls off the top cannot be erased.
+		frame = l.frame(min(max(height/2, rowsPerStep), height-2, maxLiveRows))
 	}
 	l.screen.draw(lines, frame, width)
 }
@@ -84,7 +86,7 @@ func elapsed(since time.Time) string {
 func (l *live) footer(running int) string {
 	p := l.progress
 	if l.total == 0 {
-		l.total = len(outline.Paths(p.run.Begin.Outline))
+		l.total = len(maps.Collect(outline.All(p.run.Begin.Outline)))
 	}
 	return p.faint(fmt.Sprintf("%8s run %s: %d of %s, %d running", elapsed(p.run.BeganAt), p.run.ID, len(p.ended), count(l.total, "step"), running))
 }
