@@ -5,6 +5,11 @@ import "github.com/spf13/cobra"
 func verbs() []func(*globals) *cobra.Command {
 	return []func(*globals) *cobra.Command{
 		// Each verb is made in the file of its name.
+		newRunCommand,
+		newResumeCommand,
+		newApproveCommand,
+		newCancelCommand,
+		newHostCommand,
 		newServerCommand,
 		newUICommand,
 		newStatusCommand,
