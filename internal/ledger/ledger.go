@@ -38,19 +38,21 @@ func NewID() string { return strings.ToLower(rand.Text()[:10]) }
 // Entry is a run in the index. All of it is in the entry's name, so that picking one run out of
 // many thousands reads no file.
 type Entry struct {
-	ID                   string
-	folder, estate string
+	ID           string
+	folder, plan string
 }
 
 func entryName(h Header) string {
-	return strings.Join([]string{h.Started.UTC().Format("20060102T150405.000000"), h.ID, digest(h.Folder), digest(h.Estate)}, "_")
+	return strings.Join([]string{h.Started.UTC().Format("20060102T150405.000000"), h.ID, digest(h.Folder), planOfEstate(h.Estate, h.PlanFile)}, "_")
 }
 
 // StartedIn reports whether the run was started from folder.
 func (e Entry) StartedIn(folder string) bool { return e.folder == digest(folder) }
 
-// Of reports whether the run belongs to estate.
-func (e Entry) Of(estate string) bool { return e.estate == digest(estate) }
+// Of reports whether the run is one of this plan on this estate.
+func (e Entry) Of(estate, planFile string) bool { return e.plan == planOfEstate(estate, planFile) }
+
+func planOfEstate(estate, planFile string) string { return digest(estate + "\x00" + planFile) }
 
 // Entries lists the runs, newest first.
 func (l Ledger) Entries() ([]Entry, error) {
@@ -58,7 +60,7 @@ func (l Ledger) Entries() ([]Entry, error) {
 	entries := make([]Entry, 0, len(names))
 	for _, name := range slices.Backward(names) {
 		if fields := strings.Split(name, "_"); len(fields) == 4 {
-			entries = append(entries, Entry{ID: fields[1], folder: fields[2], estate: fields[3]})
+			entries = append(entries, Entry{ID: fields[1], folder: fields[2], plan: fields[3]})
 		}
 	}
 	return entries, err
@@ -72,7 +74,7 @@ func (l Ledger) Find(prefix string) (string, error) {
 	}
 	var ids []string
 	for _, entry := range entries {
-		if strings.HasPrefix(entry.ID, strings.ToLower(prefix)) {
+		if prefix != "" && strings.HasPrefix(entry.ID, strings.ToLower(prefix)) {
 			ids = append(ids, entry.ID)
 		}
 	}
@@ -132,6 +134,11 @@ type Summary struct {
 
 // Resumable reports whether the run has unfinished work that a resume may take up.
 func (s Summary) Resumable() bool { return s.Status != outline.Succeeded && s.SupersededBy == "" }
+
+// HoldsEstate reports whether the run is under way, waits for a decision or has lost its worker.
+func (s Summary) HoldsEstate() bool {
+	return s.Status == outline.Running || s.Status == outline.Waiting || s.Status == outline.Unknown
+}
 
 type lastEnd struct {
 	Execution int            `json:"execution"`

@@ -22,6 +22,8 @@ type Header struct {
 	Folder   string    `json:"folder"` // where the run was started
 	Estate   string    `json:"estate"`
 	Started  time.Time `json:"started"`
+	// Parameters are those of the first execution, in case it dies before it has begun.
+	Parameters []byte `json:"parameters,omitempty"`
 }
 
 // Record is one line of a run's ledger. Exactly one field besides At is set.
@@ -35,7 +37,9 @@ type Record struct {
 	Result   *Result    `json:"result,omitempty"`
 	Mark     *Mark      `json:"mark,omitempty"`
 	Sighting *Sighting  `json:"sighting,omitempty"`
-	Secret   []byte     `json:"secret,omitempty"`
+	// Secret is a text to mask, and Foothold says how to reach a host that has a journal.
+	Secret   []byte `json:"secret,omitempty"`
+	Foothold []byte `json:"foothold,omitempty"`
 	// Notice tells whoever follows the run something that belongs to no step.
 	Notice string `json:"notice,omitempty"`
 	End    *End   `json:"end,omitempty"`
@@ -49,9 +53,15 @@ type Begin struct {
 	Inventory   string         `json:"inventory,omitempty"`
 	Parameters  []byte         `json:"parameters"` // those that the user gave, as a JSON object
 	Decisions   []Decision     `json:"decisions,omitempty"`
-	Approve     bool           `json:"approve,omitempty"` // yes to every question that is open
+	Approve     []Question     `json:"approve,omitempty"`
 	Workflow    string         `json:"workflow"`
 	WorkflowRun string         `json:"workflow_run"`
+}
+
+// Question is an attempt that has asked for approval. A yes holds for that attempt alone.
+type Question struct {
+	Unit
+	Attempt int `json:"attempt"`
 }
 
 // Verb is what an operator decided.
@@ -86,6 +96,8 @@ type StepEvent struct {
 	Message string `json:"message,omitempty"`
 	// Kept is set when the step was answered from earlier executions and did no work.
 	Kept bool `json:"kept,omitempty"`
+	// Caught is set when the step failed, and counts as a success because of catch_errors.
+	Caught bool `json:"caught,omitempty"`
 }
 
 // Unit is one step's work for one target. Step leaves out the batches in the step's path, so

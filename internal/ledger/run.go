@@ -20,10 +20,13 @@ type Run struct {
 	Steps     map[outline.Path]*Step
 	Work      map[Unit]*Work
 	Decisions []Sequenced[Decision]
+	// Machines holds each machine that an attempt has reached.
+	Machines map[string]bool
 	// Sightings are by query, and StateChanges by Terraform state; both oldest first.
 	Sightings    map[string][]Sequenced[Sighting]
 	StateChanges map[string][]Sequenced[outline.Path]
 	Secrets      [][]byte
+	Footholds    [][]byte
 	Seq          Seq
 }
 
@@ -87,6 +90,7 @@ func NewRun(header Header) *Run {
 		Header:       header,
 		Steps:        map[outline.Path]*Step{},
 		Work:         map[Unit]*Work{},
+		Machines:     map[string]bool{},
 		Sightings:    map[string][]Sequenced[Sighting]{},
 		StateChanges: map[string][]Sequenced[outline.Path]{},
 	}
@@ -116,6 +120,8 @@ func (r *Run) Apply(record Record) {
 		r.Sightings[query] = append(r.Sightings[query], Sequenced[Sighting]{r.Seq, *record.Sighting})
 	case record.Secret != nil:
 		r.Secrets = append(r.Secrets, record.Secret)
+	case record.Foothold != nil:
+		r.Footholds = append(r.Footholds, record.Foothold)
 	case record.End != nil:
 		r.End, r.EndedAt = record.End, record.At
 	}
@@ -134,11 +140,24 @@ func (r *Run) begin(at time.Time, begin Begin) {
 		r.Decisions = append(r.Decisions, Sequenced[Decision]{r.Seq, decision})
 	}
 	for _, work := range r.Work {
-		if begin.Approve && work.Mark != nil && work.Mark.Question {
-			work.Approved = true
-		}
 		work.Mark = nil
 	}
+	for _, question := range begin.Approve {
+		if work := r.work(question.Unit); work.Attempt.Number == question.Attempt {
+			work.Approved = true
+		}
+	}
+}
+
+// Questions returns what the run is waiting to have approved.
+func (r *Run) Questions() []Question {
+	var questions []Question
+	for unit, work := range r.Work {
+		if work.Mark != nil && work.Mark.Question {
+			questions = append(questions, Question{unit, work.Attempt.Number})
+		}
+	}
+	return questions
 }
 
 func (r *Run) step(at time.Time, event StepEvent) {
@@ -165,6 +184,7 @@ func (r *Run) step(at time.Time, event StepEvent) {
 
 func (r *Run) attempt(at time.Time, attempt Attempt) {
 	*r.work(attempt.Unit) = Work{Attempt: attempt, Began: r.Seq, BeganAt: at}
+	r.Machines[attempt.Machine] = true
 	if attempt.State != "" {
 		r.StateChanges[attempt.State] = append(r.StateChanges[attempt.State], Sequenced[outline.Path]{r.Seq, attempt.Step})
 	}

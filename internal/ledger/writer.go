@@ -19,10 +19,11 @@ type Writer struct {
 	execution int
 	broken    chan struct{}
 
-	mu    sync.RWMutex // guards run, blobs and err
-	run   *Run
-	blobs int
-	err   error
+	mu     sync.RWMutex // guards the fields below it
+	run    *Run
+	blobs  int
+	err    error
+	closed bool
 
 	syncing sync.Mutex // held while syncing; guards synced
 	synced  Seq
@@ -55,6 +56,9 @@ func (w *Writer) Add(record Record) {
 	line, err := json.Marshal(record)
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.closed {
+		return
+	}
 	w.run.Apply(record)
 	if err == nil && w.err == nil && w.segment != nil {
 		_, err = w.segment.Write(append(line, '\n'))
@@ -65,17 +69,18 @@ func (w *Writer) Add(record Record) {
 // Sync returns once every record added so far is durable. Callers that wait together share one
 // sync, so its cost does not grow with the number of hosts.
 func (w *Writer) Sync() error {
-	wanted := w.seq()
+	wanted := w.Seq()
 	w.syncing.Lock()
 	defer w.syncing.Unlock()
 	if w.synced < wanted && w.segment != nil && w.Err() == nil {
-		w.synced = w.seq()
+		w.synced = w.Seq()
 		w.fail(w.segment.Sync())
 	}
 	return w.Err()
 }
 
-func (w *Writer) seq() Seq { return Look(w, func(run *Run) Seq { return run.Seq }) }
+// Seq returns the place of the latest record.
+func (w *Writer) Seq() Seq { return Look(w, func(run *Run) Seq { return run.Seq }) }
 
 // Look calls read with the run, which does not change meanwhile.
 func Look[T any](w *Writer, read func(*Run) T) T {
@@ -107,9 +112,12 @@ func (w *Writer) End(end End) error {
 
 var errClosed = errors.New("the ledger is closed")
 
-// Close ends writing.
+// Close ends writing. The run no longer changes.
 func (w *Writer) Close() error {
-	w.fail(errClosed)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.closed = true
+	w.failLocked(errClosed)
 	if w.segment == nil {
 		return nil
 	}

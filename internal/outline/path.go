@@ -1,6 +1,9 @@
 package outline
 
-import "strings"
+import (
+	"iter"
+	"strings"
+)
 
 // Path names a step within a run: "install", "compilers/sign" inside a group or sub-plan, and
 // "restart[web-1]/drain" inside one part of a step that repeats. The plan itself is "".
@@ -51,16 +54,16 @@ func (p Path) Covers(other Path) bool {
 	return true
 }
 
-// Paths lists every step in steps, at every depth, each before those inside it.
-func Paths(steps []Step) []Path {
-	var paths []Path
-	var collect func(Path, []Step)
-	collect = func(parent Path, steps []Step) {
-		for _, step := range steps {
-			paths = append(paths, parent.Child(step.Name))
-			collect(parent.Child(step.Name), step.Steps)
+// All yields every step in steps, at every depth, each before those inside it.
+func All(steps []Step) iter.Seq2[Path, Step] {
+	return func(yield func(Path, Step) bool) { visit("", steps, yield) }
+}
+
+func visit(parent Path, steps []Step, yield func(Path, Step) bool) bool {
+	for _, step := range steps {
+		if path := parent.Child(step.Name); !yield(path, step) || !visit(path, step.Steps, yield) {
+			return false
 		}
 	}
-	collect("", steps)
-	return paths
+	return true
 }

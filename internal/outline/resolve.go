@@ -12,7 +12,7 @@ import (
 func Resolve(steps []Step, typed string) (Path, error) {
 	plain := string(Path(typed).Plain())
 	var known, matches []string
-	for _, path := range Paths(steps) {
+	for path := range All(steps) {
 		switch text := string(path); {
 		case text == plain:
 			return Path(typed), nil

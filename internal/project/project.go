@@ -43,6 +43,23 @@ func Load(planArgument, inventoryFile, folder string) (*Project, diag.Problems) 
 	return p, append(problems, planProblems...).Sorted()
 }
 
+// Folder returns the project's folder: the nearest at or above the plan that has a plan.yaml, an
+// inventory or a Bolt project file, or else the plan's own. So a build and the plans kept below it are one estate.
+func (p *Project) Folder() string {
+	dir, err := filepath.EvalSymlinks(p.Plan.Dir)
+	if err != nil {
+		return p.Plan.Dir
+	}
+	for folder := dir; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		for _, marker := range []string{"bolt-project.yaml", "inventory.yaml", "plan.yaml"} {
+			if _, err := os.Stat(filepath.Join(folder, marker)); err == nil {
+				return folder
+			}
+		}
+	}
+	return dir
+}
+
 func inventoryIn(folder string) string {
 	path := filepath.Join(folder, "inventory.yaml")
 	if _, err := os.Stat(path); err != nil {

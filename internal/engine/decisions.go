@@ -1,0 +1,52 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+)
+
+const skipMessage = "left out by --skip"
+
+// ParseDecision reads STEP[@HOST], where either may be "*".
+func ParseDecision(verb ledger.Verb, word string, steps []outline.Step, hosts []string) (ledger.Decision, error) {
+	decision := ledger.Decision{Verb: verb}
+	step, host, hasHost := strings.Cut(word, "@")
+	if hasHost && host != "*" {
+		if decision.Target = host; !slices.Contains(hosts, host) {
+			return decision, diag.Problem{Cause: fmt.Sprintf("--%s %s: the run has no host %q", verb, word, host), Remedy: diag.Suggest(host, hosts)}
+		}
+	}
+	var err error
+	if step != "*" {
+		decision.Step, err = outline.Resolve(steps, step)
+	}
+	return decision, err
+}
+
+// decided returns the place of the latest decision with this verb that covers the step's work
+// for target, or 0. A decision stands until it is carried out, however many resumes that takes.
+func (s *Step) decided(verb ledger.Verb, target string) ledger.Seq {
+	return s.Execution.latestDecision(verb, target, func(step outline.Path) bool {
+		return step.Covers(s.Path) || step.Covers(s.key)
+	})
+}
+
+func (e *Execution) latestDecision(verb ledger.Verb, target string, concerns func(outline.Path) bool) ledger.Seq {
+	for _, decision := range slices.Backward(e.decisions) {
+		if d := decision.Item; d.Verb == verb && (d.Target == "" || d.Target == target) && concerns(d.Step) {
+			return decision.Seq
+		}
+	}
+	return 0
+}
+
+// skipped reports whether a --skip covers the work, and no later --redo has taken that back.
+func (s *Step) skipped(target string) bool {
+	skip := s.decided(ledger.Skip, target)
+	return skip > 0 && skip >= s.decided(ledger.Redo, target)
+}

@@ -1,0 +1,144 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"strings"
+	"sync"
+
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/value"
+)
+
+// Outcome is what a step has come to.
+type Outcome struct {
+	// Status is succeeded if left empty.
+	Status  outline.Status
+	Message string
+	Changed bool
+	// Fields gives what later steps can read besides status, ok, changed and error. It may be
+	// nil, and is called only if one of them asks.
+	Fields func() value.Fields
+
+	// cause is why a step failed, where its hosts or inner steps have recorded that already.
+	cause string
+	hosts string
+}
+
+// Valued is the outcome of a step that gives one value.
+func Valued(v value.Value) Outcome {
+	return Outcome{Fields: func() value.Fields { return value.Fields{"value": v} }}
+}
+
+// errNotYet is what a dry run meets in place of anything that only a real run can find out.
+var errNotYet = errors.New("it depends on steps that have not run yet")
+
+func (e *Execution) unforeseeable(err error) bool { return e.DryRun && errors.Is(err, errNotYet) }
+
+const maxVerdictMessage = 600
+
+func (s *Step) end(outcome Outcome, err error) {
+	s.conclude.Do(func() {
+		e := s.Execution
+		s.unlock()
+		e.locks.abandon(string(s.Path))
+		if err != nil {
+			outcome = s.outcomeOf(err)
+		}
+		outcome.Status = cmp.Or(outcome.Status, outline.Succeeded)
+		s.outcome, s.value = outcome, sync.OnceValue(s.computeValue)
+
+		event := ledger.StepEvent{Status: outcome.Status, Message: outcome.Message}
+		if s.CatchErrors && !s.repeats() && outcome.Status == outline.Failed {
+			event.Status, event.Caught = outline.Succeeded, true
+		}
+		event.Kept = event.Status.Done() && s.before.WasDone && !closed(s.busy)
+		if event.Status != outline.Pending || event.Message != "" || e.lastWord(s.Path).Status == outline.Running {
+			s.record(event)
+		}
+		s.recorded = event.Status
+		s.verdict = outline.Verdict{Status: event.Status, Kept: event.Kept, Hosts: outcome.hosts, Message: s.reason()}
+		if e.DryRun && (event.Status == outline.Pending || event.Status == outline.Waiting) {
+			s.verdict.Status = outline.Skipped // so that the steps after it are looked at too
+		}
+		s.clear = s.verdict.Status.Done() && s.needsAreClear()
+		close(s.ended)
+	})
+}
+
+func (s *Step) outcomeOf(err error) Outcome {
+	switch {
+	case s.Execution.unforeseeable(err) && s.before.WasDone:
+		return Outcome{Status: outline.Pending, Message: "kept if its input stays the same, but " + errNotYet.Error()}
+	case s.Execution.unforeseeable(err):
+		return Outcome{Status: outline.Pending, Message: "would be reached; " + errNotYet.Error()}
+	case errors.Is(err, errHalted):
+		return Outcome{Status: outline.Cancelled}
+	case s.skipped(""):
+		return Outcome{Status: outline.Skipped, Message: skipMessage}
+	case s.Always && !s.needsAreClear():
+		return Outcome{Status: outline.Pending, Message: "cannot run without the steps before it: " + err.Error()}
+	}
+	return Outcome{Status: outline.Failed, Message: err.Error()}
+}
+
+// reason returns the step's message as one short, masked line.
+func (s *Step) reason() string {
+	line := strings.Join(strings.Fields(s.Execution.masker.Mask(cmp.Or(s.outcome.Message, s.outcome.cause))), " ")
+	if len(line) > maxVerdictMessage {
+		line = line[:maxVerdictMessage] + "…"
+	}
+	return strings.ToValidUTF8(line, "")
+}
+
+// Reason says why the run did not succeed, once it has finished.
+func (e *Execution) Reason() string {
+	outcome, _ := e.root.gather()
+	end := e.finish()
+	return cmp.Or(end.Message, outcome.cause, string(end.Status))
+}
+
+func standingFields(status outline.Status, changed bool, reason string) value.Fields {
+	fields := value.Fields{
+		"status": value.String(string(status)), "ok": value.Bool(status.Done()), "changed": value.Bool(changed), "error": {},
+	}
+	if !status.Done() {
+		fields["error"] = value.String(reason)
+	}
+	return fields
+}
+
+func (s *Step) computeValue() value.Value {
+	if s.Execution.DryRun && s.outcome.Status == outline.Pending {
+		return value.Unavailable(errNotYet)
+	}
+	fields := emptyFields()
+	if s.outcome.Fields != nil {
+		maps.Copy(fields, s.outcome.Fields())
+	}
+	status := s.outcome.Status
+	for _, part := range s.parts {
+		if closed(part.ended) { // its failure may have been caught
+			status = outline.Worst(status, part.outcome.Status)
+		}
+	}
+	maps.Copy(fields, standingFields(status, s.outcome.Changed, s.reason()))
+	return value.Map(fields)
+}
+
+// emptyFields are what a step that did nothing gives, so that later steps can range over its lists.
+func emptyFields() value.Fields {
+	return value.Fields{"results": value.List(), "items": value.List(), "batches": value.List(), "targets": value.List(), "value": {}}
+}
+
+// Value returns what expressions see as steps.NAME.
+func (s *Step) Value() value.Value {
+	if closed(s.ended) {
+		return s.value()
+	}
+	fields := emptyFields()
+	maps.Copy(fields, standingFields(outline.Pending, false, "it never ran"))
+	return value.Map(fields)
+}

@@ -1,0 +1,170 @@
+// Package engine carries out one execution of a run. It decides, from the ledger, what each step
+// still has to do on each machine, and records what comes of it.
+//
+// Work belongs to the Execution, not to whoever asks for it. Asking for a step again joins the
+// work that is under way, and a caller that goes away stops nothing. So Temporal may retry any
+// activity at any time.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"starter/internal/home"
+	"starter/internal/inventory"
+	"starter/internal/ledger"
+	"starter/internal/memo"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/remote"
+	"starter/internal/secret"
+	"starter/internal/value"
+)
+
+// Operator is the person at the terminal.
+type Operator interface {
+	Confirm(ctx context.Context, question string) (bool, error)
+	// Secret reads an answer without showing it.
+	Secret(ctx context.Context, prompt string) (string, error)
+}
+
+// Config is what an execution works with.
+type Config struct {
+	Plan       *plan.Plan
+	Inventory  *inventory.Inventory
+	Parameters value.Fields // bound
+	Home       home.Dir
+	Ledger     ledger.Ledger
+	Writer     *ledger.Writer // has begun the execution
+	Key        *secret.Key
+	// Operator is nil if there is nobody to ask.
+	Operator    Operator
+	AutoApprove bool
+	// DryRun works out what would be done, and does none of it.
+	DryRun bool
+	// Concurrency is the most hosts that one step works on at once.
+	Concurrency int
+	// Perform does a step that holds no other steps.
+	Perform func(*Step) (Outcome, error)
+}
+
+// Execution is one start or resume of a run. It is safe for concurrent use.
+type Execution struct {
+	Config
+	header    ledger.Header
+	began     ledger.Seq
+	decisions []ledger.Sequenced[ledger.Decision]
+	planned   map[outline.Path]bool
+
+	// ctx ends when the execution is closed. That detaches from remote work, and stops none.
+	ctx    context.Context
+	detach context.CancelFunc
+	// halted ends when nothing new may start, and forced when running work must stop too.
+	halted, forced context.Context
+	halt, force    context.CancelFunc
+
+	masker    secret.Masker
+	pool      *remote.Pool
+	fleet     *inventory.Fleet
+	locks     *locks
+	states    states
+	strangers strangers
+	footholds memo.Table[string, bool]
+	root      *Step
+	steps     memo.Table[outline.Path, *Step]
+	finish    func() ledger.End
+	finished  chan struct{}
+}
+
+// New prepares an execution. It touches no host.
+func New(config Config) (*Execution, error) {
+	e := &Execution{Config: config, planned: map[outline.Path]bool{}, finished: make(chan struct{})}
+	sealedSecrets := ledger.Look(e.Writer, func(run *ledger.Run) [][]byte {
+		e.header, e.began, e.decisions, e.locks = run.Header, run.Seq, run.Decisions, reserveLocks(run)
+		for path := range outline.All(run.Begin.Outline) {
+			e.planned[path] = true
+		}
+		return run.Secrets
+	})
+	if err := e.recallSecrets(sealedSecrets); err != nil {
+		return nil, err
+	}
+	e.hideParameters(e.Plan, e.Parameters)
+
+	e.ctx, e.detach = context.WithCancel(context.Background())
+	e.forced, e.force = context.WithCancel(context.Background())
+	e.halted, e.halt = context.WithCancel(e.forced)
+	options := remote.Options{Pins: e.Ledger, LocalJournal: e.Home.Path("journal")}
+	if e.Operator != nil {
+		options.Passphrase = func(keyFile string) (string, error) { return e.Operator.Secret(e.halted, "Passphrase for "+keyFile) }
+	}
+	e.pool = remote.NewPool(options)
+	e.fleet = e.Inventory.Open(e.find)
+	e.root = e.newStep(nil, &plan.Step{Action: &plan.SubPlan{Plan: e.Plan}}, "", "")
+	e.root.innerParameters = e.Parameters
+	e.finish = sync.OnceValue(e.end)
+	return e, nil
+}
+
+// Attached ends when the execution lets go. Work that outlives us is waited for under it.
+func (e *Execution) Attached() context.Context { return e.ctx }
+
+// Scratch returns the path of a private local folder that lasts until the run is pruned.
+func (e *Execution) Scratch(purpose, name string) string {
+	return e.Home.Path(purpose, e.header.ID, name)
+}
+
+// Interrupt lets running work end, and starts nothing new but `always` steps. With force it
+// also stops running commands and interrupts Terraform.
+func (e *Execution) Interrupt(force bool) {
+	switch {
+	case force && e.forced.Err() == nil:
+		e.force()
+		e.Notify("Stopping running commands and interrupting Terraform.")
+	case e.halted.Err() == nil:
+		e.halt()
+		e.Notify("Cancelling: nothing new starts, and running work is left to end.")
+	}
+}
+
+// Notify tells whoever follows the run something that belongs to no step.
+func (e *Execution) Notify(text string) { e.Writer.Add(ledger.Record{Notice: e.masker.Mask(text)}) }
+
+// Finish records how the execution ended, once the workflow has no more steps to ask for.
+func (e *Execution) Finish() (ledger.End, error) { return e.finish(), e.Writer.Err() }
+
+// Finished is closed once Finish has recorded the outcome.
+func (e *Execution) Finished() <-chan struct{} { return e.finished }
+
+func (e *Execution) end() ledger.End {
+	defer close(e.finished)
+	outcome, err := e.root.gather()
+	end := ledger.End{Status: outcome.Status}
+	switch {
+	case e.DryRun && (end.Status == outline.Pending || e.unforeseeable(err)):
+		end.Status = outline.Pending
+	case err != nil:
+		end.Status, end.Message = outline.Failed, e.masker.Mask(err.Error())
+	case e.DryRun && end.Status.Done():
+		end.Status = outline.Succeeded
+	case end.Status.Done():
+		end.Status, end.Result = outline.Succeeded, e.maskValue(outcome.Fields()["value"])
+	case e.halted.Err() != nil:
+		end.Status = outline.Cancelled
+	case end.Status == outline.Pending:
+		end.Status = outline.Failed
+	}
+	if err := e.pool.Close(); err != nil {
+		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))
+	}
+	_ = e.Writer.End(end) // Finish reports the writer's failure
+	return end
+}
+
+// Close lets go of the hosts. Commands and Terraform go on, for a later execution to reattach.
+func (e *Execution) Close() {
+	_ = e.Writer.Close() // first, so that letting go is not recorded as a failure of the work
+	e.detach()
+	_ = e.pool.Close()
+}

@@ -1,0 +1,119 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync/atomic"
+
+	"starter/internal/inventory"
+	"starter/internal/ledger"
+	"starter/internal/memo"
+	"starter/internal/outline"
+	"starter/internal/terraform"
+	"starter/internal/tfstate"
+	"starter/internal/value"
+)
+
+// states caches each Terraform state until a step changes it.
+type states struct {
+	read memo.Once[string, *tfstate.State]
+	// In a dry run: the states that a step would change, and whether there are any.
+	wouldChange memo.Table[string, bool]
+	unforeseen  atomic.Bool
+}
+
+// StateName is how the ledger knows a Terraform state.
+func (e *Execution) StateName(source terraform.Source) string { return e.Key.Fingerprint(source.Key()) }
+
+// StateWouldChange tells a dry run that what the state holds now says nothing of later steps.
+func (e *Execution) StateWouldChange(source terraform.Source) {
+	e.states.wouldChange.Obtain(e.StateName(source), func() bool { return true })
+	e.states.unforeseen.Store(true)
+}
+
+// StateForeseeable fails in a dry run that has passed a step which would change the state.
+func (e *Execution) StateForeseeable(source terraform.Source) error {
+	if e.states.wouldChange.Get(e.StateName(source)) {
+		return errNotYet
+	}
+	return nil
+}
+
+// StatePassed says that a terraform step is behind us, so that later lookups read the state again.
+func (e *Execution) StatePassed(source terraform.Source) {
+	e.states.read.Remove(e.StateName(source))
+	e.fleet.Refresh()
+}
+
+// Lookup fills a group with the hosts that query finds.
+func (s *Step) Lookup(group string, source terraform.Source, query tfstate.Query, config value.Value) ([]*inventory.Target, error) {
+	found, err := s.Execution.find(s.Execution.ctx, source, query)
+	if err != nil {
+		return nil, err
+	}
+	return s.Execution.fleet.Fill(group, string(s.Path), found, config)
+}
+
+// find answers a query from the state as it is now, unless a terraform step that is still ahead
+// has already started on that state. Then the answer is what was seen before that start: the
+// steps up to there must go on seeing the machines that they worked on.
+func (e *Execution) find(ctx context.Context, source terraform.Source, query tfstate.Query) ([]tfstate.Found, error) {
+	if err := e.StateForeseeable(source); err != nil {
+		return nil, err
+	}
+	state := e.StateName(source)
+	name := e.Key.Fingerprint(state, query.Address, query.Pattern, query.Mapping.Text(), query.Identity)
+	sightings := ledger.Look(e.Writer, func(run *ledger.Run) []ledger.Sequenced[ledger.Sighting] { return run.Sightings[name] })
+	_, next := e.StateChanges(source)
+	for _, sighting := range slices.Backward(sightings) {
+		if sighting.Seq < next {
+			return unseal[[]tfstate.Found](e.Key, sighting.Item.Found)
+		}
+	}
+
+	current, err := e.states.read.Do(state, func() (*tfstate.State, error) { return terraform.ReadState(ctx, source) })
+	if err != nil {
+		e.states.read.Remove(state)
+		return nil, err
+	}
+	found, err := current.Find(query)
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range found {
+		for _, text := range host.Secrets {
+			e.Hide(text)
+		}
+	}
+	encoded, err := json.Marshal(found)
+	digest := e.Key.Fingerprint(string(encoded))
+	if err == nil && (len(sightings) == 0 || sightings[len(sightings)-1].Item.Digest != digest) {
+		e.Writer.Add(ledger.Record{Sighting: &ledger.Sighting{Query: name, Digest: digest, Found: e.Key.Seal(encoded)}})
+	}
+	return found, err
+}
+
+// StateChanges returns the place of the latest attempt to change the state by a step that this
+// execution has reached, and of the first after that by a step that is still ahead. None is 0.
+func (e *Execution) StateChanges(source terraform.Source) (last, next ledger.Seq) {
+	state := e.StateName(source)
+	for _, change := range ledger.Look(e.Writer, func(run *ledger.Run) []ledger.Sequenced[outline.Path] { return run.StateChanges[state] }) {
+		if !e.ahead(change.Item) {
+			last, next = change.Seq, 0
+		} else if next == 0 {
+			next = change.Seq
+		}
+	}
+	return last, next
+}
+
+// ahead reports whether this execution may yet come to the step at path.
+func (e *Execution) ahead(path outline.Path) bool {
+	for enclosing := path; enclosing != ""; enclosing, _, _ = enclosing.Split() {
+		if step := e.steps.Get(enclosing); step != nil && closed(step.started) {
+			return enclosing != path && !closed(step.ended) && e.planned[path.Plain()]
+		}
+	}
+	return e.planned[path.Plain()]
+}

@@ -1,0 +1,168 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"starter/internal/inventory"
+	"starter/internal/ledger"
+	"starter/internal/memo"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/value"
+)
+
+// Step is one step of the plan, or one part of a step that repeats, in one execution.
+type Step struct {
+	*plan.Step
+	Execution *Execution
+	Path      outline.Path
+	// key is Path without its batches: the name of the step's work in the ledger.
+	key    outline.Path
+	parent *Step
+	isPart bool
+	setting
+
+	// Of a group or a sub-plan.
+	inner           map[string]*plan.Step
+	undoerOf        map[string][]*plan.Step
+	innerParameters value.Fields
+	// Of a step that repeats.
+	parts   []*Step
+	rolling bool
+
+	groups    memo.Once[string, value.Value]
+	units     atomic.Pointer[[]*unit]
+	unlock    func()
+	start     sync.Once
+	conclude  sync.Once
+	beginWork sync.Once
+	// started is closed when the step has been asked for, opened when its inside can be walked,
+	// busy when it first does or waits for something real, and ended when it has a verdict.
+	started, opened, busy, ended chan struct{}
+	// before is what earlier executions left of the step.
+	before ledger.Step
+
+	// These are set before ended is closed.
+	verdict outline.Verdict
+	outcome Outcome
+	// recorded is the status in the ledger, which differs from that of the verdict in a dry run.
+	recorded outline.Status
+	value    func() value.Value
+	// clear is set if the step and all that it follows are done.
+	clear bool
+	// ranAt is the place of the step's latest attempt, and followsAt that of the latest among
+	// all that it follows.
+	ranAt, followsAt ledger.Seq
+}
+
+// setting is what a step takes from the steps that enclose it, and passes on to those inside.
+type setting struct {
+	parameters value.Fields
+	item       value.Value
+	targets    []*inventory.Target
+	hasTargets bool
+	runAs      string
+	deadline   time.Time
+	sensitive  bool
+	// halt ends when nothing new may start, and stop when running work must stop.
+	halt, stop context.Context
+	// tolerated is set inside a step that has ended well in spite of failures, which then stand.
+	tolerated bool
+	tolerance *tolerance
+	held      map[string]string // lock to holder
+	// Finished work is redone if it began before staleBefore, or before the work of a leader.
+	staleBefore ledger.Seq
+	leaders     []*Step
+	undoers     []undoer
+}
+
+func (e *Execution) newStep(parent *Step, step *plan.Step, path, key outline.Path) *Step {
+	s := &Step{
+		Step: step, Execution: e, Path: path, key: key, parent: parent, unlock: func() {},
+		inner: map[string]*plan.Step{}, undoerOf: map[string][]*plan.Step{},
+		started: make(chan struct{}), opened: make(chan struct{}), busy: make(chan struct{}), ended: make(chan struct{}),
+		setting: setting{halt: e.halted, stop: e.forced},
+		before:  e.lastWord(path),
+	}
+	for _, inner := range step.Inner() {
+		s.inner[inner.Name] = inner
+		if inner.Undoes != "" {
+			s.undoerOf[inner.Undoes] = append(s.undoerOf[inner.Undoes], inner)
+		}
+	}
+	if parent != nil {
+		s.setting = parent.setting
+	}
+	return s
+}
+
+func (e *Execution) lastWord(path outline.Path) ledger.Step {
+	return ledger.Look(e.Writer, func(run *ledger.Run) ledger.Step {
+		if step := run.Steps[path]; step != nil {
+			return *step
+		}
+		return ledger.Step{}
+	})
+}
+
+// Step returns the step at path. What encloses it must have been opened.
+func (e *Execution) Step(path outline.Path) (*Step, error) {
+	if path == "" {
+		return e.root, nil
+	}
+	if s := e.steps.Get(path); s != nil {
+		return s, nil
+	}
+	parentPath, name, _ := path.Split()
+	parent, err := e.Step(parentPath)
+	if err != nil {
+		return nil, err
+	}
+	if parent.inner[name] == nil {
+		return nil, fmt.Errorf("the plan has no step %s", path)
+	}
+	return parent.child(name), nil
+}
+
+func (s *Step) child(name string) *Step {
+	path := s.Path.Child(name)
+	return s.Execution.steps.Obtain(path, func() *Step {
+		child := s.Execution.newStep(s, s.inner[name], path, s.key.Child(name))
+		if s.isPlan() {
+			child.parameters, child.item = s.innerParameters, value.Value{}
+		}
+		return child
+	})
+}
+
+func (s *Step) isPlan() bool {
+	_, ok := s.Action.(*plan.SubPlan)
+	return ok
+}
+
+func (s *Step) repeats() bool { return !s.isPart && (s.ForEach.IsSet() || s.Batch.IsSet()) }
+
+func (s *Step) holdsSteps() bool {
+	return s.repeats() || s.Kind == outline.KindGroup || s.Kind == outline.KindSubPlan
+}
+
+// block returns the group or plan in whose list the step is written.
+func (s *Step) block() *Step {
+	if s.isPart {
+		return s.parent.parent
+	}
+	return s.parent
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}

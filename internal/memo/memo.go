@@ -1,0 +1,49 @@
+// Package memo has maps that are safe for concurrent use and make each entry once.
+package memo
+
+import "sync"
+
+// Table makes its entries under a lock, so they must be quick to make. The zero value is ready.
+type Table[K comparable, V any] struct {
+	mu      sync.Mutex
+	entries map[K]V
+}
+
+// Get returns the entry for key, or the zero value.
+func (t *Table[K, V]) Get(key K) V {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.entries[key]
+}
+
+// Obtain returns the entry for key, calling create if there is none. create must not use t.
+func (t *Table[K, V]) Obtain(key K, create func() V) V {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	entry, found := t.entries[key]
+	if !found {
+		if t.entries == nil {
+			t.entries = map[K]V{}
+		}
+		entry = create()
+		t.entries[key] = entry
+	}
+	return entry
+}
+
+// Remove forgets the entry for key.
+func (t *Table[K, V]) Remove(key K) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.entries, key)
+}
+
+// Once is for entries that are slow to make, or may fail. The zero value is ready.
+type Once[K comparable, V any] struct {
+	Table[K, func() (V, error)]
+}
+
+// Do returns what compute gave for key the first time. Callers of one key wait together.
+func (o *Once[K, V]) Do(key K, compute func() (V, error)) (V, error) {
+	return o.Obtain(key, func() func() (V, error) { return sync.OnceValues(compute) })()
+}

@@ -1,0 +1,30 @@
+package outline
+
+// Verdict is how a step ended, in a size that does not grow with its hosts or its output.
+type Verdict struct {
+	Status Status `json:"status"`
+	// Kept is set when the step was answered from the ledger.
+	Kept bool `json:"kept,omitempty"`
+	// Hosts names the first hosts, each with its tries if there were several.
+	Hosts string `json:"hosts,omitempty"`
+	// Message is one masked line: what happened, or why the step did not succeed.
+	Message string `json:"message,omitempty"`
+}
+
+// Opening is what comes of starting a group, a sub-plan or a step that repeats. Its status is
+// running if there is something inside to walk; otherwise the step has ended.
+type Opening struct {
+	Verdict
+	// Parts labels the parts that are still to run. Rolling parts run in order, each only if the
+	// one before has succeeded; others run together.
+	Parts   []string `json:"parts,omitempty"`
+	Rolling bool     `json:"rolling,omitempty"`
+}
+
+// Recollection is what the ledger settles of a list of steps, from a given one on.
+type Recollection struct {
+	// Statuses are those of consecutive steps, which have ended.
+	Statuses []Status `json:"statuses,omitempty"`
+	// More is set if a later step in the list may be settled too.
+	More bool `json:"more,omitempty"`
+}
