@@ -3,10 +3,13 @@
 package worker
 
 import (
+	"context"
+
 	"starter/internal/home"
 	"starter/internal/ledger"
 	"starter/internal/owner"
 	"starter/internal/secret"
+	"starter/internal/server"
 	"starter/internal/store"
 )
 
@@ -20,6 +23,11 @@ type Site struct {
 func OpenSite() (Site, error) {
 	dir, err := home.Open()
 	return Site{Home: dir, Ledger: ledger.Ledger{Store: store.Folder(dir.Path("store"))}}, err
+}
+
+// Connect returns a client of the site's Temporal server.
+func (s Site) Connect(ctx context.Context) (*server.Connection, error) {
+	return server.Connect(ctx, s.Home)
 }
 
 // Key returns the key that seals the site's secrets.

@@ -65,7 +65,7 @@ Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
 	if !accepted {
 		err = diag.Problem{Cause: err.Error(), Remedy: fmt.Sprintf("see `%s --help`", command.CommandPath())}
 	}
-	fmt.Fprintln(os.Stderr, err)
+	complain(err)
 	if diag.Is(err) {
 		return exitBadInput
 	}

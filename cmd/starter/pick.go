@@ -5,6 +5,7 @@ import (
 
 	"starter/internal/diag"
 	"starter/internal/ledger"
+	"starter/internal/report"
 	"starter/worker"
 )
 
@@ -46,4 +47,9 @@ func pick(args []string, none string, fits func(ledger.Summary) bool) (site work
 		}
 	}
 	return site, run, diag.Problem{Cause: none + " was started from this folder", Remedy: "name the run; `starter runs` lists them"}
+}
+
+// sourceOf returns what runs are shown from.
+func sourceOf(site worker.Site) report.Source {
+	return report.Source{Ledger: site.Ledger, Alive: site.Alive}
 }

@@ -1,0 +1,139 @@
+package activities
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"starter/internal/engine"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/value"
+)
+
+const defaultHTTPWait = 5 * time.Minute
+
+type httpCall struct {
+	method, url, ca, body string
+	headers               map[string]string
+	json                  bool
+}
+
+// request makes an HTTP request from the worker or, if the step has hosts, through each of them.
+func request(s *engine.Step, action *plan.HTTP) (engine.Outcome, error) {
+	prepare := func(site *engine.Site) (engine.Task, error) {
+		k := &keys{scope: site.Scope}
+		call := httpCall{method: read(k, action.Method), url: read(k, action.URL), ca: read(k, action.CA), headers: read(k, action.Headers)}
+		if body := read(k, action.Body); !body.IsZero() {
+			call.body, call.json = body.Text(), body.Kind() != value.KindString
+		}
+		return engine.Task{
+			Input:      []string{call.method, call.url, flatten(call.headers), call.body},
+			Repeatable: call.onlyReads(),
+			Do:         call.do,
+		}, k.err
+	}
+	if s.HasHosts() {
+		return s.OnHosts(prepare)
+	}
+	return s.Once(prepare)
+}
+
+func (c httpCall) onlyReads() bool {
+	return slices.Contains([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, c.method)
+}
+
+func (c httpCall) do(a *engine.Attempt) (engine.Report, error) {
+	if a.Deadline.IsZero() {
+		a.Deadline = time.Now().Add(defaultHTTPWait)
+	}
+	ctx, cancel := a.Bounded()
+	defer cancel()
+	var sent atomic.Bool
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	response, err := c.send(ctx, a)
+	if err == nil {
+		_, err = io.Copy(a.Stdout, response.Body)
+		err = errors.Join(err, response.Body.Close())
+	}
+	if err != nil {
+		// With no status, so that `retry.when` can still read status_code.
+		report := engine.Report{Status: outline.Failed, Message: err.Error(), Values: value.Fields{"status_code": value.Int(0), "headers": value.Map(nil)}}
+		if sent.Load() && !c.onlyReads() {
+			report.Status, report.Message = outline.Unknown, "the request was sent, but no whole answer came: "+err.Error()
+		}
+		return report, nil
+	}
+	headers := value.Fields{}
+	for name, values := range response.Header {
+		headers[strings.ToLower(name)] = value.String(strings.Join(values, ", "))
+	}
+	return engine.Report{
+		OK: response.StatusCode/100 == 2, Changed: !c.onlyReads(), Message: "HTTP " + response.Status,
+		Values: value.Fields{"status_code": value.Int(response.StatusCode), "headers": value.Map(headers)},
+	}, nil
+}
+
+func (c httpCall) send(ctx context.Context, a *engine.Attempt) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, c.method, c.url, strings.NewReader(c.body))
+	if err != nil {
+		return nil, err
+	}
+	if c.json {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	for name, text := range c.headers {
+		request.Header.Set(name, text)
+	}
+	request.Host = request.Header.Get("Host")
+	roots, err := c.roots()
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}}
+	if a.Host == nil {
+		transport.Proxy = http.ProxyFromEnvironment
+	} else {
+		transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+			return a.Host.Dial(ctx, network, address)
+		}
+	}
+	return (&http.Client{Transport: transport, CheckRedirect: sameOrigin}).Do(request)
+}
+
+// sameOrigin keeps headers and bodies, which often hold tokens, from following a redirect elsewhere.
+func sameOrigin(next *http.Request, earlier []*http.Request) error {
+	const maxRedirects = 10
+	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host || len(earlier) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// roots returns the authorities to trust. Nil stands for the system's.
+func (c httpCall) roots() (pool *x509.CertPool, err error) {
+	if c.ca == "" {
+		return pool, nil
+	}
+	certificates := []byte(c.ca)
+	if !strings.Contains(c.ca, "-----BEGIN") {
+		if certificates, err = os.ReadFile(c.ca); err != nil {
+			return nil, fmt.Errorf("read `ca`: %w", err)
+		}
+	}
+	if pool = x509.NewCertPool(); !pool.AppendCertsFromPEM(certificates) {
+		return nil, errors.New("`ca` holds no PEM certificate")
+	}
+	return pool, nil
+}

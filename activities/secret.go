@@ -1,0 +1,20 @@
+package activities
+
+import (
+	"cmp"
+
+	"starter/internal/engine"
+	"starter/internal/plan"
+	"starter/internal/secret"
+	"starter/internal/value"
+)
+
+// generateSecret stores a secret before any step can use it, so that no crash can lose it.
+func generateSecret(s *engine.Step, action *plan.Secret) (engine.Outcome, error) {
+	name, err := action.Name.Eval(s.Scope())
+	if err != nil {
+		return engine.Outcome{}, err
+	}
+	text, err := s.Execution.EstateSecret(cmp.Or(name, s.Name), secret.Generate(action.Format, action.Length))
+	return engine.Valued(value.String(text)), err
+}

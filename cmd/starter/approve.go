@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+)
+
+func newApproveCommand(g *globals) *cobra.Command {
+	e := &execution{globals: g}
+	command := &cobra.Command{
+		Use:   "approve [RUN]",
+		Short: "Say yes to what a run is waiting for, and carry it on",
+		Long: `Say yes to what a run is waiting for, and carry it on. "starter status" shows the question.
+
+For a Terraform step, the saved plan that was shown is the one that is applied.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			site, summary, err := pickUnfinished(args)
+			if err != nil {
+				return err
+			}
+			run, err := site.Ledger.Load(summary.ID)
+			if err != nil {
+				return err
+			}
+			if e.request.Run, e.request.Approve = run.ID, run.Questions(); len(e.request.Approve) == 0 {
+				return diag.Problem{Cause: fmt.Sprintf("run %s is not waiting for approval", run.ID), Remedy: "see `starter status " + run.ID + "`"}
+			}
+			if site.Alive(run.ID) {
+				fmt.Fprintln(os.Stderr, "Waiting for the steps that are still running.")
+				awaitOwner(site, run.ID, func() {})
+			}
+			return e.carryOut(command.Context(), site)
+		},
+	}
+	e.declare(command.Flags())
+	return command
+}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/worker"
+	"starter/workflows"
+)
+
+func newCancelCommand(g *globals) *cobra.Command {
+	var cancellation workflows.Cancellation
+	command := &cobra.Command{
+		Use:   "cancel [RUN]",
+		Short: "End a run, and free its estate",
+		Long: `End a run: start nothing new, let running work end, run the "always" steps and free the
+estate. It returns when that is done. A cancelled run can be resumed.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			site, run, err := pickUnfinished(args)
+			if err != nil {
+				return err
+			}
+			return cancelRun(command.Context(), g, site, run.Header, cancellation)
+		},
+	}
+	command.Flags().BoolVar(&cancellation.Force, "force", false, "also stop running commands and interrupt Terraform")
+	return command
+}
+
+func cancelRun(ctx context.Context, g *globals, site worker.Site, run ledger.Header, cancellation workflows.Cancellation) error {
+	temporal, err := site.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer temporal.Close()
+	if site.Alive(run.ID) {
+		fmt.Fprintf(os.Stderr, "Cancelling run %s, and waiting for it to end.\n", run.ID)
+		delivered := false
+		awaitOwner(site, run.ID, func() {
+			// A run that is only just starting has no workflow yet.
+			delivered = delivered || worker.Cancel(ctx, temporal, run, cancellation) == nil
+		})
+	}
+	summary, err := site.Ledger.Summary(run.ID)
+	if err != nil {
+		return err
+	}
+	if summary.HoldsEstate() {
+		// Nobody is carrying the run on, so this process collects what it left and cleans up.
+		e := &execution{globals: g, request: worker.Request{Run: run.ID, Cancel: &cancellation}}
+		err := e.carryOut(ctx, site)
+		switch {
+		case errors.As(err, new(exitStatus)):
+			return nil
+		case !diag.Is(err) || site.Alive(run.ID):
+			return err
+		case !cancellation.Force:
+			return errors.Join(err, diag.Problem{
+				Cause:  "without its plan, the run cannot collect its commands or run its `always` steps",
+				Remedy: "mend the plan, or free the estate regardless with `starter cancel --force " + run.ID + "`",
+			})
+		}
+		if err := site.Abandon(ctx, temporal, run); err != nil {
+			return err
+		}
+	}
+	ended, err := site.Ledger.Load(run.ID)
+	if err != nil {
+		return err
+	}
+	return g.printOutcome(site, ended, false)
+}
+
+// awaitOwner returns once no process is carrying the run on, calling meanwhile now and then.
+func awaitOwner(site worker.Site, run string, meanwhile func()) {
+	for site.Alive(run) {
+		meanwhile()
+		time.Sleep(50 * time.Millisecond)
+	}
+}

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/report"
+	"starter/worker"
+)
+
+// execution is what run, resume, approve and cancel share: one execution of a run, from its
+// flags to its exit status.
+type execution struct {
+	*globals
+	request    worker.Request
+	parameters string
+	detach     bool
+}
+
+func (e *execution) declare(flags *pflag.FlagSet) {
+	flags.BoolVar(&e.detach, "detach", false, "carry on in the background, and print the run's id")
+	flags.BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to every approval, Terraform's deletions included")
+	flags.UintVarP(&e.request.Concurrency, "concurrency", "c", worker.DefaultConcurrency, "the most `HOSTS` that one step works on at once")
+}
+
+func (e *execution) declareWithParameters(flags *pflag.FlagSet) {
+	e.declare(flags)
+	flags.StringVar(&e.parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
+	flags.BoolVar(&e.request.DryRun, "dry-run", false, "say what would be kept or run, and change nothing")
+}
+
+func (e *execution) carryOut(ctx context.Context, site worker.Site) (err error) {
+	e.request.Inventory, e.request.Targets = e.inventoryFile, e.targets
+	if e.request.Folder, err = os.Getwd(); err != nil {
+		return err
+	}
+	if e.request.Parameters, err = readParameters(e.parameters); err != nil {
+		return err
+	}
+	prepared, err := site.Prepare(e.request)
+	if err != nil {
+		return err
+	}
+	if len(prepared.Warnings) > 0 {
+		complain(prepared.Warnings)
+	}
+	operator := findOperator()
+	if err := pointOutResume(ctx, prepared, operator); err != nil {
+		return err
+	}
+	if e.detach && !e.request.DryRun {
+		return e.startDetached(site)
+	}
+	run, err := follow(ctx, site, prepared, operator)
+	if err != nil {
+		return err
+	}
+	if err := e.printOutcome(site, run, e.request.DryRun); err != nil {
+		return err
+	}
+	return exitFor(run.End.Status)
+}
+
+// pointOutResume warns before a new run makes a failed one impossible to resume.
+func pointOutResume(ctx context.Context, prepared *worker.Prepared, operator *terminal) error {
+	earlier, found, err := prepared.Unfinished()
+	if !found || earlier.HoldsEstate() {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Run %s of this plan did not finish. `starter resume %[1]s` would carry it on; a new run ends that chance.\n", earlier.ID)
+	if operator == nil || prepared.AutoApprove {
+		return nil
+	}
+	if yes, err := operator.Confirm(ctx, "Start again from the top?"); err != nil || yes {
+		return err
+	}
+	return diag.Problem{Cause: "nothing was started", Remedy: "starter resume " + earlier.ID}
+}
+
+// follow carries an execution out in this process, showing its progress.
+func follow(ctx context.Context, site worker.Site, prepared *worker.Prepared, operator *terminal) (*ledger.Run, error) {
+	stop := func() error { return nil }
+	run, err := host(ctx, site, prepared, operator, func(hosted *worker.Hosted, link string) error {
+		if prepared.DryRun {
+			return nil
+		}
+		fmt.Fprintln(os.Stderr, "Web UI:", link)
+		follower, err := sourceOf(site).Follow(hosted.Header.ID, hosted.Begin.Execution, os.Stderr)
+		if err == nil {
+			stop = follower.Stop
+			operator.shareWith(follower)
+		}
+		return err
+	})
+	return run, cmp.Or(err, stop())
+}
+
+// host carries an execution out in this process. It calls begun before the first step.
+func host(ctx context.Context, site worker.Site, prepared *worker.Prepared, operator *terminal, begun func(hosted *worker.Hosted, link string) error) (*ledger.Run, error) {
+	temporal, err := site.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer temporal.Close()
+	interrupts := make(chan os.Signal, 3)
+	signal.Notify(interrupts, os.Interrupt)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that `starter run | head` does not kill the run
+	hosted, err := prepared.Start(ctx, temporal.Client, operator.orNobody())
+	if err != nil {
+		return nil, err
+	}
+	if err := begun(hosted, temporal.RunURL(hosted.Begin.Workflow, hosted.Begin.WorkflowRun)); err != nil {
+		return nil, err
+	}
+	ctx, letGo := context.WithCancelCause(ctx)
+	defer letGo(nil)
+	go func() {
+		<-interrupts
+		hosted.Interrupt(false)
+		<-interrupts
+		hosted.Interrupt(true)
+		<-interrupts
+		letGo(errors.New("left without waiting"))
+	}()
+	run, err := hosted.Run(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nWhat is running on hosts goes on. Carry on with:\n  starter resume %s", err, hosted.Header.ID)
+	}
+	return run, nil
+}
+
+func (g *globals) printOutcome(site worker.Site, run *ledger.Run, dryRun bool) error {
+	switch source := sourceOf(site); {
+	case g.format == formatJSON:
+		return source.JSON(os.Stdout, run)
+	case dryRun:
+		return source.DryRun(os.Stdout, run)
+	default:
+		return source.Outcome(os.Stdout, run)
+	}
+}
+
+func exitFor(status outline.Status) error {
+	switch status {
+	case outline.Succeeded, outline.Pending: // only a dry run ends pending
+		return nil
+	case outline.Waiting, outline.Unknown:
+		return exitDecision
+	case outline.Cancelled:
+		return exitCancelled
+	default:
+		return exitFailed
+	}
+}
+
+func complain(err error) { fmt.Fprintln(os.Stderr, report.Clean(err.Error())) }

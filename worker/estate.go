@@ -1,0 +1,132 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/owner"
+	"starter/workflows"
+)
+
+// runMemo is the memo field that holds the id of a workflow's run.
+const runMemo = "run"
+
+// workflowID is the estate's lock: Temporal lets one workflow of an id be open at a time.
+func workflowID(estate string) string { return "estate:" + estate }
+
+// holder is the open workflow of an estate.
+type holder struct{ run, workflowRun string }
+
+func holderOf(ctx context.Context, temporal client.Client, estate string) (holder, error) {
+	description, err := temporal.DescribeWorkflow(ctx, workflowID(estate), "")
+	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && description.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		return holder{}, nil
+	}
+	if err != nil {
+		return holder{}, err
+	}
+	found := holder{workflowRun: description.WorkflowExecution.RunID}
+	return found, description.GetMemoValue(runMemo, &found.run)
+}
+
+// takeEstate starts the execution's workflow. It replaces an open one that nothing is waiting
+// on: the run's own, whose worker is gone, or that of a run that has ended or never began.
+func (p *Prepared) takeEstate(ctx context.Context, temporal client.Client, options client.StartWorkflowOptions) (client.WorkflowRun, error) {
+	input := workflows.Input{Steps: p.begin.Outline, Resumed: p.Run != ""}
+	for {
+		started, err := temporal.ExecuteWorkflow(ctx, options, workflows.PlanWorkflow, input)
+		if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !taken {
+			return started, err
+		}
+		held, err := holderOf(ctx, temporal, p.Header.Estate)
+		if err != nil {
+			return nil, err
+		}
+		if held.run == "" {
+			continue
+		}
+		if held.run != p.Header.ID {
+			if err := p.site.busy(p.Header.Estate, held.run); err != nil {
+				return nil, err
+			}
+		}
+		reason := fmt.Sprintf("carried on by execution %d of run %s", p.begin.Execution, p.Header.ID)
+		err = temporal.TerminateWorkflow(ctx, options.ID, held.workflowRun, reason)
+		if _, ended := errors.AsType[*serviceerror.NotFound](err); err != nil && !ended {
+			return nil, err
+		}
+	}
+}
+
+// busy says how run holds the estate, or returns nil if it has ended and only its workflow is left.
+func (s Site) busy(estate, run string) error {
+	summary, err := s.Ledger.Summary(run)
+	alive := s.Alive(run)
+	problem := diag.Problem{Cause: fmt.Sprintf("estate %s is busy: run %s of plan %s ", estate, run, summary.Plan)}
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !alive:
+		return nil
+	case err != nil:
+		return err
+	case alive:
+		problem.Cause += "is running"
+		problem.Remedy = fmt.Sprintf("follow it with `starter logs -f %s`, or end it with `starter cancel %[1]s`", run)
+	case summary.HoldsEstate():
+		problem.Cause += "has stopped midway, and holds it"
+		problem.Remedy = fmt.Sprintf("`starter status %s` says why; carry on with `starter resume %[1]s`, or give up with `starter cancel %[1]s`", run)
+	default:
+		return nil
+	}
+	return problem
+}
+
+// Cancel asks the live worker of a run to start nothing new.
+func Cancel(ctx context.Context, temporal client.Client, run ledger.Header, cancellation workflows.Cancellation) error {
+	held, err := holderOf(ctx, temporal, run.Estate)
+	if err != nil || held.run != run.ID {
+		return cmp.Or(err, errors.New("the run does not hold its estate"))
+	}
+	return temporal.SignalWorkflow(ctx, workflowID(run.Estate), "", workflows.CancelSignal, cancellation)
+}
+
+// Abandon ends a run that has no worker without collecting or cleaning up anything.
+func (s Site) Abandon(ctx context.Context, temporal client.Client, header ledger.Header) (err error) {
+	release, err := owner.Take(s.Home, header.ID)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, release()) }()
+	summary, err := s.Ledger.Summary(header.ID)
+	if err != nil {
+		return err
+	}
+	run, err := s.Ledger.Load(header.ID)
+	if err != nil {
+		return err
+	}
+	begin := run.Begin
+	begin.Execution, begin.Decisions, begin.Approve = summary.Executions+1, nil, nil
+	writer, err := s.Ledger.Begin(run, begin)
+	if err != nil {
+		return err
+	}
+	end := ledger.End{Status: outline.Cancelled, Message: "given up without its plan: no command was stopped, and no `always` step ran"}
+	if err := errors.Join(writer.End(end), writer.Close()); err != nil {
+		return err
+	}
+	held, err := holderOf(ctx, temporal, header.Estate)
+	if err != nil || held.run != header.ID {
+		return err
+	}
+	return temporal.TerminateWorkflow(ctx, workflowID(header.Estate), held.workflowRun, end.Message)
+}

@@ -1,0 +1,213 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/worker"
+
+	"starter/activities"
+	"starter/internal/diag"
+	"starter/internal/engine"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/owner"
+	"starter/workflows"
+)
+
+// DefaultConcurrency is the most hosts that one step works on at once, unless a request says otherwise.
+const DefaultConcurrency = 250
+
+// Hosted is an execution that this process carries out.
+type Hosted struct {
+	Header ledger.Header
+	Begin  ledger.Begin
+
+	execution *engine.Execution
+	workflow  client.WorkflowRun
+	worker    sdk.Worker
+	release   func() error
+}
+
+// Start takes the run and its estate, and readies the execution for Run. operator may be nil.
+func (p *Prepared) Start(ctx context.Context, temporal client.Client, operator engine.Operator) (_ *Hosted, err error) {
+	h := &Hosted{Header: p.Header, release: func() error { return nil }}
+	var writer *ledger.Writer
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, h.release())
+		}
+	}()
+	if p.DryRun {
+		writer, err = p.rehearse(ctx, temporal, h)
+	} else {
+		writer, err = p.take(ctx, temporal, h)
+	}
+	if err != nil {
+		return nil, err
+	}
+	h.Begin = p.begin
+	h.execution, err = engine.New(engine.Config{
+		Plan: p.project.Plan, Inventory: p.project.Inventory, Parameters: p.bound,
+		Home: p.site.Home, Ledger: p.site.Ledger, Writer: writer, Key: p.key,
+		Operator: operator, AutoApprove: p.AutoApprove, DryRun: p.DryRun,
+		Concurrency: int(cmp.Or(min(p.Concurrency, math.MaxInt32), DefaultConcurrency)), Perform: activities.Perform,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if p.Cancel != nil {
+		h.execution.Interrupt(p.Cancel.Force)
+	}
+	h.worker = newWorker(temporal, p.queue, activities.Activities{Execution: h.execution, Run: p.Header.ID}, p.begin.Outline)
+	return h, nil
+}
+
+// take makes this process the run's owner and the run its estate's holder, and begins the execution.
+func (p *Prepared) take(ctx context.Context, temporal client.Client, h *Hosted) (*ledger.Writer, error) {
+	taken := diag.Problem{
+		Cause:  fmt.Sprintf("run %s is being carried on by another process", p.Header.ID),
+		Remedy: fmt.Sprintf("follow it with `starter logs -f %s`", p.Header.ID),
+	}
+	release, err := owner.Take(p.site.Home, p.Header.ID)
+	if errors.Is(err, owner.ErrTaken) {
+		return nil, taken
+	} else if err != nil {
+		return nil, err
+	}
+	h.release = release
+	if p.Run == "" {
+		err = p.takeAsNew(ctx, temporal, h)
+	} else {
+		err = p.takeOver(ctx, temporal, h, taken)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p.begin.Workflow, p.begin.WorkflowRun = h.workflow.GetID(), h.workflow.GetRunID()
+	writer, err := p.site.Ledger.Begin(p.run, p.begin)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, taken
+	}
+	return writer, err
+}
+
+func (p *Prepared) takeAsNew(ctx context.Context, temporal client.Client, h *Hosted) error {
+	// The run is stored first, so that whatever holds an estate can be resumed or cancelled.
+	err := p.site.Ledger.Create(p.Header)
+	if err == nil {
+		h.workflow, err = p.takeEstate(ctx, temporal, p.options())
+	}
+	if err != nil {
+		return errors.Join(err, p.site.Ledger.Delete(p.Header), owner.Forget(p.site.Home, p.Header.ID))
+	}
+	earlier, found, err := p.Unfinished()
+	if found {
+		return p.site.Ledger.Supersede(earlier.ID, p.Header.ID)
+	}
+	return err
+}
+
+func (p *Prepared) takeOver(ctx context.Context, temporal client.Client, h *Hosted, taken error) error {
+	// The last owner may have written more between Prepare and its end.
+	if err := p.reader.Read(func(ledger.Record) {}); err != nil {
+		return err
+	}
+	summary, err := p.site.Ledger.Summary(p.Run)
+	if err != nil {
+		return err
+	}
+	if summary.Executions >= p.begin.Execution || summary.SupersededBy != "" {
+		return taken
+	}
+	h.workflow, err = p.takeEstate(ctx, temporal, p.options())
+	return err
+}
+
+// rehearse begins a dry run, which takes no lock and stores nothing.
+func (p *Prepared) rehearse(ctx context.Context, temporal client.Client, h *Hosted) (_ *ledger.Writer, err error) {
+	options := p.options()
+	options.ID, options.WorkflowExecutionTimeout = "dry-run:"+options.TaskQueue, time.Hour
+	h.workflow, err = p.takeEstate(ctx, temporal, options)
+	return p.site.Ledger.Rehearse(p.run, p.begin), err
+}
+
+func (p *Prepared) options() client.StartWorkflowOptions {
+	id := p.Header.ID
+	summary := fmt.Sprintf("%s, run %s", p.Header.Plan, id)
+	details := []string{
+		"- Plan: " + code(p.Header.Plan) + " in " + code(p.Header.PlanFile),
+		"- Estate: " + code(p.Header.Estate),
+		"- Run: " + code(id),
+		"- Output: " + code("starter logs "+id),
+		"- To carry on if it stops: " + code("starter resume "+id),
+	}
+	if p.Run != "" {
+		summary += fmt.Sprintf(", resume %d", p.begin.Execution-1)
+		details = append(details, fmt.Sprintf("- Continues execution %d of run %s, workflow run %s", p.begin.Execution-1, code(id), code(p.run.Begin.WorkflowRun)))
+	}
+	return client.StartWorkflowOptions{
+		ID: workflowID(p.Header.Estate), TaskQueue: p.queue, WorkflowTaskTimeout: workflows.TaskTimeout,
+		WorkflowExecutionErrorWhenAlreadyStarted: true,
+		Memo:                                     map[string]any{runMemo: id},
+		StaticSummary:                            code(summary[max(0, len(summary)-300):]), StaticDetails: strings.Join(details, "\n"),
+	}
+}
+
+// code makes text safe in Markdown.
+func code(text string) string {
+	return "`" + strings.NewReplacer("`", "'", "\n", " ", "\r", " ").Replace(text) + "`"
+}
+
+// Interrupt cancels the execution without going through Temporal.
+func (h *Hosted) Interrupt(force bool) { h.execution.Interrupt(force) }
+
+// Run carries the execution out, and returns the run once it has ended. If ctx ends first, or there is an error, the
+// run has lost its worker: what it started goes on, and a resume collects it.
+func (h *Hosted) Run(ctx context.Context) (*ledger.Run, error) {
+	if err := h.worker.Start(); err != nil {
+		h.execution.Close()
+		return nil, errors.Join(err, h.release())
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	closed := make(chan error, 1)
+	go func() { closed <- h.workflow.Get(ctx, nil) }()
+
+	writer := h.execution.Writer
+	var err error
+	select {
+	case <-h.execution.Finished():
+		// The ledger has the outcome. This wait is only so that Temporal shows it too, and frees the estate.
+		patience := 2 * workflows.TaskTimeout
+		if end, _ := h.execution.Finish(); end.Status == outline.Waiting || end.Status == outline.Unknown {
+			patience = parkingTime
+		}
+		select {
+		case <-closed:
+		case <-time.After(patience):
+		}
+		err = writer.Err()
+	case <-writer.Broken():
+		err = writer.Err()
+	case cause := <-closed:
+		select {
+		case <-h.execution.Finished():
+		default:
+			err = cmp.Or(context.Cause(ctx), fmt.Errorf("the workflow ended before the run did: %w", cause))
+		}
+	}
+	h.execution.Close()
+	go h.worker.Stop() // its polls take a while to end, and nothing depends on that
+	return ledger.Look(writer, func(run *ledger.Run) *ledger.Run { return run }), errors.Join(err, h.release())
+}
+
+// parkingTime lets a workflow that stays open record its last activity.
+const parkingTime = 200 * time.Millisecond

@@ -1,0 +1,203 @@
+package worker
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"starter/internal/diag"
+	"starter/internal/engine"
+	"starter/internal/expr"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/project"
+	"starter/internal/secret"
+	"starter/internal/value"
+	"starter/workflows"
+)
+
+// Request asks for an execution: a new run of Plan, or a resume of Run.
+type Request struct {
+	Plan string `json:"plan,omitempty"`
+	Run  string `json:"run,omitempty"`
+	// Folder is where the user is.
+	Folder    string `json:"folder"`
+	Inventory string `json:"inventory,omitempty"`
+	// Parameters and Arguments (name=value) are laid over those that the run had before.
+	Parameters value.Fields `json:"parameters,omitempty"`
+	Arguments  []string     `json:"arguments,omitempty"`
+	Targets    []string     `json:"targets,omitempty"`
+	// Decisions are STEP[@HOST] words.
+	Decisions map[ledger.Verb][]string `json:"decisions,omitempty"`
+	// Approve lists the questions that the user has seen and says yes to.
+	Approve     []ledger.Question `json:"approve,omitempty"`
+	AutoApprove bool              `json:"auto_approve,omitempty"`
+	DryRun      bool              `json:"dry_run,omitempty"`
+	// Cancel, if set, makes the execution one that only collects what is running and cleans up.
+	Cancel      *workflows.Cancellation `json:"cancel,omitempty"`
+	Concurrency uint                    `json:"concurrency,omitempty"`
+}
+
+// Prepared is a request that has been checked. Nothing has been started or stored.
+type Prepared struct {
+	Request
+	Header   ledger.Header
+	Warnings diag.Problems
+
+	site    Site
+	key     *secret.Key
+	project *project.Project
+	bound   value.Fields
+	reader  *ledger.Reader // of a run that is resumed
+	run     *ledger.Run
+	queue   string
+	begin   ledger.Begin
+}
+
+// Prepare checks a request, and reports every mistake in it and in the plan at once.
+func (s Site) Prepare(request Request) (*Prepared, error) {
+	p := &Prepared{Request: request, site: s, run: ledger.NewRun(ledger.Header{}), begin: ledger.Begin{Execution: 1, Approve: request.Approve}}
+	p.queue = "run-" + ledger.NewID()
+	var err error
+	if p.key, err = s.Key(); err != nil {
+		return nil, err
+	}
+	given := value.Fields{}
+	if request.Run != "" {
+		if given, err = p.recall(); err != nil {
+			return nil, err
+		}
+	}
+	var problems diag.Problems
+	p.project, problems = project.Load(cmp.Or(p.run.PlanFile, request.Plan), cmp.Or(request.Inventory, p.run.Begin.Inventory), cmp.Or(p.run.Folder, request.Folder))
+	if p.project == nil || p.project.Plan == nil {
+		return nil, problems
+	}
+	problems.AddError(diag.Pos{}, p.bind(given))
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	p.begin.Outline, p.begin.Inventory = p.project.Plan.Outline(), p.project.InventoryFile
+	problems.AddError(diag.Pos{}, p.decide())
+	problems.AddError(diag.Pos{}, p.name())
+	p.Warnings = problems
+	return p, problems.Err()
+}
+
+// recall loads the run to be resumed, and returns the parameters that it was given.
+func (p *Prepared) recall() (value.Fields, error) {
+	summary, err := p.site.Ledger.Summary(p.Run)
+	switch {
+	case err != nil:
+		return nil, err
+	case summary.SupersededBy != "":
+		return nil, diag.Problem{
+			Cause:  fmt.Sprintf("run %s can no longer be resumed: run %s of the same plan has gone ahead since", p.Run, summary.SupersededBy),
+			Remedy: "resume that one, or start a new run",
+		}
+	case summary.Status == outline.Succeeded && len(p.Decisions[ledger.Redo]) == 0:
+		return nil, diag.Problem{Cause: fmt.Sprintf("run %s has succeeded, so there is nothing to carry on", p.Run), Remedy: "start a new run, or name a step with --redo"}
+	}
+	if p.reader, err = p.site.Ledger.Follow(p.Run); err != nil {
+		return nil, err
+	}
+	if err := p.reader.Read(func(ledger.Record) {}); err != nil {
+		return nil, err
+	}
+	p.run, p.begin.Execution = p.reader.Run, summary.Executions+1
+	sealed := p.run.Begin.Parameters
+	if sealed == nil {
+		sealed = p.run.Parameters
+	}
+	encoded, err := p.key.Open(sealed)
+	if err != nil {
+		return nil, err
+	}
+	given, err := value.ParseJSON(encoded)
+	return given.Map(), err
+}
+
+func (p *Prepared) bind(given value.Fields) error {
+	compiled := p.project.Plan
+	// A parameter that the plan has lost since is no mistake of the user's.
+	maps.DeleteFunc(given, func(name string, _ value.Value) bool {
+		return !slices.ContainsFunc(compiled.Parameters, func(parameter plan.Parameter) bool { return parameter.Name == name })
+	})
+	var problems diag.Problems
+	arguments, err := compiled.ParseArguments(p.Arguments)
+	problems.AddError(diag.Pos{}, err)
+	maps.Copy(given, p.Parameters)
+	maps.Copy(given, arguments)
+	if len(p.Targets) > 0 {
+		given["targets"] = value.String(strings.Join(p.Targets, ","))
+	}
+	p.bound, err = compiled.Bind(given)
+	problems.AddError(diag.Pos{}, err)
+	encoded, err := value.Map(given).MarshalJSON()
+	problems.AddError(diag.Pos{}, err)
+	p.begin.Parameters = p.key.Seal(encoded)
+	return problems.Err()
+}
+
+func (p *Prepared) decide() error {
+	if len(p.Decisions) == 0 {
+		return nil
+	}
+	hosts := p.project.Inventory.Names()
+	for _, step := range p.run.Steps {
+		hosts = append(hosts, step.Targets...)
+	}
+	hosts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(hosts))), func(name string) bool { return name == "" })
+	var problems diag.Problems
+	for _, verb := range slices.Sorted(maps.Keys(p.Decisions)) {
+		for _, word := range p.Decisions[verb] {
+			decision, err := engine.ParseDecision(verb, word, p.begin.Outline, hosts)
+			problems.AddError(diag.Pos{}, err)
+			p.begin.Decisions = append(p.begin.Decisions, decision)
+		}
+	}
+	return problems.Err()
+}
+
+// name works out the run's estate and, for a new run, the rest of its header.
+func (p *Prepared) name() error {
+	compiled := p.project.Plan
+	named, err := compiled.Estate.Eval(expr.Scope{Params: p.bound})
+	if err != nil {
+		return err
+	}
+	estate := cmp.Or(named, p.project.Folder())
+	if p.Run == "" {
+		p.run.Header = ledger.Header{
+			ID: ledger.NewID(), Plan: compiled.Name, PlanFile: compiled.File, Folder: p.Folder, Estate: estate,
+			Started: time.Now().UTC(), Parameters: p.begin.Parameters,
+		}
+	}
+	if p.Header = p.run.Header; estate != p.Header.Estate {
+		return diag.Problem{
+			Cause:  fmt.Sprintf("run %s belongs to estate %s, but the plan now names %s", p.Run, p.Header.Estate, estate),
+			Remedy: "put that back to resume, or start a new run",
+		}
+	}
+	return nil
+}
+
+// Unfinished returns the earlier run that this new one would make impossible to resume, if any.
+func (p *Prepared) Unfinished() (earlier ledger.Summary, found bool, err error) {
+	if p.Run != "" || p.DryRun {
+		return earlier, false, nil
+	}
+	entries, err := p.site.Ledger.Entries()
+	for _, entry := range entries {
+		if entry.ID == p.Header.ID || !entry.Of(p.Header.Estate, p.Header.PlanFile) {
+			continue
+		}
+		earlier, err = p.site.Ledger.Summary(entry.ID)
+		return earlier, err == nil && earlier.Resumable(), err
+	}
+	return earlier, false, err
+}

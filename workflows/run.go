@@ -1,0 +1,129 @@
+// Package workflows is the deterministic half of the engine. It walks a plan's outline and asks
+// activities for each step. It sees no plan text, host, output or secret: only names and verdicts.
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"starter/internal/outline"
+)
+
+// The names that Temporal knows things by. The activity for a step is named after the step's kind.
+const (
+	PlanWorkflow    = "Plan"
+	SubPlanWorkflow = "SubPlan"
+
+	OpenActivity      = "open"
+	CloseActivity     = "close"
+	RecallActivity    = "keep"
+	InterruptActivity = "interrupt"
+	FinishActivity    = "finish"
+
+	// CancelSignal carries a Cancellation.
+	CancelSignal = "cancel"
+)
+
+// TaskTimeout is how long a workflow task or a silent activity is waited for before it is asked
+// for again. Asking again is always safe, so it is short: it is what a lost reply costs.
+const TaskTimeout = 4 * time.Second
+
+// Input is a list of steps to walk.
+type Input struct {
+	// Path is that of the sub-plan's step, and empty for the plan itself.
+	Path  outline.Path   `json:"path,omitempty"`
+	Steps []outline.Step `json:"steps"`
+	// Resumed is set if some of the steps may have ended already.
+	Resumed bool `json:"resumed,omitempty"`
+}
+
+// Cancellation asks a run to start nothing new. With Force, running work is stopped too.
+type Cancellation struct {
+	Force bool `json:"force,omitempty"`
+}
+
+// Ending is how an execution has ended.
+type Ending struct {
+	Status outline.Status `json:"status"`
+	// Message says why, and how to carry on, unless the run has succeeded.
+	Message string `json:"message,omitempty"`
+}
+
+// Plan is one execution of a run. Its workflow id is the estate's lock.
+func Plan(ctx workflow.Context, input Input) (Ending, error) {
+	// A cancel must not abandon activities: it is passed on to them, and the walk goes on.
+	steady, _ := workflow.NewDisconnectedContext(ctx)
+	cancels := workflow.GetSignalChannel(ctx, CancelSignal)
+	w := &walker{input: input}
+	workflow.Go(steady, func(steady workflow.Context) {
+		ctx.Done().Receive(steady, nil)
+		w.interrupt(steady, Cancellation{})
+	})
+	workflow.Go(steady, func(steady workflow.Context) {
+		for {
+			var cancellation Cancellation
+			cancels.Receive(steady, &cancellation)
+			w.interrupt(steady, cancellation)
+		}
+	})
+	if err := w.walkAll(steady, PlanWorkflow); err != nil {
+		return Ending{}, err
+	}
+
+	var ending Ending
+	if err := call(steady, FinishActivity, "record the outcome", struct{}{}).Get(steady, &ending); err != nil {
+		return ending, err
+	}
+	switch ending.Status {
+	case outline.Succeeded:
+		return ending, nil
+	case outline.Failed:
+		return ending, temporal.NewNonRetryableApplicationError(ending.Message, string(outline.Failed), nil)
+	case outline.Cancelled:
+		return ending, temporal.NewCanceledError(ending.Message)
+	default:
+		// A run that waits for a decision keeps its estate, until a resume or a cancel replaces
+		// this workflow with another.
+		return ending, workflow.Await(steady, func() bool { return false })
+	}
+}
+
+// SubPlan walks the steps of a sub-plan, in a history of their own.
+func SubPlan(ctx workflow.Context, input Input) (verdict outline.Verdict, err error) {
+	w := &walker{input: input}
+	if err = w.walkAll(ctx, SubPlanWorkflow); err == nil {
+		err = closeStep(ctx, input.Path).Get(ctx, &verdict)
+	}
+	return verdict, err
+}
+
+func (w *walker) interrupt(ctx workflow.Context, cancellation Cancellation) {
+	w.interrupting++
+	w.check(call(ctx, InterruptActivity, "cancel the run", cancellation).Get(ctx, nil))
+	w.interrupting--
+}
+
+// call asks for an activity until it answers. What a step does is tied to the run's worker, not
+// to the activity, so a retry joins the work that is under way.
+func call[T any](ctx workflow.Context, activity, summary string, request T) workflow.Future {
+	const (
+		forever      = 365 * 24 * time.Hour
+		summaryBytes = 200
+	)
+	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             cut(summary, summaryBytes),
+		StartToCloseTimeout: forever,
+		HeartbeatTimeout:    TaskTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 100 * time.Millisecond, MaximumInterval: time.Second},
+	}), activity, request)
+}
+
+// cut keeps the end of a long summary, which is where a step's own name is.
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return "…" + string([]rune(text[len(text)-limit:]))
+}

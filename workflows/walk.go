@@ -1,0 +1,126 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"starter/internal/outline"
+)
+
+// Recall asks which steps the ledger settles, in the list at Path, from the one at Index on.
+type Recall struct {
+	Path  outline.Path `json:"path,omitempty"`
+	Index int          `json:"index"`
+}
+
+// branches runs the steps of one list together, as far as the workflow has room.
+type branches struct {
+	walker  *walker
+	running int
+}
+
+func (b *branches) hasRoom() bool { return b.running == 0 || b.walker.branches < maxBranches }
+
+func (b *branches) start(ctx workflow.Context, run func(workflow.Context)) {
+	if b.running++; b.running > 1 {
+		b.walker.branches++
+	}
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		run(ctx)
+		if b.running--; b.running > 0 {
+			b.walker.branches--
+		}
+	})
+}
+
+// frontier tracks which steps of a list have had all their needs end.
+type frontier struct {
+	followers [][]int
+	unmet     []int
+	// upstream is the worst status among all that a step follows.
+	upstream []outline.Status
+	taken    []bool
+	ready    []int
+}
+
+func newFrontier(steps []outline.Step) *frontier {
+	n := len(steps)
+	f := &frontier{followers: make([][]int, n), unmet: make([]int, n), upstream: make([]outline.Status, n), taken: make([]bool, n)}
+	index := make(map[string]int, n)
+	for i, step := range steps {
+		index[step.Name], f.unmet[i], f.upstream[i] = i, len(step.Needs), outline.Succeeded
+		for _, need := range step.Needs {
+			f.followers[index[need]] = append(f.followers[index[need]], i)
+		}
+		if len(step.Needs) == 0 {
+			f.ready = append(f.ready, i)
+		}
+	}
+	return f
+}
+
+func (f *frontier) end(step int, status outline.Status) {
+	for _, follower := range f.followers[step] {
+		f.upstream[follower] = outline.Worst(f.upstream[follower], outline.Worst(f.upstream[step], status))
+		if f.unmet[follower]--; f.unmet[follower] == 0 {
+			f.ready = append(f.ready, follower)
+		}
+	}
+}
+
+// walk runs each step of a list once all that it needs has succeeded, and an `always` step also
+// after a failure or a cancel. Branches that do not depend on a failure still finish.
+func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline.Step) {
+	f, running, recall := newFrontier(steps), branches{walker: w}, w.input.Resumed
+	for {
+		_ = workflow.Await(ctx, func() bool { return running.running == 0 || len(f.ready) > 0 && running.hasRoom() })
+		if len(f.ready) == 0 {
+			return
+		}
+		i := f.ready[0]
+		f.ready = f.ready[1:]
+		due := f.upstream[i].Done() || steps[i].Always && f.upstream[i] != outline.Waiting
+		if recall && due && !f.taken[i] {
+			recall = w.recall(ctx, f, Recall{parent, i})
+		}
+		if f.taken[i] {
+			continue
+		}
+		if f.taken[i] = true; !due {
+			f.end(i, outline.Pending)
+			continue
+		}
+		running.start(ctx, func(ctx workflow.Context) { f.end(i, w.visit(ctx, steps[i], parent.Child(steps[i].Name))) })
+	}
+}
+
+// recall ends the steps that the ledger settles, and reports whether to ask again further on.
+func (w *walker) recall(ctx workflow.Context, f *frontier, request Recall) bool {
+	var recalled outline.Recollection
+	w.check(call(ctx, RecallActivity, "keep finished steps", request).Get(ctx, &recalled))
+	for offset, status := range recalled.Statuses {
+		i := request.Index + offset
+		if f.unmet[i] > 0 {
+			break // a need has ended, but its answer has not arrived here yet
+		}
+		if !f.taken[i] {
+			f.taken[i] = true
+			f.end(i, status)
+		}
+	}
+	return recalled.More
+}
+
+func (w *walker) walkParts(ctx workflow.Context, step outline.Step, path outline.Path, opening outline.Opening) {
+	running := branches{walker: w}
+	for _, label := range opening.Parts {
+		if opening.Rolling {
+			if !w.visit(ctx, step, path.Part(label)).Done() {
+				return
+			}
+			continue
+		}
+		_ = workflow.Await(ctx, running.hasRoom)
+		running.start(ctx, func(ctx workflow.Context) { w.visit(ctx, step, path.Part(label)) })
+	}
+	_ = workflow.Await(ctx, func() bool { return running.running == 0 })
+}

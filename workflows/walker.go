@@ -1,0 +1,116 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"starter/internal/outline"
+)
+
+const (
+	// maxBranches bounds the steps that one workflow has under way, well inside Temporal's 2,000.
+	maxBranches = 500
+	// maxEvents is the length of history at which a workflow continues as a new one.
+	maxEvents = 9000
+)
+
+// walker holds what all the branches of one workflow share.
+type walker struct {
+	input Input
+	// branches counts those beyond the first in each list. So every list can always go on.
+	branches     int
+	interrupting int
+	children     int
+	// The workflow ends when the walk is done, its history is full, or it has met an error.
+	done, full bool
+	err        error
+}
+
+// walkAll walks the workflow's steps. When history has grown long it returns the error that
+// continues the workflow as a new one, which joins the steps that are under way.
+func (w *walker) walkAll(ctx workflow.Context, workflowName string) error {
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		w.walk(ctx, w.input.Path, w.input.Steps)
+		w.done = true
+	})
+	if err := workflow.Await(ctx, func() bool { return w.err != nil || w.done || w.full && w.interrupting == 0 }); err != nil {
+		return err
+	}
+	if w.err != nil || w.done {
+		return w.err
+	}
+	next := w.input
+	next.Resumed = true
+	return workflow.NewContinueAsNewError(ctx, workflowName, next)
+}
+
+// check ends the workflow on an error that is no step's verdict.
+func (w *walker) check(err error) {
+	if w.err == nil {
+		w.err = err
+	}
+}
+
+// status waits for an activity or a child, whose failure carries the step's status as its type.
+func (w *walker) status(ctx workflow.Context, future workflow.Future, verdict *outline.Opening) outline.Status {
+	err := future.Get(ctx, verdict)
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		switch status := outline.Status(failure.Type()); status {
+		case outline.Failed, outline.Unknown, outline.Cancelled, outline.Waiting, outline.Pending:
+			return status
+		default:
+		}
+	}
+	if err != nil {
+		w.check(err)
+		_ = workflow.Await(ctx, func() bool { return false }) // the workflow is ending
+	}
+	return verdict.Status
+}
+
+// visit runs one step, or one part of a step that repeats.
+func (w *walker) visit(ctx workflow.Context, step outline.Step, path outline.Path) outline.Status {
+	if workflow.GetInfo(ctx).GetCurrentHistoryLength() > maxEvents {
+		w.full = true
+		_ = workflow.Await(ctx, func() bool { return false }) // the next workflow starts the step
+	}
+	summary := string(path)
+	if step.Targets != "" {
+		summary += " on " + step.Targets
+	}
+	var opening outline.Opening
+	if !step.Repeats && step.Kind != outline.KindGroup && step.Kind != outline.KindSubPlan {
+		return w.status(ctx, call(ctx, step.Kind, summary, path), &opening)
+	}
+	if status := w.status(ctx, call(ctx, OpenActivity, summary, path), &opening); status != outline.Running {
+		return status
+	}
+	switch {
+	case step.Repeats:
+		step.Repeats = false
+		w.walkParts(ctx, step, path, opening)
+	case step.Kind == outline.KindGroup:
+		w.walk(ctx, path, step.Steps)
+	default:
+		return w.status(ctx, w.startChild(ctx, path, step.Steps), &opening)
+	}
+	return w.status(ctx, closeStep(ctx, path), &opening)
+}
+
+func closeStep(ctx workflow.Context, path outline.Path) workflow.Future {
+	return call(ctx, CloseActivity, string(path), path)
+}
+
+func (w *walker) startChild(ctx workflow.Context, path outline.Path, steps []outline.Step) workflow.Future {
+	const pathBytes = 400
+	info := workflow.GetInfo(ctx)
+	w.children++
+	return workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
+		WorkflowID:          fmt.Sprintf("%s (%s-%d)", cut(string(path), pathBytes), info.WorkflowExecution.RunID, w.children),
+		StaticSummary:       cut(string(path), pathBytes/2),
+		WorkflowTaskTimeout: TaskTimeout,
+	}), SubPlanWorkflow, Input{Path: path, Steps: steps, Resumed: w.input.Resumed})
+}
