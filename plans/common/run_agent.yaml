@@ -1,5 +1,5 @@
 starter: 1
-description: Run Puppet once
+description: Run Puppet once, and return the names of the hosts where it made changes
 parameters:
   targets: {type: TargetSpec}
 steps:
@@ -19,4 +19,4 @@ steps:
       when: >-
         result.exit_code in [4, 6] || (result.stdout + result.stderr).matches(
         'already in progress|maxwaitforlock|Connection refused|Connection reset|Error 503')
-return: ${{ steps.puppet.results }}
+return: ${{ steps.puppet.results.filter(r, r.changed).map(r, r.target.name) }}
