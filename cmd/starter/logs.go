@@ -42,7 +42,7 @@ RUN is an id or a unique prefix; by default, the latest run started from this fo
 			if err != nil {
 				return err
 			}
-			err = report.Source{Ledger: site.Ledger, Alive: site.Alive}.Logs(command.Context(), command.OutOrStdout(), run.ID, query)
+			err = sourceOf(site).Logs(command.Context(), command.OutOrStdout(), run.ID, query)
 			if errors.Is(err, report.ErrLost) {
 				return fmt.Errorf("%w, so there may be more output on the hosts\n  `starter resume %s` reattaches", err, run.ID)
 			}

@@ -64,10 +64,6 @@ func runPrune(command *cobra.Command, pruner prune.Pruner, prefixes []string) (n
 	}
 	ids := make([]string, len(prefixes))
 	for i, prefix := range prefixes {
-		// An unset variable in a script must not pick the only run there is.
-		if prefix == "" {
-			return none, diag.Problem{Cause: "a run's id cannot be empty"}
-		}
 		if ids[i], err = site.Ledger.Find(prefix); err != nil {
 			return none, err
 		}

@@ -30,7 +30,7 @@ func newRunsCommand(g *globals) *cobra.Command {
 			if all {
 				limit = len(entries)
 			}
-			runs := report.Source{Ledger: site.Ledger, Alive: site.Alive}.List(entries[:min(limit, len(entries))])
+			runs := sourceOf(site).List(entries[:min(limit, len(entries))])
 			if g.format == formatJSON {
 				return report.WriteJSON(command.OutOrStdout(), runs)
 			}

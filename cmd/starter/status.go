@@ -1,10 +1,6 @@
 package main
 
-import (
-	"github.com/spf13/cobra"
-
-	"starter/internal/report"
-)
+import "github.com/spf13/cobra"
 
 func newStatusCommand(g *globals) *cobra.Command {
 	return &cobra.Command{
@@ -24,7 +20,7 @@ The exit status is 0 whatever became of the run.`,
 			if err != nil {
 				return err
 			}
-			source := report.Source{Ledger: site.Ledger, Alive: site.Alive}
+			source := sourceOf(site)
 			if g.format == formatJSON {
 				return source.JSON(command.OutOrStdout(), run)
 			}

@@ -14,7 +14,7 @@ const escape = '\x1b'
 // control character, bidirectional mark and invalid byte, so that no text is hidden or overwritten.
 // Tabs and new lines stay.
 func Clean(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r == utf8.RuneError || controls(r) }) {
+	if printableASCII(text) {
 		return text
 	}
 	var clean strings.Builder
@@ -36,6 +36,15 @@ func Clean(text string) string {
 		text = text[size:]
 	}
 	return clean.String()
+}
+
+func printableASCII(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; (c < ' ' || c > '~') && c != '\n' && c != '\t' {
+			return false
+		}
+	}
+	return true
 }
 
 // controls reports whether r does something to a terminal other than print, tab or end a line.

@@ -38,7 +38,8 @@ func (s *step) blamed() bool {
 	if len(troubledUnits(s)) > 0 {
 		return true
 	}
-	return troubled(s.status) && (s.message != "" || !slices.ContainsFunc(s.inner, func(inner *step) bool { return troubled(inner.status) }))
+	innerTrouble := slices.ContainsFunc(s.inner, func(inner *step) bool { return troubled(inner.status) })
+	return (troubled(s.status) || s.caught) && (s.message != "" || !innerTrouble)
 }
 
 // troubles returns the steps to blame. The parts of one step of the plan are together.

@@ -41,6 +41,7 @@ type stepFields struct {
 	Kind    string         `json:"kind"`
 	Message string         `json:"message,omitempty"`
 	Kept    bool           `json:"kept,omitempty"`
+	Caught  bool           `json:"caught,omitempty"`
 	timing
 }
 
@@ -84,7 +85,7 @@ func (s Source) JSON(w io.Writer, run *ledger.Run) error {
 }
 
 func (v *view) encodeStep(e *encoder, s *step) {
-	e.object(stepFields{s.path, s.status, s.kind, s.note(), s.kept, v.timing(s.started, s.ended)})
+	e.object(stepFields{s.path, s.status, s.kind, s.note(), s.kept, s.caught, v.timing(s.started, s.ended)})
 	if own, hostless := s.own(); hostless {
 		v.encodeOutput(e, own.work)
 	}

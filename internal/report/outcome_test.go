@@ -81,16 +81,17 @@ func TestBlameGoesToTheInnerStep(t *testing.T) {
 }
 
 func TestFailuresUnderASuccessAreTolerated(t *testing.T) {
-	r := record(t, outline.Step{Name: "try", Kind: outline.KindGroup, Steps: commands("probe", "next")})
+	r := record(t, outline.Step{Name: "try", Kind: outline.KindGroup, Steps: commands("probe", "next")}, outline.Step{Name: "check", Kind: "guard"})
 	r.start("try")
 	r.start("try/probe", "web1")
 	r.dispatch("try/probe", "web1").fail()
 	r.end("try/probe", outline.Failed)
-	r.end("try", outline.Succeeded)
+	r.event(ledger.StepEvent{Path: "try", Status: outline.Succeeded, Caught: true})
+	r.event(ledger.StepEvent{Path: "check", Status: outline.Succeeded, Caught: true, Message: "two masters"})
 	r.finish(outline.Succeeded)
 	text := r.show(r.Outcome)
-	says(t, text, "succeeded", "Tolerated: try/probe failed on web1: exit status 1")
-	omits(t, text, "Step ", "Never ran", "resume")
+	says(t, text, "succeeded", "Tolerated: try/probe failed on web1: exit status 1", "Tolerated: check failed: two masters")
+	omits(t, text, "try failed", "Step ", "Never ran", "resume")
 }
 
 func TestDecisions(t *testing.T) {
@@ -148,6 +149,18 @@ func TestLostWorker(t *testing.T) {
 	r.alive.Store(false)
 	text := r.show(r.Outcome)
 	says(t, text, "lost its worker", "unknown", "Step install", "| halfway", "starter resume run1\n")
+	omits(t, text, "--redo")
+}
+
+func TestWorkThatMayStillBeRunningNeedsNoDecision(t *testing.T) {
+	r := record(t, commands("install")...)
+	r.start("install", "web1")
+	r.dispatch("install", "web1")
+	r.mark("install", "web1", outline.Unknown, "it may still be running")
+	r.end("install", outline.Unknown)
+	r.finish(outline.Unknown)
+	text := r.show(r.Outcome)
+	says(t, text, "it may still be running", "starter resume run1\n")
 	omits(t, text, "--redo")
 }
 

@@ -98,6 +98,8 @@ func (p *progress) takeStep(step *ledger.Step) {
 	case holder && (step.Kept || troubled(step.Status) && step.Message == ""):
 	case step.Kept:
 		p.kept = append(p.kept, string(step.Path))
+	case step.Caught:
+		p.say(outline.Waiting, "tolerated", subject+p.hostsOf(step), step.Message)
 	case step.Kind == "message" && step.Status == outline.Succeeded && !holder:
 		p.say(outline.Running, "message", "", step.Message)
 	case step.Status == outline.Skipped || step.Status == outline.Pending:

@@ -50,6 +50,9 @@ func (s *step) detail() string {
 	if s.kept {
 		details = append(details, "kept")
 	}
+	if s.caught {
+		details = append(details, "failure tolerated")
+	}
 	if s.doneEarlier {
 		details = append(details, "done earlier")
 	}

@@ -15,7 +15,7 @@ type step struct {
 	kind           string
 	status         outline.Status
 	message        string
-	kept           bool
+	kept, caught   bool
 	started, ended time.Time
 	units          []unit
 	parent         *step
@@ -145,7 +145,7 @@ func (v *view) fill(s *step) {
 		return
 	}
 	s.status, s.message, s.kept, s.units = recorded.Status, recorded.Message, recorded.Kept || !present, units
-	s.started, s.ended = recorded.Started, recorded.Ended
+	s.started, s.ended, s.caught = recorded.Started, recorded.Ended, recorded.Caught
 	switch {
 	case s.status != outline.Running || present && v.status == outline.Running:
 	case !present || stands && len(units) > 0:
