@@ -1,0 +1,129 @@
+package terraform
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+)
+
+// Config is everything that decides what Terraform plans.
+type Config struct {
+	Source
+	Vars value.Fields
+	// VarFiles are absolute or relative to Dir. Vars override them.
+	VarFiles []string
+	Replace  []string
+	Destroy  bool
+}
+
+// Digest changes with the state's place, the variables, the variable files, and the sources of the
+// configuration and its local modules, including files that they read by a constant path.
+// Nothing that init or apply writes goes into it.
+func (c Config) Digest() (string, error) {
+	place, err := c.locate()
+	if err != nil {
+		return "", err
+	}
+	if err := c.check(place); err != nil {
+		return "", err
+	}
+	vars, err := value.Map(c.Vars).MarshalJSON()
+	if err != nil {
+		return "", err
+	}
+	files, read, err := place.sources()
+	if err != nil {
+		return "", err
+	}
+	entries, err := os.ReadDir(place.dir)
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range entries {
+		if name := strings.TrimSuffix(entry.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
+			files = append(files, entry.Name())
+		}
+	}
+	contents, err := digestFiles(place.dir, slices.Concat(files, read, c.VarFiles))
+	return fingerprint(c.Key(), contents, string(vars), fingerprint(c.Replace...), fmt.Sprint(c.Destroy)), err
+}
+
+// check finds the mistakes that Terraform would let pass or only warn of.
+func (c Config) check(place location) error {
+	if place.module == nil {
+		return diag.Problem{Cause: "Terraform needs a configuration folder, not a state file"}
+	}
+	if len(place.files) == 0 {
+		return diag.Problem{Cause: place.dir + " holds no Terraform configuration", Remedy: "set `dir` to the folder with the .tf files"}
+	}
+	var problems diag.Problems
+	for _, name := range value.Map(c.Vars).Keys() {
+		if _, declared := place.variables[name]; !declared && !place.unparsed {
+			problems.Add(diag.Pos{}, fmt.Sprintf("the configuration in %s declares no variable %q", place.dir, name),
+				diag.Suggest(name, slices.Collect(maps.Keys(place.variables))))
+		}
+	}
+	for _, file := range c.VarFiles {
+		if path := resolve(place.dir, file); !exists(path) {
+			problems.Add(diag.Pos{}, "the variable file "+path+" does not exist", "")
+		}
+	}
+	return problems.Err()
+}
+
+// sources lists the configuration files of m and its local modules, and the files that those read.
+func (m *module) sources() (files, read []string, err error) {
+	seen := map[string]bool{m.dir: true}
+	for queue := []*module{m}; len(queue) > 0; queue = queue[1:] {
+		current := queue[0]
+		files = append(files, current.files...)
+		scope := &hcl.EvalContext{Variables: map[string]cty.Value{
+			"path": cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal(current.dir), "root": cty.StringVal(m.dir)}),
+		}}
+		for _, expression := range current.reads {
+			path := resolve(m.dir, asString(evaluate(expression, scope)))
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+				read = append(read, path)
+			}
+		}
+		for _, dir := range current.children {
+			if dir = followLinks(dir); seen[dir] || !exists(dir) {
+				continue
+			}
+			seen[dir] = true
+			child, err := readModule(dir)
+			if err != nil {
+				return nil, nil, err
+			}
+			queue = append(queue, child)
+		}
+	}
+	slices.Sort(read)
+	return files, read, nil
+}
+
+// digestFiles counts a missing file as an empty one.
+func digestFiles(dir string, files []string) (string, error) {
+	var parts []string
+	for _, file := range files {
+		path := resolve(dir, file)
+		content, err := readIfAny(path)
+		if err != nil {
+			return "", err
+		}
+		relative, _ := filepath.Rel(dir, path)
+		parts = append(parts, cmp.Or(relative, path), fmt.Sprintf("%x", sha256.Sum256(content)))
+	}
+	return fingerprint(parts...), nil
+}

@@ -1,0 +1,137 @@
+package terraform
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	halfFlag = "--terraform-job"
+	// lockDescriptor is the first of exec.Cmd's ExtraFiles.
+	lockDescriptor = 3
+)
+
+// A request travels on the detached half's standard input, and is never stored.
+type request struct {
+	Version int
+	Phase   phase
+	Config  Config
+	Folder  string
+	Key     []byte
+}
+
+// halfCommand makes the copy of this program that runs Terraform. terraform-exec has the kernel
+// kill Terraform when its parent dies, so that parent cannot be a worker.
+func halfCommand(ctx context.Context, r request) (*exec.Cmd, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	r.Version = folderVersion
+	input, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, self, halfFlag)
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
+	return cmd, nil
+}
+
+// Main runs the detached half if this process was started as one, and reports whether it was.
+func Main() (handled bool) {
+	if len(os.Args) != 2 || os.Args[1] != halfFlag {
+		return false
+	}
+	if err := serve(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	return true
+}
+
+func serve() error {
+	var r request
+	if err := json.NewDecoder(os.Stdin).Decode(&r); err != nil {
+		return err
+	}
+	if err := dropInherited(r.Phase != reading); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	defer stop()
+	if r.Phase == reading {
+		state, err := pull(ctx, r.Config.Source)
+		if err == nil {
+			_, err = os.Stdout.WriteString(state)
+		}
+		return err
+	}
+	f, err := openFolder(r.Folder, r.Key)
+	if err != nil {
+		return err
+	}
+	changes, err := r.perform(ctx, f)
+	outcome := resultOf(err)
+	outcome.Changes = changes
+	return f.put(f.path(r.Phase, resultSuffix), outcome)
+}
+
+func (r request) perform(ctx context.Context, f folder) (Changes, error) {
+	if r.Version != folderVersion {
+		return Changes{}, errors.New("the starter binary was replaced by another version during this run: resume it")
+	}
+	log, err := os.OpenFile(f.path(r.Phase, logSuffix), os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return Changes{}, err
+	}
+	defer log.Close()
+	ctx, interrupt := context.WithCancelCause(ctx)
+	defer interrupt(nil)
+	go func() {
+		for ctx.Err() == nil && !exists(f.path(r.Phase, stopSuffix)) {
+			time.Sleep(5 * pollInterval)
+		}
+		interrupt(ErrStopped)
+	}()
+	s, err := openSession(r.Config.Source, f.dir, f.logger(log))
+	if err != nil {
+		return Changes{}, err
+	}
+	defer s.close()
+	if r.Phase == planning {
+		return s.plan(ctx, r.Config, f)
+	}
+	return Changes{}, s.apply(ctx, r.Config, f)
+}
+
+// dropInherited keeps descriptors from Terraform. A daemon that a provisioner leaves behind would
+// otherwise hold our lock, or a pipe on which somebody waits, for ever.
+func dropInherited(keepLock bool) error {
+	open, err := os.ReadDir("/dev/fd")
+	if err != nil {
+		return err
+	}
+	if keepLock {
+		syscall.CloseOnExec(lockDescriptor)
+	}
+	for _, entry := range open {
+		fd, _ := strconv.Atoi(entry.Name())
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > syscall.Stderr && flags&unix.FD_CLOEXEC == 0 {
+			_ = syscall.Close(fd)
+		}
+	}
+	return nil
+}

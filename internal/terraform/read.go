@@ -1,0 +1,137 @@
+package terraform
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+	"github.com/tidwall/gjson"
+
+	"starter/internal/tfstate"
+	"starter/internal/value"
+)
+
+// ReadState reads a state from any backend, and a local one without running Terraform.
+// Where there is none yet, it returns a state whose queries say so. It never plans or applies.
+func ReadState(ctx context.Context, source Source) (*tfstate.State, error) {
+	place, err := source.locate()
+	if err != nil {
+		return nil, err
+	}
+	if place.file != "" {
+		return readLocal(ctx, place.file)
+	}
+	half, err := halfCommand(ctx, request{Phase: reading, Config: Config{Source: source}})
+	if err != nil {
+		return nil, err
+	}
+	data, err := half.Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, exited := errors.AsType[*exec.ExitError](err); exited && len(exit.Stderr) > 0 {
+		return nil, errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the state of %s: %w", place.dir, err)
+	}
+	return tfstate.Parse(fmt.Sprintf("the state of %s (workspace %s)", place.dir, place.workspace), data)
+}
+
+// Outputs returns the outputs in a state, and the names of those that are sensitive.
+func Outputs(ctx context.Context, source Source) (outputs value.Fields, sensitive []string, err error) {
+	state, err := ReadState(ctx, source)
+	outputs, sensitive = state.Outputs()
+	return outputs, sensitive, err
+}
+
+// rewritePatience bounds the wait for Terraform to finish rewriting a local state, which it does in place.
+const rewritePatience = 2 * time.Second
+
+func readLocal(ctx context.Context, file string) (*tfstate.State, error) {
+	lockInfo := filepath.Join(filepath.Dir(file), "."+filepath.Base(file)+".lock.info")
+	for deadline := time.Now().Add(rewritePatience); ctx.Err() == nil; time.Sleep(pollInterval) {
+		data, err := os.ReadFile(file)
+		if errors.Is(err, fs.ErrNotExist) {
+			return tfstate.Absent(file + " does not exist"), nil
+		} else if err != nil {
+			return nil, err
+		}
+		state, err := tfstate.Parse(file, data)
+		if err == nil && len(data) > 0 || !exists(lockInfo) || time.Now().After(deadline) {
+			return state, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
+// pull fetches a state through Terraform. It first tries a way that installs nothing and writes
+// nothing in the configuration's folder. That fails for a backend that needs more than its own block.
+func pull(ctx context.Context, source Source) (string, error) {
+	s, err := openSession(source, "", func(string) {})
+	if err != nil {
+		return "", err
+	}
+	defer s.close()
+	if tf, err := s.backendAlone(ctx); err == nil {
+		if state, err := s.pull(ctx, tf); err == nil {
+			return state, nil
+		}
+	}
+	if err := errors.Join(os.RemoveAll(s.path(pointerFile)), os.RemoveAll(s.path(workspaceFile)), s.prepare(ctx)); err != nil {
+		return "", err
+	}
+	return s.pull(ctx, s.tf)
+}
+
+// backendAlone configures the backend from the user's last init, or else from a copy of its block.
+func (s *session) backendAlone(ctx context.Context) (*tfexec.Terraform, error) {
+	if len(s.pointer) > 0 {
+		return s.tf, s.usePointer(s.pointer)
+	}
+	if s.backend.block == nil || s.backend.opaque || s.backend.kind == "local" {
+		return nil, errors.ErrUnsupported
+	}
+	dir := s.path("alone")
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
+	if _, err := s.hold("alone/backend.tf", fmt.Appendf(nil, "terraform {\n%s\n}\n", s.backend.block)); err != nil {
+		return nil, err
+	}
+	tf, err := s.terraformIn(dir)
+	if err != nil {
+		return nil, err
+	}
+	// Having configured the backend, init looks for the providers that the state names. Given an empty
+	// folder to look in, it fails without downloading them, and reading a state needs none.
+	err = s.configureBackend(ctx, tf, tfexec.PluginDir(dir))
+	pointer, _ := os.ReadFile(s.path(pointerFile))
+	if gjson.GetBytes(pointer, "backend.type").Str == s.backend.kind {
+		err = nil
+	}
+	return tf, errors.Join(err, os.RemoveAll(s.path("plugin_path")))
+}
+
+func (s *session) pull(ctx context.Context, tf *tfexec.Terraform) (string, error) {
+	if err := s.selectWorkspace(s.workspace); err != nil {
+		return "", err
+	}
+	// Most backends create a workspace that is so much as read.
+	if s.workspace != defaultWorkspace {
+		workspaces, _, err := tf.WorkspaceList(ctx)
+		if err != nil || !slices.Contains(workspaces, s.workspace) {
+			return "", s.explain(ctx, "workspace list", err, nil)
+		}
+	}
+	state, err := tf.StatePull(ctx)
+	return strings.TrimSpace(state), s.explain(ctx, "state pull", err, nil)
+}
