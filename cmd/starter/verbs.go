@@ -16,5 +16,6 @@ func verbs() []func(*globals) *cobra.Command {
 		newRunsCommand,
 		newLogsCommand,
 		newPruneCommand,
+		newInitCommand,
 	}
 }

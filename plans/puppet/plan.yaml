@@ -1,0 +1,55 @@
+starter: 1
+description: Open-source Puppet with a master, a standby, compilers behind HAProxy, and agents
+parameters:
+  compilers:
+    type: Optional[Integer[1]]
+    default: null
+    description: How many compilers the lab has; 3 at first
+  machines:
+    type: Hash[Enum[master, standby, compilers, balancer, agents], Array[String[1]]]
+    default: {}
+    description: The lab's machines for any of the roles, by short name
+  add:
+    type: Hash[Enum[standby, compilers, agents], Array[String[1]]]
+    default: {}
+    description: Lab machines to add to those roles
+  replace:
+    type: Array[String[1]]
+    default: []
+    description: Lab machines to destroy and create anew
+  reissue:
+    type: Boolean
+    default: false
+    description: Replace the certificates of hosts that were rebuilt. In the lab they always are
+steps:
+  - name: provision
+    description: Without an inventory, the hosts are lab machines
+    when: size(groups.all) == 0
+    plan: steps/lab.yaml
+    parameters:
+      create: true
+      set: ${{ params.machines }}
+      add: ${{ params.add }}
+      compilers: ${{ params.compilers }}
+      replace: ${{ params.replace }}
+
+  - name: hosts
+    plan: steps/hosts.yaml
+
+  - name: ready
+    plan: ../common/ready.yaml
+    parameters: {targets: [master, standby, compilers, balancer], primary: "${{ steps.hosts.value.master }}"}
+
+  - name: one_ca
+    plan: steps/one_ca.yaml
+
+  - name: estate
+    plan: steps/estate.yaml
+    parameters:
+      master: ${{ steps.hosts.value.master }}
+      standby: ${{ steps.hosts.value.standby }}
+      reissue: ${{ params.reissue || steps.hosts.value.lab }}
+return:
+  master: ${{ groups.master[0].name }}
+  balancer: ${{ groups.balancer[0].name }}
+  compilers: ${{ groups.compilers.map(host, host.name) }}

@@ -1,0 +1,57 @@
+starter: 1
+description: Make the standby the master, once the master is lost. Agents need no change
+steps:
+  - name: hosts
+    plan: steps/hosts.yaml
+
+  - name: one_standby
+    guard: size(groups.standby) == 1
+    message: There is no standby to promote
+
+  - name: checks
+    targets: standby
+    run_as: root
+    steps:
+      - name: has_the_ca
+        command: ls /etc/puppet/puppetserver/standby-ca/ca_key.pem
+        changed: "false"
+        idempotent: true
+
+      - name: master_is_down
+        script: scripts/is-down.sh
+        arguments: ["${{ steps.hosts.value.master }}"]
+        changed: "false"
+        idempotent: true
+
+  - name: confirm
+    approve: >-
+      Make ${{ groups.standby[0].name }} the CA? ${{ groups.master[0].name }} must never come back:
+      ${{ steps.hosts.value.lab ? 'it will be destroyed' : 'make sure that it cannot' }}
+
+  - name: fence
+    when: steps.hosts.value.lab
+    plan: steps/lab.yaml
+    parameters:
+      set: {master: ["${{ groups.standby[0].name.split('.')[0] }}"], standby: []}
+      remove: ["${{ groups.master[0].name.split('.')[0] }}"]
+
+  - name: estate
+    plan: steps/estate.yaml
+    parameters:
+      master: ${{ steps.hosts.value.standby[0] }}
+      standby: []
+      adopt: /etc/puppet/puppetserver/standby-ca
+      reissue: ${{ steps.hosts.value.lab }}
+
+  - name: revoke_old_master
+    plan: ../common/revoke.yaml
+    parameters: {certname: "${{ steps.hosts.value.master }}", ca: "${{ steps.hosts.value.standby[0] }}"}
+
+  - name: share_ca
+    plan: steps/share_ca.yaml
+    parameters: {master: "${{ steps.hosts.value.standby[0] }}", standby: []}
+
+  - name: what_is_left
+    message: >-
+      ${{ steps.hosts.value.lab ? '' : 'Move the new master to the group master in the inventory. ' }}The
+      estate has no standby until you run replace_standby.yaml

@@ -1,0 +1,23 @@
+starter: 1
+description: Give hosts the CA's certificate and revocation list, and certificates of their own
+parameters:
+  targets: {type: TargetSpec}
+  master: {type: "String[1]"}
+  alt_names: {type: "Array[String[1]]", default: []}
+  reissue: {type: Boolean}
+steps:
+  - name: trust
+    plan: ../../common/trust_ca.yaml
+    parameters: {targets: "${{ params.targets }}", ca: "${{ params.master }}", ssldir: /var/lib/puppet/ssl}
+
+  - name: revocations
+    plan: revocations.yaml
+    parameters: {targets: "${{ params.targets }}", master: "${{ params.master }}"}
+
+  - name: sign
+    plan: ../../common/sign.yaml
+    parameters:
+      targets: ${{ params.targets }}
+      ca: ${{ params.master }}
+      alt_names: ${{ params.alt_names }}
+      reissue: ${{ params.reissue }}

@@ -1,0 +1,37 @@
+variable "roles" {
+  description = "The lab machines of each role, by short name."
+  type = object({
+    master    = optional(list(string), [])
+    standby   = optional(list(string), [])
+    compilers = optional(list(string), [])
+    balancer  = optional(list(string), [])
+    agents    = optional(list(string), [])
+  })
+  default = {}
+}
+
+module "lab" {
+  source   = "../../lab/terraform"
+  machines = flatten(values(var.roles))
+  packages = ["haproxy", "puppet-agent", "puppetserver"]
+}
+
+locals {
+  # Five servers share this machine, and each serves a handful of catalogs: start-up time is all that counts.
+  vars = {
+    java_args = "-Xms256m -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djruby.compile.mode=OFF"
+    jrubies   = 1
+  }
+  hosts = {
+    for role, names in var.roles : role => { for name in names : name => merge(module.lab.machines[name], local.vars) }
+  }
+}
+
+output "roles" { value = var.roles }
+output "master" { value = local.hosts.master }
+output "standby" { value = local.hosts.standby }
+output "compilers" { value = local.hosts.compilers }
+output "balancer" { value = local.hosts.balancer }
+output "agents" { value = local.hosts.agents }
+output "machines" { value = module.lab.machines }
+output "folder" { value = module.lab.folder }
