@@ -78,7 +78,7 @@ func outlineOf(steps []*Step) []outline.Step {
 			Targets:     step.targetsText,
 			Conditional: step.When != nil,
 			Always:      step.Always,
-			Repeats:     step.ForEach.IsSet() || step.Batch.IsSet() && step.Kind == outline.KindGroup,
+			Repeats:     step.ForEach.IsSet() || step.Batch.IsSet(),
 			Steps:       outlineOf(step.Inner()),
 		})
 	}

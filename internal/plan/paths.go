@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"starter/internal/diag"
+)
+
+// resolve makes a local path absolute: from the home folder after ~, else from the plan's folder.
+func (s *source) resolve(path string) (string, error) {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, path[1:]), err
+	}
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path), nil
+	}
+	return filepath.Join(s.plan.Dir, path), nil
+}
+
+func (s *source) asPath() conversion[string] { return refined(asName, s.resolve) }
+
+// shown returns an absolute path as messages show it: the way that the plan itself was named.
+func (s *source) shown(path string) string {
+	relative, err := filepath.Rel(s.plan.Dir, path)
+	if err != nil || strings.HasPrefix(relative, "../../") {
+		return path
+	}
+	shown := filepath.Join(filepath.Dir(s.name), relative)
+	if absolute, err := filepath.Abs(shown); err != nil || absolute != path {
+		return path
+	}
+	return shown
+}
+
+// entity is what a path must lead to.
+type entity string
+
+const (
+	aFile        entity = "file"
+	aFolder      entity = "folder"
+	fileOrFolder entity = "file or folder"
+)
+
+// localPath compiles a key that names something local, which must exist if the path is constant.
+func localPath(keys *keyReader, key string, at site, c conversion[string], want entity) Field[string] {
+	f := field(keys, key, at, c)
+	if path, ok := f.known(); ok {
+		f.constant = keys.exists(f.data.pos, path, want)
+	}
+	return f
+}
+
+func (s *source) exists(pos diag.Pos, path string, want entity) bool {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		s.problems.Add(pos, fmt.Sprintf("there is no %s %s", want, s.shown(path)),
+			suggestFile(path, "paths start from the plan's folder; write one that an earlier step makes as ${{ run.dir }}/…"))
+	case err != nil:
+		s.problems.Add(pos, err.Error(), "")
+	case want == aFile && !info.Mode().IsRegular() || want == aFolder && !info.IsDir():
+		s.problems.Add(pos, fmt.Sprintf("%s is not a %s", s.shown(path), want), "name a "+string(want))
+	default:
+		return true
+	}
+	return false
+}
+
+// suggestFile names the neighbour that path most likely misspells, or else returns otherwise.
+func suggestFile(path, otherwise string) string {
+	neighbours, _ := os.ReadDir(filepath.Dir(path)) // a folder that cannot be listed offers none
+	var names []string
+	for _, neighbour := range neighbours {
+		if name := neighbour.Name(); strings.TrimSuffix(name, filepath.Ext(name)) == filepath.Base(path) {
+			return fmt.Sprintf("did you mean %q?", name)
+		}
+		names = append(names, neighbour.Name())
+	}
+	if diag.Nearest(filepath.Base(path), names) == "" {
+		return otherwise
+	}
+	return diag.Suggest(filepath.Base(path), names)
+}

@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/expr"
+	"starter/internal/shell"
+	"starter/internal/value"
+)
+
+// Shell is a key that holds shell text. Eval gives POSIX sh for `eval`, in which every value is
+// data, whatever quotes it stands in.
+type Shell = Field[string]
+
+// shellText compiles a key that holds shell text.
+func shellText(keys *keyReader, key string, at site) Shell {
+	node := keys.take(key, false)
+	if node == nil {
+		return Shell{}
+	}
+	if !node.IsScalar() || strings.TrimSpace(node.Text()) == "" {
+		keys.problems.Add(node.Pos, fmt.Sprintf("%q takes shell text, and YAML reads this as %s", key, describeNonShell(node.Kind())),
+			"put the whole command in quotes, or below a | on a line of its own")
+		return Shell{}
+	}
+	template := at.template(node, true)
+	if template == nil {
+		return Shell{}
+	}
+	defer keys.blameComment(node, len(keys.problems))
+	text := shellTemplate{template, node.TextPos()}
+	if slices.ContainsFunc(template.Exprs, (*expr.Expr).IsRaw) {
+		// What the text means depends on the raw parts, so it can only be judged once they are known.
+		if script, exprs, err := text.compile(func(*expr.Expr) (string, error) { return ":", nil }); err == nil {
+			at.warnOfHoles(script, exprs)
+		}
+		return Shell{eval: text.evalRaw}
+	}
+	script, _, err := text.compile(nil)
+	if keys.problems.AddError(node.Pos, err); err != nil {
+		return Shell{}
+	}
+	for i, e := range template.Exprs {
+		if kind, known := e.Type().Kind(); known {
+			if err := script.Holes[i].Admits(kind); err != nil {
+				keys.report(e.Pos(), "in `"+e.Source()+"`", err)
+			}
+		}
+	}
+	at.warnOfHoles(script, template.Exprs)
+	return Shell{eval: func(scope expr.Scope) (string, error) { return render(script, template.Exprs, scope) }}
+}
+
+func describeNonShell(kind value.Kind) string {
+	if kind == value.KindString {
+		return "empty"
+	}
+	return kind.String()
+}
+
+func (at site) warnOfHoles(script *shell.Script, exprs []*expr.Expr) {
+	for i, hole := range script.Holes {
+		if hole.Program != "" {
+			at.warnOfSecret(hole.Program, exprs[i])
+		}
+		if kind, _ := exprs[i].Type().Kind(); hole.Interpreter != "" && kind != value.KindInt && kind != value.KindBool {
+			at.problems.Warn(exprs[i].Pos(), fmt.Sprintf("%s -c will read the value of `%s` as shell code", hole.Interpreter, exprs[i].Source()),
+				`pass it as an argument, as in sh -c 'use "$1"' sh ${{ … }}`)
+		}
+	}
+}
+
+type shellTemplate struct {
+	*expr.Template
+	pos diag.Pos
+}
+
+// compile parses the text with each raw expression replaced by what rawText gives for it. It
+// returns the other expressions, one for each hole.
+func (t shellTemplate) compile(rawText func(*expr.Expr) (string, error)) (*shell.Script, []*expr.Expr, error) {
+	literals := []string{t.Literals[0]}
+	var exprs []*expr.Expr
+	for i, e := range t.Exprs {
+		if !e.IsRaw() {
+			literals, exprs = append(literals, t.Literals[i+1]), append(exprs, e)
+			continue
+		}
+		text, err := rawText(e)
+		if err != nil {
+			return nil, nil, err
+		}
+		literals[len(literals)-1] += text + t.Literals[i+1]
+	}
+	script, mistakes := shell.Compile(literals)
+	var problems diag.Problems
+	for _, mistake := range mistakes {
+		if mistake.Hole >= 0 {
+			problems.Add(exprs[mistake.Hole].Pos(), mistake.Cause, mistake.Remedy)
+		} else {
+			problems.Add(t.linePos(mistake.Line), mistake.Cause, mistake.Remedy)
+		}
+	}
+	return script, exprs, problems.Err()
+}
+
+// linePos finds a line of the shell text in the plan, where expressions may span lines.
+func (t shellTemplate) linePos(line int) diag.Pos {
+	if line <= 1 {
+		return t.pos
+	}
+	pos := t.pos
+	for i, e := range t.Exprs {
+		within := strings.Count(t.Literals[i], "\n")
+		if line <= within+1 {
+			break
+		}
+		line -= within
+		pos.Line = e.Pos().Line + strings.Count(e.Source(), "\n")
+	}
+	return diag.Pos{File: pos.File, Line: pos.Line + line - 1}
+}
+
+func (t shellTemplate) evalRaw(scope expr.Scope) (string, error) {
+	script, exprs, err := t.compile(func(e *expr.Expr) (string, error) {
+		v, err := e.Eval(scope)
+		if err != nil {
+			return "", err
+		}
+		parts, err := texts(v)
+		return strings.Join(parts, " "), e.Fail(err)
+	})
+	if err != nil {
+		return "", err
+	}
+	return render(script, exprs, scope)
+}
+
+func render(script *shell.Script, exprs []*expr.Expr, scope expr.Scope) (string, error) {
+	var evalErr error
+	text, failed, err := script.Render(func(hole int) (v value.Value, _ error) {
+		v, evalErr = exprs[hole].Eval(scope)
+		return v, evalErr
+	})
+	if err != nil && evalErr == nil {
+		return "", exprs[failed].Fail(err)
+	}
+	return text, err
+}
