@@ -15,6 +15,7 @@ import (
 func newWorker(temporal client.Client, queue string, serve activities.Activities, steps []outline.Step) sdk.Worker {
 	// The workflow and the engine bound what runs. A limit here could only starve a lock's holder.
 	const unbounded = 1 << 20
+	sdk.SetBinaryChecksum("starter") // or the SDK hashes the whole executable on every run
 	w := sdk.New(temporal, queue, sdk.Options{
 		MaxConcurrentActivityExecutionSize: unbounded,
 		MaxHeartbeatThrottleInterval:       activities.HeartbeatInterval,

@@ -122,6 +122,8 @@ func host(ctx context.Context, site worker.Site, prepared *worker.Prepared, oper
 	if err := begun(hosted, temporal.RunURL(hosted.Begin.Workflow, hosted.Begin.WorkflowRun)); err != nil {
 		return nil, err
 	}
+	ctx, release := temporal.Guard(ctx)
+	defer release()
 	ctx, letGo := context.WithCancelCause(ctx)
 	defer letGo(nil)
 	go func() {

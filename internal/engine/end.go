@@ -130,7 +130,7 @@ func (s *Step) computeValue() value.Value {
 
 // emptyFields are what a step that did nothing gives, so that later steps can range over its lists.
 func emptyFields() value.Fields {
-	return value.Fields{"results": value.List(), "items": value.List(), "batches": value.List(), "targets": value.List(), "value": {}}
+	return value.Fields{"results": value.List(), "items": value.List(), "batches": value.List(), "targets": value.List(), "on": value.Map(nil), "value": {}}
 }
 
 // Value returns what expressions see as steps.NAME.

@@ -52,9 +52,13 @@ func (s *Step) Once(prepare Prepare) (Outcome, error) {
 	return outcome, nil
 }
 
-// resultsFields gives the results as a list and, where there is only one, its fields too.
+// resultsFields gives the results as a list, by host and, where there is only one, as its fields.
 func resultsFields(results []value.Value) value.Fields {
-	fields := value.Fields{"results": value.List(results...)}
+	byHost := make(value.Fields, len(results))
+	for _, result := range results {
+		byHost[result.Get("target").Get("name").Str()] = result
+	}
+	fields := value.Fields{"results": value.List(results...), "on": value.Map(byHost)}
 	if len(results) == 1 {
 		maps.Copy(fields, results[0].Map())
 	}

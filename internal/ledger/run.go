@@ -111,8 +111,9 @@ func (r *Run) Apply(record Record) {
 	case record.Stream != nil:
 		r.work(record.Stream.Unit).Stdout = record.Stream.Blob
 	case record.Result != nil:
-		work := r.work(record.Result.Unit)
-		work.Result, work.Ended, work.EndedAt, work.Mark = record.Result, r.Seq, record.At, nil
+		if work := r.work(record.Result.Unit); record.Result.Attempt >= work.Attempt.Number {
+			work.Result, work.Ended, work.EndedAt, work.Mark = record.Result, r.Seq, record.At, nil
+		}
 	case record.Mark != nil:
 		r.work(record.Mark.Unit).Mark = record.Mark
 	case record.Sighting != nil:
