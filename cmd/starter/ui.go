@@ -64,6 +64,9 @@ func uiPage(args []string) (func(server.Endpoint) string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if run.Begin.WorkflowRun == "" { // its worker died before the first execution began
+		return server.Endpoint.RunsURL, nil
+	}
 	return func(endpoint server.Endpoint) string {
 		return endpoint.RunURL(run.Begin.Workflow, run.Begin.WorkflowRun)
 	}, nil

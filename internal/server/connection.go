@@ -18,6 +18,8 @@ import (
 	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"starter/internal/home"
 )
@@ -32,6 +34,9 @@ type Connection struct {
 	folder   Folder
 	lease    *flock.Flock
 	endpoint atomic.Pointer[Endpoint]
+	// broken ends, with the cause, at the first trouble that the connection cannot mend.
+	broken context.Context
+	giveUp context.CancelCauseFunc
 }
 
 // Connect returns a connection to the server of dir, starting the server if need be.
@@ -44,6 +49,7 @@ func Connect(ctx context.Context, dir home.Dir) (*Connection, error) {
 		return nil, err
 	}
 	c := &Connection{Namespace: Namespace, folder: folder, lease: folder.Lock(ClientsLock)}
+	c.broken, c.giveUp = context.WithCancelCause(context.Background())
 	if _, err := c.lease.TryRLockContext(ctx, pollInterval); err != nil {
 		return nil, fmt.Errorf("wait for the idle server to exit: %w", err)
 	}
@@ -52,7 +58,7 @@ func Connect(ctx context.Context, dir home.Dir) (*Connection, error) {
 	if err == nil {
 		c.Client, err = client.DialContext(ctx, ClientOptions(func(ctx context.Context, _ string) (net.Conn, error) {
 			return c.dial(ctx, dir)
-		}))
+		}, c.noticeFullDisk))
 	}
 	if err != nil {
 		_ = c.lease.Unlock()
@@ -77,6 +83,27 @@ func (c *Connection) Close() {
 	_ = c.lease.Unlock()
 }
 
+// Guard returns a context that also ends when the server's disk has filled up or the server
+// cannot be started again; context.Cause says which. Workers would retry either in silence.
+func (c *Connection) Guard(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(c.broken, func() { cancel(context.Cause(c.broken)) })
+	return ctx, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+func (c *Connection) noticeFullDisk(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	err := invoke(ctx, method, request, reply, conn, options...)
+	if code := status.Code(err); code == codes.Unknown || code == codes.Unavailable || code == codes.Internal {
+		if full := c.folder.checkRoom(); full != nil {
+			c.giveUp(full)
+		}
+	}
+	return err
+}
+
 // Endpoint describes the daemon that the connection last reached.
 func (c *Connection) Endpoint() Endpoint { return *c.endpoint.Load() }
 
@@ -90,6 +117,7 @@ func (c *Connection) RunURL(workflowID, runID string) string {
 func (c *Connection) dial(ctx context.Context, dir home.Dir) (net.Conn, error) {
 	endpoint, err := ensure(ctx, dir)
 	if err != nil {
+		c.giveUp(fmt.Errorf("lost the server: %w", err))
 		return nil, err
 	}
 	c.endpoint.Store(&endpoint)
@@ -124,7 +152,7 @@ func (f Folder) ClientTLS() (*tls.Config, error) {
 
 // ClientOptions configures a client of the embedded server. dial must return a connection that
 // is already secured.
-func ClientOptions(dial func(ctx context.Context, address string) (net.Conn, error)) client.Options {
+func ClientOptions(dial func(ctx context.Context, address string) (net.Conn, error), interceptors ...grpc.UnaryClientInterceptor) client.Options {
 	return client.Options{
 		HostPort:  "passthrough:///" + Host,
 		Namespace: Namespace,
@@ -135,6 +163,7 @@ func ClientOptions(dial func(ctx context.Context, address string) (net.Conn, err
 			GetSystemInfoTimeout: patience,
 			DialOptions: []grpc.DialOption{
 				grpc.WithContextDialer(dial),
+				grpc.WithChainUnaryInterceptor(interceptors...),
 				grpc.WithDefaultCallOptions(grpc.WaitForReady(true)),
 				grpc.WithConnectParams(grpc.ConnectParams{
 					Backoff:           backoff.Config{BaseDelay: pollInterval, Multiplier: 2, Jitter: 0.2, MaxDelay: 2 * time.Second},

@@ -61,12 +61,16 @@ func (f Folder) Write(name string, data []byte) error {
 	return renameio.WriteFile(f.Path(name), data, 0o600, renameio.WithTempDir(string(f)))
 }
 
-// Prepare creates the folder and checks that its disk has room. Temporal retries a write to a
-// full disk until the call times out, which would hide the cause.
+// Prepare creates the folder and checks that its disk has room.
 func (f Folder) Prepare() error {
 	if err := os.Mkdir(string(f), 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
+	return f.checkRoom()
+}
+
+// checkRoom names a full disk. Temporal reports one as a duplicate row, and its SDK tries again.
+func (f Folder) checkRoom() error {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(string(f), &disk); err != nil {
 		return fmt.Errorf("measure the free space in %s: %w", f, err)
@@ -94,6 +98,10 @@ func (f Folder) Endpoint() (Endpoint, error) {
 	}
 	if err := json.Unmarshal(data, &endpoint); err != nil {
 		return Endpoint{}, fmt.Errorf("read %s: %w", path, err)
+	}
+	// To kill(2), any other number means a whole group of processes.
+	if endpoint.PID <= 0 {
+		return Endpoint{}, fmt.Errorf("%s names no process", path)
 	}
 	return endpoint, nil
 }

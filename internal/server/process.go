@@ -8,11 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"starter/internal/detach"
 	"starter/internal/home"
 )
 
@@ -23,6 +23,7 @@ const (
 	// patience bounds a start or a stop. It allows for a migration on a loaded machine.
 	patience     = 2 * time.Minute
 	pollInterval = 5 * time.Millisecond
+	startTries   = 3
 )
 
 // Running returns the endpoint of dir's daemon, if one is serving. It starts and creates nothing.
@@ -93,13 +94,13 @@ func ensure(ctx context.Context, dir home.Dir) (Endpoint, error) {
 	}
 	defer func() { _ = turn.Unlock() }()
 
-	// A second try gets past a port taken just after it was chosen, or a daemon killed while starting.
+	// Another try gets past a port taken just after it was chosen, or a daemon killed while starting.
 	var failure error
 	for tries := 0; ; tries++ {
 		if endpoint, running, err := settled(ctx, dir); running || err != nil {
 			return endpoint, err
 		}
-		if failure != nil && (tries >= 3 || ctx.Err() != nil) {
+		if failure != nil && (tries >= startTries || ctx.Err() != nil) {
 			return Endpoint{}, fmt.Errorf("the server did not start: %w", failure)
 		}
 		failure = launch(ctx, dir)
@@ -139,31 +140,16 @@ func launch(ctx context.Context, dir home.Dir) error {
 // daemonCommand describes a daemon that keeps nothing of its caller's: not its terminal, folder
 // or open files, and of its environment only what cannot be a secret.
 func daemonCommand(dir home.Dir) (*exec.Cmd, error) {
-	self, err := os.Executable()
+	cmd, err := detach.Command("server", "start", "--foreground")
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(self, "server", "start", "--foreground")
 	cmd.Dir = "/"
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Env = []string{home.Variable + "=" + string(dir)}
 	for _, name := range []string{"HOME", "PATH", "TZ", IdleVariable} {
 		if value, set := os.LookupEnv(name); set {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	// Descriptors that we inherited would pass on to the daemon, and whoever waits for one to
-	// close would hang. The child closes each whose entry is nil.
-	open, err := os.ReadDir("/dev/fd")
-	if err != nil {
-		return nil, err
-	}
-	highest := syscall.Stderr
-	for _, entry := range open {
-		if fd, err := strconv.Atoi(entry.Name()); err == nil {
-			highest = max(highest, fd)
-		}
-	}
-	cmd.ExtraFiles = make([]*os.File, highest-syscall.Stderr)
 	return cmd, nil
 }

@@ -2,12 +2,18 @@ package daemon_test
 
 import (
 	"bytes"
+	"context"
 	"database/sql"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
+	"time"
+
+	"go.temporal.io/sdk/client"
 
 	"starter/internal/home"
 	"starter/internal/server"
@@ -73,16 +79,59 @@ func TestBadIdleSettingIsNamed(t *testing.T) {
 	}
 }
 
-func TestFullDiskIsNamed(t *testing.T) {
+// cause waits until the connection's guard ends, and returns why.
+func cause(t *testing.T, c *server.Connection) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	guarded, release := c.Guard(ctx)
+	defer release()
+	<-guarded.Done()
+	return context.Cause(guarded).Error()
+}
+
+func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	self, err := os.Executable()
-	must(t, err)
-	cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-c",
-		`mount -t tmpfs -o size=64k,mode=700 none "$STARTER_HOME" && exec "$0" server`, self)
-	cmd.Env = append(os.Environ(), home.Variable+"="+t.TempDir())
-	if said, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(said), "is full") {
-		t.Errorf("got %v: %s", err, said)
+	const onSmallDisk = "STARTER_TEST_SMALL_DISK"
+	if os.Getenv(onSmallDisk) == "" {
+		self, err := os.Executable()
+		must(t, err)
+		cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-c",
+			`mount -t tmpfs -o size=32m none "$TMPDIR" && exec "$@"`, "sh", self, "-test.run", t.Name())
+		cmd.Env = append(os.Environ(), onSmallDisk+"=1", "TMPDIR="+t.TempDir())
+		if said, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("%v: %s", err, said)
+		}
+		return
 	}
+	dir := daemontest.Home(t)
+	c := daemontest.Connect(t, dir)
+	var fill sync.Once
+	startWorker(t, c, &work{during: func(int) {
+		fill.Do(func() { _ = os.WriteFile(dir.Path("filler"), make([]byte, 32<<20), 0o600) })
+	}})
+	run, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: queue}, chain, 3)
+	must(t, err)
+	if said := cause(t, c); !strings.Contains(said, "is full") {
+		t.Errorf("the open connection said %q", said)
+	}
+	if _, err := server.Connect(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "is full") {
+		t.Errorf("a new connection said %v", err)
+	}
+	must(t, os.Remove(dir.Path("filler")))
+	must(t, run.Get(t.Context(), nil))
+}
+
+func TestFailedRevivalIsNamed(t *testing.T) {
+	t.Parallel()
+	dir := daemontest.Home(t)
+	c := daemontest.Connect(t, dir)
+	must(t, server.FolderOf(dir).Write("endpoint.json", []byte(`{"version": 999}`)))
+	must(t, syscall.Kill(c.Endpoint().PID, syscall.SIGKILL))
+	if said := cause(t, c); !strings.Contains(said, "has format 999") {
+		t.Errorf("the connection said %q", said)
+	}
+	eventually(t, "the daemon has gone", gone(c.Endpoint().PID))
 }
 
 func TestSecondDaemonIsRefused(t *testing.T) {

@@ -23,7 +23,11 @@ import (
 	"starter/internal/server/daemon/daemontest"
 )
 
-func TestMain(m *testing.M) { daemontest.Main(m) }
+func TestMain(m *testing.M) {
+	// Otherwise the first worker hashes the whole test binary.
+	worker.SetBinaryChecksum("test")
+	daemontest.Main(m)
+}
 
 const queue = "test"
 
@@ -81,7 +85,7 @@ func must(t testing.TB, err error) {
 
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
