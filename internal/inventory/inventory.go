@@ -1,0 +1,139 @@
+// Package inventory reads Bolt's inventory.yaml, and turns words into hosts that can be reached.
+package inventory
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+const (
+	allGroup  = "all"
+	localhost = "localhost"
+)
+
+// Inventory is what the file says. It is never changed; a Fleet adds what is looked up.
+type Inventory struct {
+	dir    string // where relative paths start
+	root   *group
+	groups map[string]*group
+	names  func() []string
+}
+
+type group struct {
+	name     string
+	pos      diag.Pos
+	data     *node // the group's own map, for config, vars, facts and features
+	parent   *group
+	children []*group
+	// rank orders groups strongest first: a child before its parent, and a subtree before its later siblings.
+	rank    int
+	entries []*entry
+	sources []*source
+}
+
+// An entry is one mention of a target in a group.
+type entry struct {
+	pos       diag.Pos
+	name, uri string // name has no password; uri is as it was given
+	aliases   []string
+	data      []*node // maps with config, vars, facts and features, strongest first
+	bare      bool    // a string, which may refer to a target that is defined elsewhere
+	sighting
+}
+
+// A source is an item of targets that takes a plugin to read.
+type source struct {
+	node *node
+	err  error // of a reference that stands for groups, which can only be read at load
+}
+
+// Load reads an inventory; "" gives an empty one. It is usable unless the problems hold an error.
+// Only references that stand for groups are resolved here.
+func Load(path string) (*Inventory, diag.Problems) {
+	l := loader{Inventory: &Inventory{groups: map[string]*group{}}}
+	l.names = sync.OnceValue(l.localNames)
+	var document *node
+	if path != "" {
+		file, err := yamlfile.Load(path)
+		l.problems.AddError(diag.Pos{File: path}, err)
+		document = fromYAML(file, &l.problems)
+	}
+	var err error
+	l.dir, err = projectDir(path)
+	l.problems.AddError(diag.Pos{File: path}, err)
+	l.resolver = newResolver(l.dir, nil)
+
+	l.root = &group{name: allGroup, pos: diag.Pos{File: path}}
+	l.groups[allGroup] = l.root
+	switch document, err := l.resolver.top(context.Background(), document); {
+	case err != nil:
+		l.root.sources = []*source{{err: err}}
+	case document != nil && !document.is(value.KindMap):
+		l.problems.Add(document.pos, "an inventory is a map with keys such as targets and groups, and this is "+document.kind.String(),
+			"list hosts under `targets:`")
+	default:
+		l.readTop(document)
+	}
+	if l.problems.Err() == nil {
+		_, err := l.Open(nil).currentIndex()
+		l.problems.AddError(l.root.pos, err)
+	}
+	return l.Inventory, l.problems.Sorted()
+}
+
+// projectDir is the Bolt project that the inventory is in, or else the inventory's own folder.
+func projectDir(inventory string) (string, error) {
+	own, err := filepath.Abs(filepath.Dir(inventory))
+	if err != nil {
+		return "", err
+	}
+	if project := os.Getenv("BOLT_PROJECT"); project != "" {
+		return filepath.Abs(project)
+	}
+	for dir := own; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if filepath.Base(dir) == "Boltdir" || exists(filepath.Join(dir, "bolt-project.yaml")) || exists(filepath.Join(dir, "bolt.yaml")) {
+			return dir, nil
+		}
+	}
+	return own, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// Names returns, in order, the names and aliases of the targets that are known without Terraform.
+func (inv *Inventory) Names() []string { return inv.names() }
+
+func (inv *Inventory) localNames() []string {
+	known, err := inv.Open(nil).currentIndex()
+	if err != nil {
+		return nil // Load or Select reports it.
+	}
+	return known.words()
+}
+
+// GroupNames returns the groups' names in order, "all" among them.
+func (inv *Inventory) GroupNames() []string { return slices.Sorted(maps.Keys(inv.groups)) }
+
+// IsAddress reports whether a word that names nothing may be dialled. A plain word may not:
+// it is more likely a mistyped group than a host.
+func IsAddress(word string) bool { return strings.ContainsAny(word, ".@:") }
+
+// walk visits g and all that is below it, parents first.
+func (g *group) walk(visit func(*group)) {
+	visit(g)
+	for _, child := range g.children {
+		child.walk(visit)
+	}
+}

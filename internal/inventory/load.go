@@ -1,0 +1,210 @@
+package inventory
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+)
+
+// maxGroupDepth stops a file that includes itself as a group.
+const maxGroupDepth = 100
+
+func dataKeys() []string { return []string{"config", "vars", "facts", "features", "plugin_hooks"} }
+
+func targetKeys() []string { return append(dataKeys(), "name", "uri", "alias") }
+
+type loader struct {
+	*Inventory
+	resolver *resolver
+	problems diag.Problems
+	ranked   int
+}
+
+func (l *loader) readTop(document *node) {
+	if version := document.get("version"); version != nil && version.text != "1" && version.text != "2" {
+		l.problems.Add(version.pos, "this inventory version is not known", "use `version: 2`, or leave it out")
+	}
+	if name := document.get("name"); name != nil && name.text != allGroup {
+		l.problems.Warn(name.pos, "the top group is always named all, so this name is ignored", "")
+	}
+	l.readGroup(l.root, document, 0)
+}
+
+func (l *loader) readGroup(g *group, n *node, depth int) {
+	g.data = n
+	checkKeys(n, append(dataKeys(), "name", "targets", "groups", "version", "nodes", "target-lookups"), &l.problems)
+	checkData(n, &l.problems)
+	for _, item := range slices.Concat(n.get("targets").flat(), n.get("nodes").flat()) {
+		if item.isReference() || item.get("name").hasReference() || item.get("uri").hasReference() || item.get("alias").hasReference() {
+			checkReference(item, &l.problems)
+			g.sources = append(g.sources, &source{node: item})
+		} else {
+			g.entries = append(g.entries, readEntries(item, &l.problems)...)
+		}
+	}
+	for _, item := range n.get("target-lookups").flat() {
+		if item.get("plugin") == nil {
+			l.problems.Add(item.pos, "an item of target-lookups needs a plugin", "as in `plugin: terraform`")
+			continue
+		}
+		reference := &node{pos: item.pos, kind: value.KindMap, fields: slices.Clone(item.fields)}
+		reference.fields[slices.IndexFunc(item.fields, func(f field) bool { return f.key == "plugin" })].key = "_plugin"
+		checkReference(reference, &l.problems)
+		g.sources = append(g.sources, &source{node: reference})
+	}
+	for _, item := range n.get("groups").flat() {
+		children, err := l.resolver.flat(context.Background(), item)
+		if err != nil {
+			g.sources = append(g.sources, &source{err: err})
+		}
+		for _, child := range children {
+			l.readChild(g, child, depth+1)
+		}
+	}
+	g.rank = l.ranked
+	l.ranked++
+}
+
+func (l *loader) readChild(parent *group, n *node, depth int) {
+	name, err := l.resolver.top(context.Background(), n.get("name"))
+	switch {
+	case err != nil:
+		l.problems.AddError(n.pos, err)
+	case name.str() == "":
+		l.problems.Add(n.pos, "a group is a map with a name", "write groups as a list: `- name: web`, with its targets below")
+	case l.groups[name.text] != nil:
+		l.problems.Add(name.pos, fmt.Sprintf("the group %q is already defined at %s", name.text, l.groups[name.text].pos), "")
+	case depth > maxGroupDepth:
+		l.problems.Add(name.pos, fmt.Sprintf("groups nest more than %d deep", maxGroupDepth), "")
+	default:
+		l.problems.AddError(name.pos, checkName("group name", name.text))
+		child := &group{name: name.text, pos: name.pos, parent: parent}
+		parent.children = append(parent.children, child)
+		l.groups[child.name] = child
+		l.readGroup(child, n, depth)
+	}
+}
+
+// readEntries reads an item of targets whose name, uri and alias hold no references.
+func readEntries(n *node, problems *diag.Problems) []*entry {
+	if n.isScalar() {
+		var entries []*entry
+		for _, word := range splitWords(n.text) {
+			_, err := parseURI(word)
+			problems.AddError(n.pos, err)
+			entries = append(entries, &entry{pos: n.pos, name: withoutPassword(word), uri: word, bare: true})
+		}
+		return entries
+	}
+	before := len(*problems)
+	checkKeys(n, targetKeys(), problems)
+	checkData(n, problems)
+	for _, key := range []string{"name", "uri"} {
+		if given := n.get(key); given != nil && !given.isScalar() {
+			problems.AddError(n.pos, given.wrong(key, "a string"))
+		}
+	}
+	e := &entry{pos: n.pos, name: strings.TrimSpace(n.get("name").str()), uri: strings.TrimSpace(n.get("uri").str()), data: []*node{n}}
+	if e.name == "" {
+		e.name = e.uri
+	}
+	if e.name == "" && (*problems)[before:].Err() == nil {
+		problems.Add(n.pos, "a target needs a uri or a name", "")
+	}
+	if name := withoutPassword(e.name); name != e.name && e.uri == "" {
+		e.uri = e.name
+	}
+	e.name = withoutPassword(e.name)
+	problems.AddError(n.pos, checkName("target name", e.name))
+	if e.uri != "" {
+		_, err := parseURI(e.uri)
+		problems.AddError(n.pos, err)
+	}
+	for _, alias := range n.get("alias").flat() {
+		if alias.text == "" {
+			problems.AddError(n.pos, alias.wrong("alias", "a name or a list of names"))
+		}
+		problems.AddError(alias.pos, checkName("alias", alias.text))
+		e.aliases = append(e.aliases, alias.text)
+	}
+	return []*entry{e}
+}
+
+func isSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+
+// splitWords splits a list of hosts given as one string, but not one URI whose password holds a comma.
+func splitWords(text string) []string {
+	if text = strings.TrimSpace(text); withoutPassword(text) != text && strings.Count(text, "@") == 1 && !strings.ContainsFunc(withoutPassword(text), isSeparator) {
+		return []string{text}
+	}
+	return strings.FieldsFunc(text, isSeparator)
+}
+
+func checkName(what, name string) error {
+	if strings.ContainsFunc(name, func(r rune) bool { return isSeparator(r) || unicode.IsControl(r) }) {
+		return fmt.Errorf("the %s %q holds white space, a comma or a control character", what, name)
+	}
+	return nil
+}
+
+// checkKeys warns of an unknown key, as Bolt does, but refuses one that is a slip for a known key:
+// hosts would be reached without the settings under it.
+func checkKeys(n *node, known []string, problems *diag.Problems) {
+	for _, f := range n.entries() {
+		if slices.Contains(known, f.key) {
+			continue
+		}
+		nearest, typed := diag.Nearest(f.key, known), strings.ToLower(f.key)
+		slip := nearest != "" && nearest != "nodes" && (levenshtein.ComputeDistance(typed, nearest) <= 1 ||
+			slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(nearest)))))
+		problem := diag.Problem{Pos: f.pos, Cause: fmt.Sprintf("unknown key %q", f.key), Remedy: diag.Suggest(f.key, known), Warning: !slip}
+		if slices.Contains([]string{"ssh", "transport"}, f.key) {
+			problem.Remedy, problem.Warning = "it belongs under `config:`", false
+		} else if _, isOption := sshOptions()[f.key]; isOption {
+			problem.Remedy, problem.Warning = "it belongs under `config:` and then `ssh:`", false
+		}
+		*problems = append(*problems, problem)
+	}
+}
+
+// checkData checks what can be checked before any reference is resolved.
+func checkData(n *node, problems *diag.Problems) {
+	for _, key := range []string{"config", "vars", "facts", "plugin_hooks"} {
+		if given := n.get(key); given != nil && !given.is(value.KindMap) {
+			problems.AddError(n.pos, given.wrong(key, "a map, and this is "+given.kind.String()))
+		}
+	}
+	if features := n.get("features"); features.is(value.KindMap) && !features.isReference() {
+		problems.AddError(n.pos, features.wrong("features", "a list"))
+	}
+	config := n.get("config")
+	if config.isReference() {
+		return
+	}
+	checkKeys(config, append(transports(), "transport"), problems)
+	for _, transport := range []string{"ssh", "local"} {
+		options := config.get(transport)
+		if options != nil && !options.is(value.KindMap) {
+			problems.AddError(n.pos, options.wrong(transport, "a map of options"))
+		}
+		for _, f := range options.entries() {
+			if options.isReference() || f.value == nil || f.value.hasReference() {
+				continue
+			}
+			err := (&settings{}).set(transport, f)
+			if problem, ok := errors.AsType[diag.Problem](err); ok {
+				// An option that is sound but cannot be honoured stops only the hosts that have it.
+				problem.Warning = errors.Is(err, errors.ErrUnsupported)
+				*problems = append(*problems, problem)
+			}
+		}
+	}
+}

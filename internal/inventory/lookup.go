@@ -1,0 +1,146 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/terraform"
+	"starter/internal/tfstate"
+	"starter/internal/value"
+)
+
+const terraformPlugin = "terraform"
+
+// Finder answers a query on a state.
+type Finder func(context.Context, terraform.Source, tfstate.Query) ([]tfstate.Found, error)
+
+func isLookup(n *node) bool { return n.get("_plugin").str() == terraformPlugin }
+
+// A lookup is a terraform reference with its options read.
+type lookup struct {
+	source terraform.Source
+	query  tfstate.Query
+}
+
+// A sighting is what a state said of an entry's machine. It is zero for an entry from no state.
+type sighting struct {
+	machine, lineage string
+	serial           int64
+	secrets          []string
+	origin           *node // the same for all that one lookup found
+}
+
+func (r *resolver) readLookup(options *node) (lookup, error) {
+	dir, err := r.path(options.get("dir").text)
+	l := lookup{
+		source: terraform.Source{Dir: dir, Workspace: options.get("workspace").str()},
+		query:  tfstate.Query{Pattern: options.get("resource_type").text, Mapping: options.get("target_mapping").value(), Identity: options.get("identity").str()},
+	}
+	if options.get("backend").str() != "remote" {
+		l.source.State = cmp.Or(options.get("state").str(), options.get("statefile").str())
+	}
+	// Bolt's default, spelled out, is no reason to read a file that a remote backend left behind.
+	if l.source.State == "terraform.tfstate" {
+		l.source.State = ""
+	}
+	if settings := options.get("backend_config").entries(); len(settings) > 0 {
+		l.source.BackendConfig = map[string]string{}
+		for _, f := range settings {
+			l.source.BackendConfig[f.key] = cmp.Or(f.value.str(), f.value.value().Text())
+		}
+	}
+	// Before target_mapping, its keys sat in the reference itself.
+	flat := value.Fields{}
+	for _, key := range targetKeys() {
+		if given := options.get(key); given != nil {
+			flat[key] = given.value()
+		}
+	}
+	if l.query.Mapping.IsZero() {
+		l.query.Mapping = value.Map(flat)
+	} else if len(flat) > 0 {
+		return l, diag.Problem{Cause: strings.Join(value.Map(flat).Keys(), ", ") + " is given beside target_mapping", Remedy: "move attribute paths into it, and constants to the group"}
+	}
+	return l, err
+}
+
+// run finds nothing, rather than failing, where one inventory serves several clouds and this one is not in use.
+func (r *resolver) run(ctx context.Context, l lookup) ([]tfstate.Found, error) {
+	if r.find == nil {
+		return nil, errors.New("the terraform plugin cannot be used here, only for targets and their data")
+	}
+	if !exists(l.source.Dir) {
+		return nil, nil
+	}
+	l.query.AllowEmpty = true
+	return r.find(ctx, l.source, l.query)
+}
+
+// whyEmpty explains a lookup that found nothing.
+func (r *resolver) whyEmpty(ctx context.Context, l lookup) error {
+	if !exists(l.source.Dir) {
+		return fmt.Errorf("the Terraform folder %s does not exist", l.source.Dir)
+	}
+	_, err := r.find(ctx, l.source, l.query)
+	return cmp.Or(err, fmt.Errorf("nothing in the state of %s matched %s", l.source.Dir, l.query.Pattern))
+}
+
+// resolveTerraform serves a reference that stands for data, such as a var.
+func resolveTerraform(ctx context.Context, r *resolver, options *node) (*node, error) {
+	l, err := r.readLookup(options)
+	if err != nil {
+		return nil, err
+	}
+	found, err := r.run(ctx, l)
+	if err == nil && len(found) == 0 {
+		err = r.whyEmpty(ctx, l)
+	}
+	for _, machine := range found {
+		r.secrets = append(r.secrets, machine.Secrets...)
+	}
+	return fromValue(options.pos, value.ListOf(found, func(f tfstate.Found) value.Value { return f.Target })), err
+}
+
+// foundEntries makes entries of machines. config, which may be nil, is weaker than their own.
+func foundEntries(pos diag.Pos, found []tfstate.Found, config *node) ([]*entry, error) {
+	shared := &node{pos: pos, kind: value.KindMap, fields: []field{{"config", pos, config}}}
+	var problems diag.Problems
+	checkData(shared, &problems)
+	var entries []*entry
+	for _, machine := range found {
+		target := fromValue(pos, machine.Target)
+		// Whoever can tag a machine must not be able to read our files or environment through it.
+		if !target.is(value.KindMap) || target.hasReference() {
+			return nil, diag.Problem{Pos: pos, Cause: placeOf(machine.Machine) + " does not map to plain target data", Remedy: "a state cannot hold a `_plugin` reference"}
+		}
+		var own diag.Problems
+		e := readEntries(target, &own)[0]
+		if own.Err() != nil {
+			for i := range own {
+				own[i].Cause = placeOf(machine.Machine) + ": " + mask(own[i].Cause, machine.Secrets)
+			}
+			return nil, own
+		}
+		e.data = append(e.data, shared)
+		e.sighting = sighting{machine.Machine, machine.Lineage, machine.Serial, machine.Secrets, shared}
+		entries = append(entries, e)
+	}
+	return entries, problems.Err()
+}
+
+// placeOf is a machine's address in its state.
+func placeOf(machine string) string {
+	place, _, _ := strings.Cut(machine, "#")
+	return place
+}
+
+func mask(text string, secrets []string) string {
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, "(sensitive)")
+	}
+	return text
+}

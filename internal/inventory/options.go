@@ -1,0 +1,205 @@
+package inventory
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"starter/internal/diag"
+	"starter/internal/remote"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// settings gathers a transport's options.
+type settings struct {
+	remote.Endpoint
+	runAs         string
+	native        bool
+	nativeProblem error // counts only if native, as the options behind it do in Bolt
+}
+
+// An option reads a value that is not null and holds no references. Its errors never quote a secret.
+type option func(s *settings, f field) error
+
+func (s *settings) set(transport string, f field) error {
+	options := sshOptions()
+	if transport == "local" {
+		options = localOptions()
+	}
+	if read, known := options[f.key]; known {
+		return read(s, f)
+	}
+	if _, known := sshOptions()[f.key]; known {
+		return nil // Bolt too lets a local target inherit such options, which mean nothing to it.
+	}
+	return unsupported(f, fmt.Sprintf("there is no %s option %q", transport, f.key), diag.Suggest(f.key, slices.Collect(maps.Keys(options))))
+}
+
+func unsupported(f field, cause, remedy string) error {
+	return placed{diag.Problem{Pos: f.pos, Cause: cause, Remedy: remedy}, errors.ErrUnsupported}
+}
+
+func commonOptions() map[string]option {
+	return map[string]option{
+		"run-as":          text(func(s *settings) *string { return &s.runAs }),
+		"sudo-password":   text(func(s *settings) *string { return &s.SudoPassword }),
+		"sudo-executable": text(func(s *settings) *string { return &s.SudoExecutable }),
+		"tmpdir":          text(func(s *settings) *string { return &s.TmpDir }),
+		"run-as-command":  readRunAsCommand,
+		"cleanup": func(_ *settings, f field) error {
+			cleanup, err := truth(f)
+			if err == nil && !cleanup {
+				return unsupported(f, "cleanup: false is not supported: output is removed from a host once it is recorded", "remove it, and read the output with `starter logs`")
+			}
+			return err
+		},
+		// These concern only Bolt's tasks.
+		"interpreters": accepted, "extensions": accepted,
+	}
+}
+
+var localOptions = sync.OnceValue(func() map[string]option {
+	options := commonOptions()
+	options["bundled-ruby"] = accepted
+	return options
+})
+
+var sshOptions = sync.OnceValue(func() map[string]option {
+	options := commonOptions()
+	maps.Copy(options, map[string]option{
+		"host":            text(func(s *settings) *string { return &s.Host }),
+		"user":            text(func(s *settings) *string { return &s.User }),
+		"password":        text(func(s *settings) *string { return &s.Password }),
+		"proxyjump":       text(func(s *settings) *string { return &s.ProxyJump }),
+		"port":            readPort,
+		"private-key":     readPrivateKey,
+		"connect-timeout": readConnectTimeout,
+		"host-key-check":  flag(func(s *settings, on bool) { s.HostKeyCheck = &on }),
+		"load-config":     flag(func(s *settings, on bool) { s.SkipSSHConfig = !on }),
+		"native-ssh":      flag(func(s *settings, on bool) { s.native = on }),
+		"ssh-command":     readSSHCommand,
+		"copy-command": func(s *settings, f field) error {
+			s.nativeProblem = unsupported(f, "copy-command is not supported: files travel over the one SSH connection", "remove it")
+			return nil
+		},
+		"login-shell": func(_ *settings, f field) error {
+			if slices.Contains([]string{"sh", "bash", "zsh", "dash", "ksh"}, f.value.text) {
+				return nil
+			}
+			return unsupported(f, fmt.Sprintf("the login-shell %q is not supported", f.value.text), "hosts need a POSIX sh")
+		},
+		"script-dir": func(_ *settings, f field) error {
+			return unsupported(f, "script-dir is not supported: each command has a folder of its own", "remove it; a sudo rule has to allow sh")
+		},
+		"encryption-algorithms": readAlgorithms, "host-key-algorithms": readAlgorithms, "kex-algorithms": readAlgorithms, "mac-algorithms": readAlgorithms,
+		// What these are set for holds without them: sudo gets a terminal if it demands one,
+		// nothing prompts on a host's behalf, and closing a connection never waits.
+		"tty": flag(func(*settings, bool) {}), "batch-mode": flag(func(*settings, bool) {}), "disconnect-timeout": accepted,
+	})
+	return options
+})
+
+func accepted(*settings, field) error { return nil }
+
+func text(into func(*settings) *string) option {
+	return func(s *settings, f field) error {
+		if !f.value.isScalar() {
+			return f.value.wrong(f.key, "a string")
+		}
+		*into(s) = f.value.text
+		return nil
+	}
+}
+
+func truth(f field) (bool, error) {
+	on, ok := yamlfile.ParseBool(f.value.text)
+	if !ok {
+		return false, f.value.wrong(f.key, "true or false")
+	}
+	return on, nil
+}
+
+func flag(set func(*settings, bool)) option {
+	return func(s *settings, f field) error {
+		on, err := truth(f)
+		if err == nil {
+			set(s, on)
+		}
+		return err
+	}
+}
+
+func readPort(s *settings, f field) (err error) {
+	if s.Port, err = strconv.Atoi(f.value.text); err != nil || s.Port < 1 || s.Port > maxPort {
+		return f.value.wrong(f.key, fmt.Sprintf("a number from 1 to %d", maxPort))
+	}
+	return nil
+}
+
+func readConnectTimeout(s *settings, f field) (err error) {
+	if s.ConnectTimeout, err = time.ParseDuration(strings.TrimSuffix(f.value.text, "s") + "s"); err != nil || s.ConnectTimeout <= 0 {
+		return f.value.wrong(f.key, "a number of seconds")
+	}
+	return nil
+}
+
+func readPrivateKey(s *settings, f field) error {
+	switch {
+	// Taken for a path, a key would be quoted in the error that says there is no such file.
+	case strings.Contains(f.value.text, "PRIVATE KEY-----"):
+		s.KeyData = f.value.text
+	case f.value.isScalar():
+		s.PrivateKey = f.value.text
+	case f.value.get("key-data").isScalar():
+		s.KeyData = f.value.get("key-data").text
+	default:
+		return f.value.wrong(f.key, "a path, or a map with key-data")
+	}
+	return nil
+}
+
+func readRunAsCommand(s *settings, f field) error {
+	if !f.value.is(value.KindList) || slices.ContainsFunc(f.value.items, func(word *node) bool { return !word.isScalar() }) {
+		return f.value.wrong(f.key, "a list of words")
+	}
+	s.RunAsCommand = texts(f.value)
+	return nil
+}
+
+func texts(n *node) []string {
+	var words []string
+	for _, word := range n.flat() {
+		words = append(words, word.text)
+	}
+	return words
+}
+
+func readAlgorithms(_ *settings, f field) error {
+	if slices.Equal(texts(f.value), []string{"defaults"}) {
+		return nil
+	}
+	return unsupported(f, f.key+" is not supported: the built-in algorithms are always used", "remove it")
+}
+
+// readSSHCommand accepts a plain ssh whose options only tune its connections, since the built-in
+// client reads the same configuration files and keeps one connection to each host anyway.
+func readSSHCommand(s *settings, f field) error {
+	words := strings.Fields(strings.Join(texts(f.value), " "))
+	for i, word := range words {
+		name, _, _ := strings.Cut(strings.TrimPrefix(word, "-o"), "=")
+		harmless := slices.Contains([]string{"", "controlmaster", "controlpath", "controlpersist", "batchmode", "serveraliveinterval", "serveralivecountmax", "identitiesonly"}, strings.ToLower(name))
+		if i == 0 && filepath.Base(word) != "ssh" || i > 0 && !harmless {
+			s.nativeProblem = cmp.Or(s.nativeProblem, unsupported(f, fmt.Sprintf("ssh-command with %s is not supported: starter has its own SSH client", name),
+				"remove it, or put the setting in ~/.ssh/config"))
+		}
+	}
+	return nil
+}

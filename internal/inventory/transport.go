@@ -1,0 +1,127 @@
+package inventory
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+)
+
+func transports() []string {
+	return []string{"ssh", "local", "winrm", "docker", "podman", "lxd", "jail", "pcp", "remote"}
+}
+
+// configure fills in how t is reached. configs come strongest first; own holds the target's own data.
+func (r *resolver) configure(ctx context.Context, t *Target, address string, configs, own []*node) error {
+	var given uri
+	if address != "" {
+		var err error
+		if given, err = parseURI(address); err != nil {
+			return err
+		}
+	}
+	t.Endpoint.Host, t.Secrets = given.host, append(t.Secrets, given.password, given.typedPassword)
+
+	// In an old inventory a node's name is its URI.
+	named, nameProblem := parseURI(t.Name)
+	transport := &node{text: cmp.Or(given.transport, named.transport)}
+	if transport.text == "" {
+		// The default for localhost outranks a group's transport, but not the target's own.
+		from := configs
+		if transport.text = "ssh"; t.Name == localhost {
+			transport.text, from = "local", nil
+			for _, layer := range own {
+				from = append(from, layer.get("config"))
+			}
+		}
+		chosen, err := r.each(ctx, from, "transport", 1)
+		if err != nil {
+			return err
+		}
+		transport = append(chosen, transport)[0]
+	}
+	if transport.text != "ssh" && transport.text != "local" {
+		problem := diag.Problem{Pos: transport.pos, Cause: fmt.Sprintf("the transport %q is not supported", transport.text), Remedy: "the transports that work are ssh and local"}
+		if !slices.Contains(transports(), transport.text) {
+			problem.Remedy = diag.Suggest(transport.text, transports()[:2])
+		}
+		return problem
+	}
+
+	s := settings{Endpoint: t.Endpoint}
+	s.Host, s.Local = "", transport.text == "local"
+	err := r.readOptions(ctx, &s, transport.text, configs)
+	if address == "" && s.Host == "" && !s.Local {
+		given, err = named, cmp.Or(err, nameProblem)
+	}
+	t.Secrets = append(t.Secrets, s.Password, s.SudoPassword, s.KeyData)
+	s.Host, s.Port = cmp.Or(given.host, s.Host), cmp.Or(given.port, s.Port)
+	s.User, s.Password = cmp.Or(given.user, s.User), cmp.Or(given.password, s.Password)
+	s.SudoPassword = cmp.Or(s.SudoPassword, s.Password)
+	if s.Local {
+		s.Host = cmp.Or(s.Host, localhost)
+	}
+	if s.PrivateKey != "" && err == nil {
+		s.PrivateKey, err = r.path(s.PrivateKey)
+	}
+	t.Endpoint, t.RunAs = s.Endpoint, s.runAs
+	return err
+}
+
+// each returns the first few values that the configs give to key, resolving no more than that takes.
+func (r *resolver) each(ctx context.Context, configs []*node, key string, limit int) ([]*node, error) {
+	var values []*node
+	for _, config := range configs {
+		config, err := r.top(ctx, config)
+		if err != nil {
+			return nil, err
+		}
+		if config != nil && !config.is(value.KindMap) {
+			return nil, config.wrong("config", "a map")
+		}
+		given, err := r.top(ctx, config.get(key))
+		if err != nil {
+			return nil, err
+		}
+		if given != nil {
+			if values = append(values, given); len(values) == limit {
+				break
+			}
+		}
+	}
+	return values, nil
+}
+
+// readOptions takes each option from the strongest config that gives it a value, so a null inherits
+// and a reference that is overridden is never resolved.
+func (r *resolver) readOptions(ctx context.Context, s *settings, transport string, configs []*node) error {
+	layers, err := r.each(ctx, configs, transport, len(configs))
+	if err != nil {
+		return err
+	}
+	var problems []error
+	taken := map[string]bool{}
+	for _, options := range layers {
+		if !options.is(value.KindMap) {
+			return options.wrong(transport, "a map of options")
+		}
+		for _, f := range options.fields {
+			if taken[f.key] {
+				continue
+			}
+			if f.value, err = r.deep(ctx, f.value); err == nil && f.value != nil {
+				err = s.set(transport, f)
+			}
+			taken[f.key] = f.value != nil || err != nil
+			problems = append(problems, err)
+		}
+	}
+	if s.native {
+		problems = append(problems, s.nativeProblem)
+	}
+	return errors.Join(problems...)
+}
