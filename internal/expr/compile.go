@@ -89,7 +89,7 @@ func (c *Compiler) compile(pos diag.Pos, source string, place *Place, allowRaw b
 	}
 	indexesToFields(root)
 	walker := nameWalker{expr: e, place: place}
-	walker.walk(root, nil)
+	walker.walk(root, nil, Landing{Intact: true})
 	problems := walker.problems
 	checked, issues := env.Check(parsed)
 	for _, m := range c.provider.misses {

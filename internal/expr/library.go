@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/google/cel-go/cel"
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
+	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/ext"
 	"go.yaml.in/yaml/v3"
 
@@ -38,6 +40,7 @@ var library = sync.OnceValues(func() (*cel.Env, error) {
 		function("versioncmp", cel.IntType, func(args []value.Value) (value.Value, error) {
 			return value.Int(compareVersions(args[0].Str(), args[1].Str())), nil
 		}, cel.StringType, cel.StringType),
+		cel.Function("indexOf", cel.MemberOverload("list_index_of", []*cel.Type{cel.ListType(cel.DynType), cel.DynType}, cel.IntType, cel.BinaryBinding(indexOf))),
 		textFunction("base64.encode", func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		textFunction("sha256", func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
 		// %20 means a space in every part of a URL; + does only in a query.
@@ -64,6 +67,14 @@ func textFunction(name string, body func(string) string) cel.EnvOption {
 	return function(name, cel.StringType, func(args []value.Value) (value.Value, error) {
 		return value.String(body(args[0].Str())), nil
 	}, cel.StringType)
+}
+
+func indexOf(list, sought ref.Val) ref.Val {
+	items, ok := list.(traits.Lister)
+	if !ok {
+		return types.MaybeNoSuchOverloadErr(list)
+	}
+	return types.Int(slices.IndexFunc(slices.Collect(each(items)), func(item ref.Val) bool { return item.Equal(sought) == types.True }))
 }
 
 func encodeJSON(args []value.Value) (value.Value, error) {

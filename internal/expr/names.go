@@ -17,6 +17,33 @@ var roots = []string{NameParams, NameSteps, NameGroups, NameTarget, NameTargets,
 type Reference struct {
 	Pos  diag.Pos
 	Path []string
+	Landing
+}
+
+// Landing says where in an expression's value a part of it shows.
+type Landing struct {
+	// Under is the keys that lead there, and is empty for the value as a whole.
+	Under []string
+	// Intact is set if the part is there as it is, and not something computed from it.
+	Intact bool
+	// Tested is set if the part only decides a condition, and so does not show.
+	Tested bool
+}
+
+func (l Landing) computed() Landing {
+	l.Intact = false
+	return l
+}
+
+// operand returns where operand i of a call lands, if the call itself lands at l.
+func (l Landing) operand(function string, i int) Landing {
+	switch {
+	case function == operators.Conditional && i == 0 || function == "size":
+		return Landing{Tested: true}
+	case slices.Contains([]string{operators.Conditional, "merge", "dyn", "orValue"}, function):
+		return l
+	}
+	return l.computed()
 }
 
 // nameWalker collects an expression's references, and reports those that its place rules out.
@@ -52,48 +79,57 @@ func fieldPath(node ast.Expr) (base ast.Expr, fields []string) {
 }
 
 // walk visits node, in which the names in bound are a comprehension's own.
-func (w *nameWalker) walk(node ast.Expr, bound []string) {
+func (w *nameWalker) walk(node ast.Expr, bound []string, at Landing) {
 	node, fields := fieldPath(node)
-	var children []ast.Expr
+	if name := node.AsIdent(); slices.Contains(roots, name) && !slices.Contains(bound, name) {
+		w.use(append([]string{name}, fields...), at)
+	}
+	if len(fields) > 0 {
+		at = at.computed()
+	}
 	switch node.Kind() {
-	case ast.IdentKind:
-		if name := node.AsIdent(); slices.Contains(roots, name) && !slices.Contains(bound, name) {
-			w.use(append([]string{name}, fields...))
-		}
 	case ast.CallKind:
-		children = operandsOf(node.AsCall())
 		if operand, key, ok := asIndex(node); ok && operand.AsIdent() == NameGroups && w.place.Absent[NameGroups] == "" {
-			children = []ast.Expr{key}
+			w.walk(key, bound, at.computed())
+			return
+		}
+		for i, operand := range operandsOf(node.AsCall()) {
+			w.walk(operand, bound, at.operand(node.AsCall().FunctionName(), i))
 		}
 	case ast.ListKind:
-		children = node.AsList().Elements()
+		for _, element := range node.AsList().Elements() {
+			w.walk(element, bound, at.computed())
+		}
 	case ast.MapKind:
 		for _, entry := range node.AsMap().Entries() {
-			children = append(children, entry.AsMapEntry().Key(), entry.AsMapEntry().Value())
+			inner := at.computed()
+			if key, ok := entry.AsMapEntry().Key().AsLiteral().(types.String); ok && at.Intact {
+				inner = Landing{Under: append(slices.Clip(at.Under), string(key)), Intact: true}
+			}
+			w.walk(entry.AsMapEntry().Key(), bound, at.computed())
+			w.walk(entry.AsMapEntry().Value(), bound, inner)
 		}
 	case ast.StructKind:
 		w.problems.Add(w.expr.pos, "a name stands before { in "+w.expr.quoted(), "write a map as {'key': value}")
 	case ast.ComprehensionKind:
 		loop := node.AsComprehension()
-		children = []ast.Expr{loop.IterRange(), loop.AccuInit()}
 		inner := slices.Concat(bound, []string{loop.IterVar(), loop.IterVar2(), loop.AccuVar()})
-		for _, part := range []ast.Expr{loop.LoopCondition(), loop.LoopStep(), loop.Result()} {
-			w.walk(part, inner)
-		}
+		w.walk(loop.IterRange(), bound, at.computed())
+		w.walk(loop.AccuInit(), bound, at.computed())
+		w.walk(loop.LoopCondition(), inner, at.computed())
+		w.walk(loop.LoopStep(), inner, at.computed())
+		w.walk(loop.Result(), inner, at)
 	default:
-	}
-	for _, child := range children {
-		w.walk(child, bound)
 	}
 }
 
-func (w *nameWalker) use(path []string) {
+func (w *nameWalker) use(path []string, at Landing) {
 	name := path[0]
 	pos := w.expr.posOf(name)
 	if len(path) > 1 {
 		pos = w.expr.posOf(path[1])
 	}
-	w.expr.references = append(w.expr.references, Reference{Pos: pos, Path: path})
+	w.expr.references = append(w.expr.references, Reference{Pos: pos, Path: path, Landing: at})
 	switch remedy, absent := w.place.Absent[name]; {
 	case absent:
 		w.problems.Add(pos, fmt.Sprintf("there is no %q here", name), remedy)

@@ -39,15 +39,15 @@ type entry struct {
 	item *item
 	// inner is a group's block.
 	inner *block
-	// typ is that of steps.NAME, and secret is set if that may hold one.
-	typ    *expr.Type
-	secret bool
+	// typ is that of steps.NAME, and flows says where its value comes from.
+	typ   *expr.Type
+	flows flows
 	effects
 }
 
 type item struct {
-	typ    *expr.Type
-	secret bool
+	typ   *expr.Type
+	flows flows
 }
 
 func (e *entry) follows(other *entry) bool { return e.ancestors.Bit(other.index) == 1 }

@@ -50,8 +50,8 @@ type source struct {
 	// readable is false if the file is no plan at all.
 	readable bool
 	effects
-	returnType   *expr.Type
-	returnSecret bool
+	// exposures holds the command lines that parameters reach, for callers to check what they pass.
+	exposures []exposure
 }
 
 // Locate returns the plan file that arg names: itself, or the plan.yaml in it.
@@ -142,7 +142,6 @@ func (s *source) read() {
 	end := steps.end()
 	at := site{source: s, entry: end, noTarget: "a plan's return is computed once, for no host"}
 	s.plan.Return = field(keys, "return", at, asValue)
-	s.returnType, s.returnSecret = s.plan.Return.data.typ, at.secretIn(s.plan.Return.data.exprs...) != ""
 	s.hostless = append(s.hostless, end.hostless...)
 	for _, use := range end.uses {
 		if s.fills[use.word] == "" {

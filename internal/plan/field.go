@@ -3,14 +3,9 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"starter/internal/diag"
 	"starter/internal/expr"
-	"starter/internal/ptype"
 	"starter/internal/value"
-	"starter/internal/yamlfile"
 )
 
 // Field is a key of a plan whose value may hold expressions.
@@ -91,7 +86,7 @@ func field[T any](keys *keyReader, key string, at site, c conversion[T]) Field[T
 		return Field[T]{fallback: c.fallback}
 	}
 	d := at.data(node, nil, !c.typed)
-	f := Field[T]{fallback: c.fallback, data: d, constant: d.ok && len(d.exprs) == 0}
+	f := Field[T]{fallback: c.fallback, data: d, constant: d.ok && !d.computed}
 	f.eval = func(scope expr.Scope) (T, error) {
 		v, err := d.eval(scope)
 		if err != nil {
@@ -123,111 +118,4 @@ func setting[T any](keys *keyReader, key string, c conversion[T]) T {
 	f := field(keys, key, site{source: keys.source, literalOnly: key}, c)
 	v, _ := f.known()
 	return v
-}
-
-// data is a YAML value whose strings may be templates.
-type data struct {
-	pos  diag.Pos
-	eval func(expr.Scope) (value.Value, error)
-	// text renders a template whole, and is nil for anything else.
-	text  func(expr.Scope) (string, error)
-	typ   *expr.Type
-	exprs []*expr.Expr
-	// ok is false if a mistake in it has been reported.
-	ok bool
-}
-
-// data compiles node. Scalars without quotes are read for typ, or if asText just as they were typed.
-func (at site) data(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
-	switch {
-	case node.Kind() == value.KindList:
-		return at.listData(node, typ, asText)
-	case node.Kind() == value.KindMap:
-		return at.mapData(node, typ, asText)
-	case strings.Contains(node.Text(), expr.Opening):
-		template := at.template(node, false)
-		if template == nil {
-			return data{pos: node.Pos}
-		}
-		d := data{pos: node.Pos, eval: template.Eval, text: template.Text, typ: expr.String, exprs: template.Exprs, ok: true}
-		if whole := template.Whole(); whole != nil {
-			d.typ = whole.Type()
-		}
-		return d
-	}
-	v := typ.Read(node)
-	if asText && node.IsScalar() {
-		v = value.String(node.Text())
-	}
-	if comment := node.Comment(); len(comment) > 1 && comment[1] != ' ' && comment[1] != '#' {
-		at.problems.Warn(node.Pos, fmt.Sprintf("YAML drops %q as a comment", comment), "if it is part of the value, put the whole value in quotes")
-	}
-	return data{pos: node.Pos, eval: func(expr.Scope) (value.Value, error) { return v, nil }, typ: typeOfKind(v.Kind(), nil), ok: true}
-}
-
-func (d *data) include(part data) {
-	d.exprs, d.ok = append(d.exprs, part.exprs...), d.ok && part.ok
-}
-
-func (at site) listData(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
-	d := data{pos: node.Pos, typ: expr.ListOf(nil), ok: true}
-	parts := make([]data, len(node.Items()))
-	for i, item := range node.Items() {
-		parts[i] = at.data(item, typ.Part(value.KindList, strconv.Itoa(i)), asText)
-		d.include(parts[i])
-	}
-	d.eval = func(scope expr.Scope) (_ value.Value, err error) {
-		items := make([]value.Value, len(parts))
-		for i := 0; i < len(parts) && err == nil; i++ {
-			items[i], err = parts[i].eval(scope)
-		}
-		return value.List(items...), err
-	}
-	return d
-}
-
-func (at site) mapData(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
-	var pairs [][2]data
-	for _, entry := range node.Entries() {
-		pairs = append(pairs, [2]data{at.keyData(entry), at.data(entry.Value, typ.Part(value.KindMap, entry.Key), asText)})
-	}
-	return mapOf(node.Pos, pairs)
-}
-
-func (at site) keyData(entry yamlfile.Entry) data {
-	d := data{ok: true, eval: func(expr.Scope) (value.Value, error) { return value.String(entry.Key), nil }}
-	if strings.Contains(entry.Key, expr.Opening) {
-		template := at.templateText(entry.KeyPos, entry.Key, false)
-		if d.ok = template != nil; d.ok {
-			d.exprs = template.Exprs
-			d.eval = func(scope expr.Scope) (value.Value, error) {
-				text, err := template.Text(scope)
-				return value.String(text), err
-			}
-		}
-	}
-	return d
-}
-
-// mapOf makes a map of keys and their values.
-func mapOf(pos diag.Pos, pairs [][2]data) data {
-	d := data{pos: pos, typ: expr.MapOf(nil), ok: true}
-	for _, pair := range pairs {
-		d.include(pair[0])
-		d.include(pair[1])
-	}
-	d.eval = func(scope expr.Scope) (value.Value, error) {
-		fields := make(value.Fields, len(pairs))
-		for _, pair := range pairs {
-			key, err := pair[0].eval(scope)
-			if err != nil {
-				return value.Value{}, err
-			}
-			if fields[key.Str()], err = pair[1].eval(scope); err != nil {
-				return value.Value{}, err
-			}
-		}
-		return value.Map(fields), nil
-	}
-	return d
 }

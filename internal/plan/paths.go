@@ -28,11 +28,11 @@ func (s *source) asPath() conversion[string] { return refined(asName, s.resolve)
 // shown returns an absolute path as messages show it: the way that the plan itself was named.
 func (s *source) shown(path string) string {
 	relative, err := filepath.Rel(s.plan.Dir, path)
-	if err != nil || strings.HasPrefix(relative, "../../") {
+	if err != nil {
 		return path
 	}
 	shown := filepath.Join(filepath.Dir(s.name), relative)
-	if absolute, err := filepath.Abs(shown); err != nil || absolute != path {
+	if absolute, err := filepath.Abs(shown); err != nil || absolute != path || len(shown) > len(path) {
 		return path
 	}
 	return shown

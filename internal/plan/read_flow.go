@@ -23,7 +23,7 @@ func (a *Eval) read(r *stepReader) {
 		return
 	}
 	r.gives["value"] = r.unlessSkipped(a.Expression.Type())
-	r.secret = r.secret || r.once.secretIn(a.Expression) != ""
+	r.flows = r.once.flowsOf(a.Expression).under("value")
 }
 
 // unlessSkipped is the type of a step's value, which is null if the step is skipped or fails.
@@ -46,7 +46,7 @@ func (a *Secret) read(r *stepReader) {
 	} else {
 		a.Length = setting(r.keyReader, "length", intBetween(8, 4096).or(32))
 	}
-	r.gives, r.secret = expr.Fields{"value": r.unlessSkipped(expr.String)}, true
+	r.gives, r.flows = expr.Fields{"value": r.unlessSkipped(expr.String)}, flows{{secret: "steps." + r.step.Name}}.under("value")
 }
 
 func (a *Group) read(r *stepReader) {
@@ -54,8 +54,9 @@ func (a *Group) read(r *stepReader) {
 	a.Steps = r.inner.steps()
 	r.hold(r.inner.effects)
 	inner := expr.Fields{}
-	for name, e := range r.inner.entries {
-		inner[name] = e.typ
+	for _, e := range r.inner.order {
+		inner[e.step.Name] = e.typ
+		r.flows = append(r.flows, e.flows.under("steps", e.step.Name)...)
 	}
 	r.gives = expr.Fields{"steps": expr.Object("the group "+r.step.Name, inner)}
 }
@@ -79,27 +80,35 @@ func (a *SubPlan) read(r *stepReader) {
 	}
 	a.Plan = sub.plan
 	r.hold(sub.effects)
-	r.gives["value"] = r.unlessSkipped(sub.returnType)
-	r.secret = r.secret || sub.returnSecret
+	r.gives["value"] = r.unlessSkipped(sub.plan.Return.data.typ)
+	a.Parameters = r.arguments(sub.plan, given)
+	passed := a.Parameters.data.flows
+	r.flows = sub.plan.Return.data.flows.given(passed).under("value")
+	for _, exposed := range sub.exposures {
+		exposed.flows = exposed.flows.given(passed)
+		r.expose(exposed)
+	}
+}
+
+// arguments compiles what a step passes to sub.
+func (r *stepReader) arguments(sub *Plan, given *yamlfile.Node) Field[value.Fields] {
 	if given != nil && given.Kind() != value.KindMap {
 		// A computed map can only be checked when it is bound.
-		a.Parameters = field(r.keyReader, "parameters", r.once, asFields)
-		return
+		return field(r.keyReader, "parameters", r.once, asFields)
 	}
-	var pairs [][2]data
-	for _, entry := range given.Entries() {
-		pairs = append(pairs, [2]data{r.once.keyData(entry), r.argument(sub.plan, entry)})
-	}
-	all := mapOf(r.step.Pos, pairs)
-	a.Parameters.eval = func(scope expr.Scope) (value.Fields, error) {
-		v, err := all.eval(scope)
-		return v.Map(), err
-	}
-	for _, parameter := range sub.plan.Parameters {
+	for _, parameter := range sub.Parameters {
 		if parameter.Required && given.Get(parameter.Name) == nil {
-			r.problems.Add(r.step.Pos, fmt.Sprintf("the plan %s needs the parameter %q (%s)", sub.plan.Name, parameter.Name, parameter.Type), `give it under "parameters"`)
+			r.problems.Add(r.step.Pos, fmt.Sprintf("the plan %s needs the parameter %q (%s)", sub.Name, parameter.Name, parameter.Type), `give it under "parameters"`)
 		}
 	}
+	if given == nil {
+		return Field[value.Fields]{}
+	}
+	d := r.once.mapData(given, func(entry yamlfile.Entry) data { return r.argument(sub, entry) })
+	return Field[value.Fields]{data: d, eval: func(scope expr.Scope) (value.Fields, error) {
+		v, err := d.eval(scope)
+		return v.Map(), err
+	}}
 }
 
 // loadSubPlan returns nil after reporting why there is none.
@@ -127,17 +136,13 @@ func (r *stepReader) argument(sub *Plan, entry yamlfile.Entry) data {
 	}
 	wanted, wantsOne := parameter.Type.Kind()
 	remedy := "it is declared at " + diag.Pos{File: parameter.Pos.File, Line: parameter.Pos.Line}.String()
-	if kind, isOne := d.typ.Kind(); d.ok && len(d.exprs) == 0 {
+	if kind, isOne := d.typ.Kind(); d.ok && !d.computed {
 		v, _ := d.eval(expr.Scope{}) // with no expression, nothing can fail
 		if err := parameter.check(v); err != nil && (!v.IsZero() || parameter.Required) {
 			r.problems.Add(d.pos, err.Error(), remedy)
 		}
 	} else if wantsOne && isOne && kind != wanted {
 		r.problems.Add(d.pos, fmt.Sprintf("parameter %q: expected %s, got %s", entry.Key, parameter.Type, kind), remedy)
-	}
-	if secret := r.once.secretIn(d.exprs...); secret != "" && !parameter.Sensitive {
-		r.problems.Warn(d.pos, fmt.Sprintf("the secret %s goes to the parameter %q, which is not marked sensitive", secret, entry.Key),
-			"add sensitive: true to it, so that its uses are checked; "+remedy)
 	}
 	return d
 }

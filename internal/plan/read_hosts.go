@@ -27,7 +27,7 @@ func (a *Script) read(r *stepReader) {
 	a.Arguments = field(r.keyReader, "arguments", r.each, asTexts)
 	a.Env = field(r.keyReader, "env_vars", r.each, asEnv)
 	a.Stdin = field(r.keyReader, "stdin", r.each, asText)
-	r.each.warnOfSecret("the script", a.Arguments.data.exprs...)
+	r.expose(exposure{a.Arguments.data.pos, "the script", a.Arguments.data.flows})
 }
 
 // readPlacement takes `purge` only for a step that can place a tree.

@@ -64,7 +64,7 @@ func describeNonShell(kind value.Kind) string {
 func (at site) warnOfHoles(script *shell.Script, exprs []*expr.Expr) {
 	for i, hole := range script.Holes {
 		if hole.Program != "" {
-			at.warnOfSecret(hole.Program, exprs[i])
+			at.expose(exposure{exprs[i].Pos(), hole.Program, at.flowsOf(exprs[i])})
 		}
 		if kind, _ := exprs[i].Type().Kind(); hole.Interpreter != "" && kind != value.KindInt && kind != value.KindBool {
 			at.problems.Warn(exprs[i].Pos(), fmt.Sprintf("%s -c will read the value of `%s` as shell code", hole.Interpreter, exprs[i].Source()),

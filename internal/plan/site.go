@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"starter/internal/diag"
@@ -146,45 +145,4 @@ func condition(keys *keyReader, key string, at site) *expr.Expr {
 		keys.problems.Add(e.Pos(), fmt.Sprintf("%q must be true or false, and this gives %s", key, kind), "compare it with something, as in x != '' or size(x) > 0")
 	}
 	return e
-}
-
-// secretIn names a secret that can show in the value of one of exprs, or returns "".
-func (at site) secretIn(exprs ...*expr.Expr) string {
-	for _, e := range exprs {
-		if kind, _ := e.Type().Kind(); kind == value.KindBool {
-			continue
-		}
-		for _, ref := range e.References() {
-			if at.isSecret(ref.Path) {
-				return strings.Join(ref.Path[:min(2, len(ref.Path))], ".")
-			}
-		}
-	}
-	return ""
-}
-
-func (at site) isSecret(path []string) bool {
-	switch path[0] {
-	case expr.NameParams:
-		return slices.ContainsFunc(at.plan.Parameters, func(p Parameter) bool { return p.Sensitive && (len(path) == 1 || p.Name == path[1]) })
-	case expr.NameItem:
-		return at.entry.item.secret
-	case expr.NameSteps:
-		found, _ := at.earlier(at.entry, path[1])
-		for path = path[2:]; found != nil && !found.secret && found.inner != nil && len(path) > 1 && path[0] == "steps"; path = path[2:] {
-			found = found.inner.entries[path[1]]
-		}
-		return found != nil && found.secret && (len(path) == 0 || !slices.Contains([]string{"status", "ok", "changed", "exit_code", "status_code"}, path[0]))
-	}
-	return false
-}
-
-// warnOfSecret warns if one of exprs puts a secret on the command line of program.
-func (at site) warnOfSecret(program string, exprs ...*expr.Expr) {
-	for _, e := range exprs {
-		if secret := at.secretIn(e); secret != "" {
-			at.problems.Warn(e.Pos(), fmt.Sprintf("the secret %s is an argument of %s, where every user of the host can read it", secret, program),
-				"pass it through stdin or env_vars")
-		}
-	}
 }

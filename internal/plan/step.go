@@ -41,11 +41,10 @@ func (e *entry) read() {
 	step.Always = setting(e.keyReader, "always", asBool)
 	step.CatchErrors = setting(e.keyReader, "catch_errors", asBool)
 	step.Sensitive = setting(e.keyReader, "sensitive", asBool)
-	e.secret = step.Sensitive || e.block.owner != nil && e.block.owner.secret
 
 	if e.raw("for_each") != nil {
 		step.ForEach = field(e.keyReader, "for_each", r.once, asItems.needed())
-		e.item = &item{typeOfItem(step.ForEach.data.typ), r.once.secretIn(step.ForEach.data.exprs...) != ""}
+		e.item = &item{typeOfItem(step.ForEach.data.typ), step.ForEach.data.flows.blurred()}
 	}
 	step.When = condition(e.keyReader, "when", r.each)
 	step.WhenPerHost = step.When != nil && step.When.Uses(expr.NameTarget)
@@ -58,6 +57,7 @@ func (e *entry) read() {
 	step.Action = e.kind.action()
 	step.Action.read(r)
 	e.typ = stepType(step, e.noun, r.gives)
+	e.settleFlows()
 	e.finish()
 }
 

@@ -10,8 +10,8 @@ import (
 
 // The fields that expressions see on a result, and on steps.NAME whatever its kind.
 var (
-	outputFields   = expr.Fields{"exit_code": expr.Int.OrNull(), "stdout": expr.String, "stderr": expr.String, "value": nil}
-	responseFields = union(outputFields, expr.Fields{"status_code": expr.Int.OrNull(), "headers": expr.MapOf(nil), "body": expr.String})
+	outputFields   = expr.Fields{"exit_code": expr.Int, "stdout": expr.String, "stderr": expr.String, "value": nil}
+	responseFields = union(outputFields, expr.Fields{"status_code": expr.Int, "headers": expr.MapOf(nil), "body": expr.String})
 	standingFields = expr.Fields{"status": expr.String, "ok": expr.Bool, "changed": expr.Bool, "error": expr.String.OrNull()}
 )
 
@@ -25,8 +25,9 @@ func union(sets ...expr.Fields) expr.Fields {
 
 // hostFields are those of a step that runs on hosts: a result for each, and a lone one's own.
 func hostFields(result expr.Fields) expr.Fields {
-	one := union(result, standingFields, expr.Fields{"target": expr.String})
-	return union(one, expr.Fields{"results": expr.ListOf(expr.Object("a host's result", one))})
+	one := union(result, standingFields, expr.Fields{"target": expr.Target})
+	typ := expr.Object("a host's result", one)
+	return union(one, expr.Fields{"results": expr.ListOf(typ), "on": expr.MapOf(typ)})
 }
 
 // stepType is the type of steps.NAME for a step whose one run gives fields.
