@@ -16,6 +16,8 @@ func verbs() []func(*globals) *cobra.Command {
 		newRunsCommand,
 		newLogsCommand,
 		newPruneCommand,
+		newValidateCommand,
+		newGraphCommand,
 		newInitCommand,
 	}
 }

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+	"starter/internal/graph"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/project"
+	"starter/internal/report"
+)
+
+var drawings = map[string]func(*graph.Graph) string{
+	"text": (*graph.Graph).Text, "mermaid": (*graph.Graph).Mermaid, "dot": (*graph.Graph).DOT,
+}
+
+func newGraphCommand(g *globals) *cobra.Command {
+	var as string
+	command := &cobra.Command{
+		Use:   "graph [PLAN | RUN]",
+		Short: "Draw a plan's steps, or a run's with its critical path",
+		Long: `Draw the steps of a plan, sub-plans and conditional steps included. That needs no server,
+host, Terraform or parameter values.
+
+For a run, each step also shows its status and duration, and the critical path is marked: the
+chain of dependent steps that took longest. RUN is an id or a unique prefix; by default, the
+latest run started from this folder.`,
+		Example: "  starter graph plan.yaml --as dot | dot -Tsvg > plan.svg",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			draw := drawings[strings.ToLower(as)]
+			if draw == nil {
+				return diag.Problem{Cause: fmt.Sprintf("cannot draw as %q", as), Remedy: diag.Suggest(as, slices.Collect(maps.Keys(drawings)))}
+			}
+			shape, err := findGraph(g, args)
+			if err != nil {
+				return err
+			}
+			if g.format == formatJSON {
+				return report.WriteJSON(command.OutOrStdout(), shape)
+			}
+			_, err = io.WriteString(command.OutOrStdout(), report.Clean(draw(shape)))
+			return err
+		},
+	}
+	command.Flags().StringVar(&as, "as", "text", "draw as `KIND`: text, mermaid or dot")
+	return command
+}
+
+// findGraph takes its argument for a plan if it exists or looks like a path, and else for a run.
+func findGraph(g *globals, args []string) (*graph.Graph, error) {
+	if len(args) > 0 {
+		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./") {
+			loaded, problems := project.Load(args[0], g.inventoryFile, ".")
+			if err := problems.Err(); err != nil {
+				return nil, err
+			}
+			return graph.OfPlan(loaded.Plan.Outline()), nil
+		}
+	}
+	site, summary, err := pickRun(args)
+	if err != nil {
+		return nil, err
+	}
+	run, err := site.Ledger.Load(summary.ID)
+	if err != nil {
+		return nil, err
+	}
+	return graph.OfRun(run.Begin.Outline, timingsOf(run, run.End == nil && site.Alive(run.ID))), nil
+}
+
+// timingsOf gives the steps of the latest execution. One that it kept has the times of its real work.
+func timingsOf(run *ledger.Run, alive bool) map[outline.Path]graph.Timing {
+	timings := map[outline.Path]graph.Timing{}
+	for path, step := range run.Steps {
+		if step.Execution != run.Begin.Execution {
+			continue
+		}
+		timing := graph.Timing{Status: step.Status, Started: step.Started, Ended: step.Ended}
+		if step.Status == outline.Running && alive {
+			timing.Ended = time.Now()
+		} else if step.Status == outline.Running {
+			timing.Status = outline.Unknown
+		}
+		timings[path] = timing
+	}
+	return timings
+}

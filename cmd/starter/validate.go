@@ -1,0 +1,55 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+	"starter/internal/outline"
+	"starter/internal/project"
+	"starter/internal/report"
+)
+
+// verdict is what validate prints as JSON.
+type verdict struct {
+	Valid bool `json:"valid"`
+	// Steps counts those in groups and sub-plans too, and is 0 unless the plan is valid.
+	Steps    int           `json:"steps"`
+	Problems diag.Problems `json:"problems"`
+}
+
+func newValidateCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "validate PLAN",
+		Short: "Report every mistake in a plan, without running anything",
+		Long: `Check a plan with its sub-plans, templates and inventory, and report every mistake at once.
+It needs no server, host, Terraform or parameter values.
+
+The exit status is 0 if the plan is valid, also with warnings, and 2 if it is not.`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			loaded, problems := project.Load(args[0], g.inventoryFile, ".")
+			found := verdict{Valid: problems.Err() == nil, Problems: append(diag.Problems{}, problems.Sorted()...)}
+			if found.Valid {
+				for range outline.All(loaded.Plan.Outline()) {
+					found.Steps++
+				}
+			}
+			if g.format == formatJSON {
+				if err := report.WriteJSON(command.OutOrStdout(), found); err != nil || found.Valid {
+					return err
+				}
+				return exitBadInput
+			}
+			if !found.Valid {
+				return problems
+			}
+			if len(problems) > 0 {
+				complain(problems)
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "%s is valid (steps: %d)\n", report.Clean(args[0]), found.Steps)
+			return err
+		},
+	}
+}
