@@ -86,7 +86,8 @@ func (s *session) usePointer(pointer []byte) error {
 
 // configureBackend runs init in the session's data folder, where the settings stay in memory.
 func (s *session) configureBackend(ctx context.Context, tf *tfexec.Terraform, options ...tfexec.InitOption) error {
-	if _, err := s.hold(pointerFile, nil); err != nil {
+	// The file has to exist for it to be in memory, and Terraform refuses an empty one. This names no backend.
+	if err := s.usePointer([]byte(`{"version": 3}`)); err != nil {
 		return err
 	}
 	// init refuses a workspace that does not exist yet, but HCP Terraform has no default one.

@@ -1,0 +1,134 @@
+package terraform
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"starter/internal/value"
+)
+
+// gated is a configuration whose apply lasts until the file `open` appears, or its folder goes.
+const gated = `
+variable "password" { default = "" }
+resource "terraform_data" "first" {}
+resource "terraform_data" "gate" {
+  depends_on = [terraform_data.first]
+  provisioner "local-exec" {
+    command = "echo started >>entered; while [ -e entered ] && [ ! -e open ]; do sleep 0.1; done"
+  }
+}
+`
+
+// atGate starts the apply, and returns once it is held up.
+func (p project) atGate(ctx context.Context, job Job) <-chan error {
+	p.plan(job)
+	done := make(chan error, 1)
+	go func() { done <- job.Apply(ctx) }()
+	p.waitFor("the gate", func() bool { return p.read("entered") != "" })
+	return done
+}
+
+func TestApplyOutlivesItsWorker(t *testing.T) {
+	withBoth(t, gated, func(p project) {
+		job := p.job(nil)
+		p.plan(job)
+		encoded, err := json.Marshal([]any{job.Config, job.Folder})
+		p.must(err)
+		var workers []*exec.Cmd
+		for range 3 {
+			worker := exec.Command(os.Args[0])
+			worker.Env, worker.SysProcAttr = append(os.Environ(), workerVariable+"="+string(encoded)), &syscall.SysProcAttr{Setpgid: true}
+			p.must(worker.Start())
+			workers = append(workers, worker)
+		}
+		p.waitFor("the gate", func() bool { return p.read("entered") != "" })
+		for _, worker := range workers {
+			p.must(syscall.Kill(-worker.Process.Pid, syscall.SIGKILL))
+			p.wantError(worker.Wait(), "killed")
+		}
+		p.wantError(job.Discard(), "still running")
+
+		ended, cancel := context.WithCancel(p.Context())
+		cancel()
+		if err := job.Apply(ended); !errors.Is(err, context.Canceled) || !job.Applying() {
+			p.Fatalf("detaching: %v", err)
+		}
+		p.write("open", "")
+		job.Progress = &progress{}
+		p.must(job.Apply(p.Context()))
+		for _, line := range []string{"terraform_data.first: Creating", "terraform_data.gate: Creation complete", "Apply complete"} {
+			if shown := fmt.Sprint(job.Progress); strings.Count(shown, line) != 1 {
+				p.Errorf("want %q once in:\n%s", line, shown)
+			}
+		}
+		p.wantCalls("apply", 1)
+	})
+}
+
+func TestKilled(t *testing.T) {
+	for name, victim := range map[string]func(call) int{"Terraform": func(c call) int { return c.pid }, "its parent": func(c call) int { return c.parent }} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, ".tf", gated)
+			job := p.job(value.Fields{"password": value.String("hunter2")})
+			done := p.atGate(t.Context(), job)
+			running := p.calls("apply")[0]
+			p.must(syscall.Kill(victim(running), syscall.SIGKILL))
+			for _, err := range []error{<-done, job.Apply(t.Context())} {
+				if !errors.Is(err, ErrKilled) {
+					t.Errorf("got %v, want ErrKilled", err)
+				}
+			}
+			p.wantCalls("apply", 1)
+			p.wantNowhere("hunter2", job.Folder)
+			p.write("open", "")
+			p.apply(p.job(nil))
+		})
+	}
+}
+
+func TestStopInterruptsGracefully(t *testing.T) {
+	withBoth(t, gated, func(p project) {
+		stop := make(chan struct{})
+		job := p.job(nil)
+		job.Stop = stop
+		done := p.atGate(p.Context(), job)
+		close(stop)
+		if err := <-done; !errors.Is(err, ErrStopped) {
+			p.Fatalf("got %v, want ErrStopped", err)
+		}
+		if state := p.read(stateFile); !strings.Contains(state, `"first"`) || p.read(".terraform.tfstate.lock.info") != "" {
+			p.Errorf("Terraform did not save its state and unlock it:\n%s", state)
+		}
+		late := p.job(nil)
+		late.Stop = stop
+		if _, err := late.Plan(p.Context()); !errors.Is(err, ErrStopped) {
+			p.Errorf("got %v, want ErrStopped", err)
+		}
+		p.wantCalls("plan", 1)
+	})
+}
+
+// The lock that says the detached half lives must not pass to what Terraform starts.
+func TestProvisionersInheritNothing(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, ".tf", `
+resource "terraform_data" "daemon" {
+  provisioner "local-exec" {
+    command = "touch alive; (while [ -e alive ]; do sleep 0.1; done) >/dev/null 2>&1 &"
+  }
+}`)
+	job := p.job(nil)
+	p.apply(job)
+	if !exists(p.dir + "/alive") {
+		t.Error("the provisioner did not run")
+	}
+	p.must(job.Discard())
+}
