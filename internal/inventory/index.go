@@ -62,7 +62,7 @@ func (f *Fleet) currentIndex() (*index, error) {
 		problems.AddError(diag.Pos{}, h.identify(name))
 	}
 	for _, m := range defined {
-		if !x.hosts[m.name].outdates(m.entry) {
+		if h := x.hosts[m.name]; !h.outdates(m.entry) || m.machine == h.seen.machine {
 			x.addAliases(f, m, &problems)
 		}
 	}

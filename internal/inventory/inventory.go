@@ -57,7 +57,7 @@ type source struct {
 }
 
 // Load reads an inventory; "" gives an empty one. It is usable unless the problems hold an error.
-// Only references that stand for groups are resolved here.
+// It never consults Terraform, and a reference that fails is reported only when it is needed.
 func Load(path string) (*Inventory, diag.Problems) {
 	l := loader{Inventory: &Inventory{groups: map[string]*group{}}}
 	l.names = sync.OnceValue(l.localNames)

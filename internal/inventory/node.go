@@ -76,7 +76,9 @@ func fromValue(pos diag.Pos, v value.Value) *node {
 
 func (n *node) is(kind value.Kind) bool { return n != nil && n.kind == kind }
 
-func (n *node) isScalar() bool { return n != nil && n.kind != value.KindList && n.kind != value.KindMap }
+func (n *node) isScalar() bool {
+	return n != nil && n.kind != value.KindList && n.kind != value.KindMap
+}
 
 func (n *node) isReference() bool { return n.get("_plugin") != nil }
 

@@ -70,18 +70,24 @@ func (f *Fleet) build(ctx context.Context, x *index, name string) (*Target, erro
 		return nil, err
 	}
 	t := &Target{Name: name, Endpoint: remote.Endpoint{Name: name}}
-	var own []*node
+	var own, outdated []*node
 	var address string
 	var previous mention
 	for _, m := range h.mentions {
+		t.Secrets = append(t.Secrets, m.secrets...)
+		if h.outdates(m.entry) {
+			outdated = append(outdated, m.data...)
+			continue
+		}
 		// Bolt drops a second definition in one group. Here a lookup may add to a definition in the file.
-		if h.outdates(m.entry) || previous.group == m.group && m.machine == "" || m.bare && previous.entry != nil {
+		if previous.group == m.group && m.machine == "" || m.bare && previous.entry != nil {
 			continue
 		}
 		previous = m
-		own, t.Secrets = append(own, m.data...), append(t.Secrets, m.secrets...)
+		own = append(own, m.data...)
 		address = cmp.Or(m.uri, address) // In Bolt the weakest entry's URI wins.
 	}
+	own = append(own, outdated...)
 	if h.seen != nil {
 		t.Endpoint.Machine, address = h.seen.machine, cmp.Or(h.seen.uri, address)
 	}

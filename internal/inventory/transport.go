@@ -28,11 +28,14 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 
 	// In an old inventory a node's name is its URI.
 	named, nameProblem := parseURI(t.Name)
-	transport := &node{text: cmp.Or(given.transport, named.transport)}
+	transport := &node{text: given.transport}
+	if address == "" && t.Endpoint.Machine == "" {
+		transport.text = named.transport
+	}
 	if transport.text == "" {
 		// The default for localhost outranks a group's transport, but not the target's own.
 		from := configs
-		if transport.text = "ssh"; t.Name == localhost {
+		if transport.text = "ssh"; t.Name == localhost && t.Endpoint.Machine == "" {
 			transport.text, from = "local", nil
 			for _, layer := range own {
 				from = append(from, layer.get("config"))

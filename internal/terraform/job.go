@@ -172,8 +172,8 @@ func (j Job) announceSecrets() {
 			j.Secret(setting)
 		}
 	}
-	root, err := readModule(j.Dir)
-	if err != nil {
+	root, err := j.locate()
+	if err != nil || root.module == nil {
 		return // The detached half reports it.
 	}
 	for name, given := range j.Vars {
