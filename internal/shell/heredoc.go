@@ -38,6 +38,10 @@ func (p *placer) redirect(redirect *syntax.Redirect, s setting) {
 		return
 	}
 	p.node(redirect.Word, s.refuse("a value cannot be the word that ends a here-document", "use a fixed word, such as EOF"))
+	if !redirect.ClosePos.IsValid() && !s.backquoted {
+		p.errors = append(p.errors, Error{-1, int(redirect.OpPos.Line()), "invalid shell: the here-document is never closed",
+			"end it with its word alone on a line, with no space before or after"})
+	}
 	if redirect.Hdoc == nil {
 		return
 	}
@@ -51,9 +55,9 @@ func (p *placer) redirect(redirect *syntax.Redirect, s setting) {
 	if !mark.MatchString(body) {
 		return
 	}
-	if s.backquoted || !redirect.ClosePos.IsValid() {
+	if s.backquoted {
 		s = s.refuse("a value cannot stand in a quoted here-document inside backticks", "write $( … ) instead")
-	} else {
+	} else if redirect.ClosePos.IsValid() {
 		p.unquoteHereDocument(redirect)
 	}
 	p.found(body, s)

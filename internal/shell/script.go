@@ -97,9 +97,6 @@ func syntaxError(err error) Error {
 		if parse.Incomplete {
 			found.Remedy = "close what was opened"
 		}
-		if strings.Contains(parse.Text, "here-document") {
-			found.Remedy = "end it with its word alone on a line, with no space before or after"
-		}
 	}
 	if lang, ok := errors.AsType[syntax.LangError](err); ok {
 		found.Line, found.Cause = int(lang.Pos.Line()), "POSIX sh has no "+lang.Feature

@@ -3,6 +3,7 @@ package yamlfile
 import (
 	"fmt"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -16,6 +17,23 @@ type builder struct {
 	file string
 	// anchored holds nil for an anchor that is still being built.
 	anchored map[*yaml.Node]*Node
+	// bangs holds the place of each lone !. The parser drops one that starts a value, as an
+	// empty tag, which would turn `unless: ! test` into its opposite.
+	bangs map[diag.Pos]bool
+}
+
+func newBuilder(file string, text []byte) *builder {
+	b := &builder{file: file, anchored: map[*yaml.Node]*Node{}, bangs: map[diag.Pos]bool{}}
+	pos, previous := diag.Pos{File: file, Line: 1}, rune(0)
+	for _, character := range string(text) {
+		if previous == '!' && unicode.IsSpace(character) {
+			b.bangs[pos] = true
+		}
+		if pos.Column, previous = pos.Column+1, character; character == '\n' {
+			pos.Line, pos.Column = pos.Line+1, 0
+		}
+	}
+	return b
 }
 
 func (b *builder) pos(source *yaml.Node) diag.Pos {
@@ -33,8 +51,8 @@ func (b *builder) build(source *yaml.Node) (*Node, error) {
 		}
 		return nil, b.problem(source, fmt.Sprintf("the alias *%s is inside the value that it stands for", source.Value), "move it out of that value")
 	}
-	if source.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(source.Tag, "!!") {
-		return nil, b.problem(source, fmt.Sprintf("YAML reads %s as a tag, and tags are not supported", source.Tag), "put the value in quotes")
+	if source.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(source.Tag, "!!") || b.bangs[b.pos(source)] {
+		return nil, b.problem(source, "YAML reads a ! at the start of a value as a tag, and tags are not supported", quoteIt)
 	}
 	node := &Node{Pos: b.pos(source), size: valueCost + len(source.Value)}
 	var err error

@@ -77,8 +77,7 @@ func Parse(name string, data []byte) (*Node, error) {
 			}
 		}
 		found = true
-		builder := builder{file: name, anchored: map[*yaml.Node]*Node{}}
-		if root, err = builder.build(content); err != nil {
+		if root, err = newBuilder(name, text).build(content); err != nil {
 			return nil, err
 		}
 	}
@@ -118,5 +117,5 @@ func decodeText(name string, data []byte) ([]byte, error) {
 }
 
 func isControl(r rune) bool {
-	return r < ' ' && r != '\t' && r != '\n' || r >= 0x7f && r < 0xa0
+	return r < ' ' && r != '\t' && r != '\n' || r >= 0x7f && r < 0xa0 || r == '\u2028' || r == '\u2029'
 }
