@@ -101,6 +101,19 @@ run "public_addresses" {
   }
 }
 
+# destroy.yaml passes no roles, since a half-built estate may have recorded none.
+run "no_machines" {
+  command = plan
+  variables {
+    roles = {}
+  }
+
+  assert {
+    condition     = length(google_compute_instance.machine) == 0
+    error_message = "No roles must mean no machines."
+  }
+}
+
 run "refusals" {
   command = plan
   variables {

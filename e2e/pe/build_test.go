@@ -1,0 +1,174 @@
+//go:build linux
+
+package pe_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"starter/e2e/pe/standin"
+	"starter/internal/clitest"
+)
+
+func TestGrowsFromSizeToSize(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t)
+	e.do(".")
+	e.expect(map[string]string{"server-1": isPrimary, "server-2": ""})
+
+	e.do(".", "size=replica")
+	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": ""})
+
+	_, changes := e.do(".", "size=compilers", "compilers=1")
+	expectWork(t, changes, standin.InstallAgent, "compiler-1")
+	e.expect(map[string]string{"server-2": isReplica, "compiler-1": isCompiler, "compiler-2": "", "cd4pe-1": ""})
+
+	_, changes = e.do(".", append(wholeEstate(), "compilers=3")...)
+	expectWork(t, changes, standin.BecomeCompiler, "compiler-2", "compiler-3")
+	expectWork(t, e.world.Changes(), standin.InstallPrimary, "server-1")
+	expectWork(t, e.world.Changes(), standin.ProvisionReplica, "server-2")
+	e.expectWhole()
+
+	e.Run("run", ".", "compilers=2").Exits(1, "remove.yaml")
+	e.Run("run", "rebuild.yaml", "size=cd4pe", "--auto-approve").Exits(1, "forge_token")
+	e.expectWhole()
+}
+
+func TestWholeEstate(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t)
+	e.world.Minute = 30 * time.Millisecond
+	e.world.During(meetings(t,
+		[]standin.Change{{Work: standin.InstallPrimary, Host: "server-1"}, {Work: standin.InstallCD4PE, Host: "cd4pe-1"}, {Work: standin.InstallRuntime, Host: "worker-1"}},
+		[]standin.Change{{Work: standin.DeployCode, Host: "server-1"}, {Work: standin.InstallAgent, Host: "server-2"}, {Work: standin.InstallAgent, Host: "compiler-1"}},
+		[]standin.Change{{Work: standin.BecomeCompiler, Host: "compiler-1"}, {Work: standin.BecomeCompiler, Host: "compiler-3"}},
+	))
+	run, _ := e.do(".", wholeEstate()...)
+	e.expectWhole()
+
+	t.Run("the critical path is the primary's", func(t *testing.T) {
+		path := e.timeOf(run).CriticalPath
+		want := []string{"machines/apply/terraform", "primary/primary/install", "secondaries/first_run/puppet", "replica/provision", "replica/enable"}
+		if got := slices.DeleteFunc(slices.Clone(path), func(step string) bool { return !slices.Contains(want, step) }); !slices.Equal(got, want) {
+			t.Errorf("the critical path is %v, want it to pass through %v", path, want)
+		}
+		e.Run("graph", run.ID).Exits(0, "critical path")
+	})
+
+	t.Run("no password is left on the primary", func(t *testing.T) {
+		e.do("passwords.yaml", "file="+filepath.Join(e.Home, "passwords"))
+		line, _, _ := strings.Cut(string(must(os.ReadFile(filepath.Join(e.Home, "passwords")))), "\n")
+		password := strings.TrimPrefix(line, "console_admin: ")
+		if !slices.Contains(e.world.Secrets(), password) {
+			t.Errorf("PE was never given the password in %q", line)
+		}
+		if found := e.lab().Run("server-1", "grep -rlF -- "+password+" /etc /opt /root /home /tmp /var/tmp || true"); found != "" {
+			t.Errorf("it is in %s", found)
+		}
+	})
+
+	t.Run("a second run changes nothing", func(t *testing.T) {
+		before := len(e.world.Changes())
+		outcome := e.Run("run", ".", "--format", "json").Exits(0)
+		e.inspect(outcome)
+		if changes := e.world.Changes()[before:]; len(changes) > 0 {
+			t.Errorf("it changed %v", changes)
+		}
+		var again struct {
+			Steps []struct {
+				Name    string
+				Targets []struct{ Changed bool }
+			}
+		}
+		check(json.Unmarshal([]byte(outcome.Stdout), &again))
+		for _, step := range again.Steps {
+			if slices.ContainsFunc(step.Targets, func(target struct{ Changed bool }) bool { return target.Changed }) {
+				t.Errorf("%s reports a change", step.Name)
+			}
+		}
+		e.expectWhole()
+	})
+}
+
+// meetings returns a hook under which no work in a set can end until all of that set has begun.
+func meetings(t *testing.T, sets ...[]standin.Change) func(standin.Change) {
+	var begun sync.Map
+	return func(change standin.Change) {
+		begun.Store(change, true)
+		absent := func(other standin.Change) bool { _, found := begun.Load(other); return !found }
+		for _, set := range sets {
+			for deadline := time.Now().Add(time.Minute); slices.Contains(set, change) && slices.ContainsFunc(set, absent); time.Sleep(10 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Errorf("these did not overlap: %v", set)
+					return
+				}
+			}
+		}
+	}
+}
+
+type runTime struct {
+	CriticalPath []string `json:"critical_path"`
+	Critical     float64  `json:"critical_seconds"`
+	Serial       float64  `json:"serial_seconds"`
+}
+
+func (e *estate) timeOf(run clitest.Document) runTime {
+	var graph struct{ Time runTime }
+	check(json.Unmarshal([]byte(e.Run("graph", run.ID, "--format", "json").Exits(0).Stdout), &graph))
+	return graph.Time
+}
+
+// BenchmarkCriticalPath builds the whole estate with a minute of PE's work cut to a second.
+// It compares the command's time with the critical path, with the same steps one after another,
+// and with the time for which the stand-in was at work, which leaves out all of starter's and Terraform's own.
+func BenchmarkCriticalPath(b *testing.B) {
+	var wall, critical, serial, worked float64
+	for b.Loop() {
+		e := newEstate(b)
+		e.world.Minute = time.Second
+		began := time.Now()
+		run, _ := e.do(".", wholeEstate()...)
+		wall += time.Since(began).Seconds()
+		took := e.timeOf(run)
+		critical, serial, worked = critical+took.Critical, serial+took.Serial, worked+e.world.Worked().Seconds()
+	}
+	b.ReportMetric(wall/float64(b.N), "build-s")
+	b.ReportMetric(wall/critical, "x-critical-path")
+	b.ReportMetric(wall/serial, "x-one-after-another")
+	b.ReportMetric(wall/worked, "x-standin-work")
+}
+
+func TestRefusesBeforeTouchingAnything(t *testing.T) {
+	t.Parallel()
+	newUser(t).Run("run", ".").Exits(1, "Fill in sha256 and control_repo")
+
+	e := newEstate(t)
+	e.set(document{"terraform": false})
+	for _, c := range []struct {
+		size, want string
+		groups     map[string]string
+	}{
+		{"primary", "one primary, not 0", nil},
+		{"primary", "one primary, not 2", map[string]string{"primary": "a.test, b.test"}},
+		{"replica", "one replica, not 0", map[string]string{"primary": "a.test"}},
+		{"primary", "one replica, not 2", map[string]string{"primary": "a.test", "replica": "b.test, c.test"}},
+		{"compilers", "at least one compiler", map[string]string{"primary": "a.test", "replica": "b.test"}},
+		{"primary", "one CD4PE host, not 0", map[string]string{"primary": "a.test", "workers": "b.test"}},
+		{"primary", "only one of the groups", map[string]string{"primary": "a.test", "compilers": "a.test"}},
+	} {
+		inventory := "groups:\n"
+		for _, group := range []string{"primary", "replica", "compilers", "cd4pe", "workers"} {
+			inventory += "  - {name: " + group + ", targets: [" + c.groups[group] + "]}\n"
+		}
+		e.Write("inventory.yaml", inventory)
+		e.Write("hosts.yaml", `{starter: 1, steps: [{plan: steps/hosts.yaml, parameters: {pe: {terraform: false, balancer: b}, size: `+c.size+`}}]}`)
+		e.Run("run", "hosts.yaml").Exits(1, c.want)
+	}
+}

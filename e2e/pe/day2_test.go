@@ -1,0 +1,189 @@
+//go:build linux
+
+package pe_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"starter/e2e/pe/standin"
+)
+
+func TestCompilersAndUpgrade(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "web-1", "web-2")
+	e.do(".", "size=compilers", "compilers=2")
+	lab := e.lab()
+
+	t.Log("enrol")
+	e.list(lab, map[string][]string{"agents": {"web-1", "web-2"}})
+	_, changes := e.do("enrol.yaml")
+	expectWork(t, changes, standin.Sign, "web-1", "web-2")
+	e.expect(map[string]string{"web-1": isAgent, "web-2": isAgent})
+
+	t.Log("add a compiler")
+	_, changes = e.do(".", "compilers=3")
+	expectWork(t, changes, standin.InstallAgent, "compiler-3")
+	e.expect(map[string]string{"compiler-3": isCompiler})
+
+	t.Log("remove a compiler")
+	e.Run("run", "remove.yaml", "name=server-1").Exits(1, "must name one of")
+	e.do("remove.yaml", "name=compiler-2")
+	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-2": "", "compiler-3": isCompiler})
+	if record := lab.Run("server-1", "/opt/puppetlabs/bin/puppetserver ca list --certname compiler-2.lab.test --format json || true"); !strings.Contains(record, "missing") {
+		t.Errorf("its certificate is still there: %s", record)
+	}
+
+	// The stand-in refuses a restart unless that compiler is drained and another is serving.
+	t.Log("rolling restart")
+	_, changes = e.do("rolling_restart.yaml")
+	expectWork(t, changes, standin.RestartServer, "compiler-1", "compiler-3")
+	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-3": isCompiler})
+
+	t.Log("upgrade")
+	e.set(document{"version": newVersion, "sha256": standin.Checksum(version)})
+	e.Run("run", ".").Exits(1, "upgrade.yaml")
+	e.Run("run", "upgrade.yaml").Exits(1, "does not have the sha256")
+
+	e.set(document{"sha256": standin.Checksum(newVersion)})
+	_, changes = e.do("upgrade.yaml")
+	order := []standin.Work{standin.BackUp, standin.UpgradePrimary, standin.UpgradeCompiler, standin.UpgradeReplica}
+	var got []standin.Work
+	for _, change := range changes {
+		if slices.Contains(order, change.Work) {
+			got = append(got, change.Work)
+		}
+	}
+	if !slices.Equal(slices.Compact(got), order) {
+		t.Errorf("the order was %v", got)
+	}
+	upgraded := strings.NewReplacer(version, newVersion).Replace
+	e.expect(map[string]string{"server-1": upgraded(isPrimary), "server-2": upgraded(isReplica), "compiler-1": upgraded(isCompiler), "compiler-3": upgraded(isCompiler)})
+
+	e.set(document{"version": version})
+	e.Run("run", "upgrade.yaml").Exits(1, "The only way back is a restore")
+}
+
+func TestReplicaAndPromotion(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t)
+	e.do(".", "size=compilers", "compilers=1")
+	lab := e.lab()
+
+	t.Log("replace the replica")
+	old := lab.Machines()["server-2"].ID
+	_, changes := e.do("replace_replica.yaml")
+	expectWork(t, changes, standin.EnableReplica, "server-2")
+	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica})
+	if lab.Machines()["server-2"].ID == old {
+		t.Error("it is the same machine")
+	}
+
+	t.Log("promote")
+	e.Run("run", "promote.yaml", "--auto-approve").Exits(1, "still answers")
+	e.world.Detach("server-1")
+	lab.Stop("server-1")
+	e.Run("run", "promote.yaml").Exits(3, "There is no way back")
+	e.Run("cancel").Exits(0)
+
+	_, changes = e.do("promote.yaml", "--auto-approve")
+	expectWork(t, changes, standin.InstallPrimary)
+	e.expect(map[string]string{"server-2": isPrimary, "compiler-1": "compiler, " + version + ", agent of server-2.lab.test"})
+	if _, kept := lab.Machines()["server-1"]; kept {
+		t.Error("the old primary could start again")
+	}
+
+	t.Log("add a replica to the promoted primary")
+	e.do(".", "size=replica")
+	e.expect(map[string]string{"server-2": isPrimary, "server-1": "replica, " + version + ", agent of server-2.lab.test"})
+}
+
+func TestBackupDestroyAndRebuild(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t)
+	e.do(".")
+	identity := func() string {
+		return e.lab().Run("server-1", "cat /etc/puppetlabs/puppet/ssl/certs/ca.pem /etc/puppetlabs/*/conf.d/secrets/*")
+	}
+	original := identity()
+
+	var backup string
+	t.Log("back up")
+	run, _ := e.do("backup.yaml")
+	check(json.Unmarshal(run.Result, &backup))
+	archive := string(must(os.ReadFile(filepath.Join(backup, "archive.enc"))))
+	if slices.ContainsFunc(e.world.Secrets(), func(secret string) bool { return strings.Contains(archive, secret) }) {
+		t.Error("the backup is not encrypted")
+	}
+
+	t.Log("rebuild")
+	_, changes := e.do("rebuild.yaml", "size=primary", "backup=false", "--auto-approve")
+	expectWork(t, changes, standin.InstallPrimary, "server-1")
+	e.expect(map[string]string{"server-1": isPrimary})
+
+	t.Log("destroy")
+	before := len(e.world.Changes())
+	e.Run("run", "destroy.yaml").Exits(3, "to destroy")
+	e.expect(map[string]string{"server-1": isPrimary})
+	e.Run("resume", "--auto-approve").Exits(0)
+	expectWork(t, e.world.Changes()[before:], standin.BackUp, "server-1")
+	e.expect(map[string]string{"server-1": ""})
+
+	t.Log("restore onto nothing")
+	e.do("restore.yaml", "backup="+backup, "--auto-approve")
+	if identity() != original {
+		t.Error("the CA or the keys are not those of the backup")
+	}
+	e.do("verify.yaml")
+
+	t.Log("a damaged backup changes nothing")
+	before = len(e.world.Changes())
+	check(os.Truncate(filepath.Join(backup, "archive.enc"), 4096))
+	e.Run("run", "restore.yaml", "backup="+backup, "--auto-approve").Exits(1, "FAILED")
+	expectWork(t, e.world.Changes()[before:], "restore")
+	e.expect(map[string]string{"server-1": isPrimary})
+}
+
+func TestDestroysAHalfBuiltEstate(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t)
+	e.set(document{"sha256": standin.Checksum(newVersion)})
+	e.Run("run", ".").Exits(1, "does not have the sha256")
+	e.expect(map[string]string{"server-1": "unscheduled"})
+	e.do("destroy.yaml", "--auto-approve")
+	e.expect(map[string]string{"server-1": ""})
+}
+
+func TestExistingHosts(t *testing.T) {
+	t.Parallel()
+	e, lab := newEstateOn(t, "server-1", "server-2", "compiler-1", "ci")
+	e.list(lab, map[string][]string{"primary": {"server-1"}, "replica": {"server-2"}, "compilers": {"compiler-1"}, "cd4pe": {"ci"}})
+	e.set(document{"gitlab": nil})
+	e.do(".", wholeEstate()...)
+	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": isCompiler, "ci": isAgent + ", cd4pe"})
+
+	t.Log("the replica is not taken for a primary")
+	e.list(lab, map[string][]string{"primary": {"server-2"}})
+	e.Run("run", ".").Exits(1, "promote.yaml")
+
+	t.Log("promote")
+	e.list(lab, map[string][]string{"primary": {"server-1"}, "replica": {"server-2"}, "compilers": {"compiler-1"}})
+	e.world.Detach("server-1")
+	lab.Stop("server-1")
+	e.do("promote.yaml", "--auto-approve")
+	e.list(lab, map[string][]string{"primary": {"server-2"}, "compilers": {"compiler-1"}})
+	e.do(".")
+	e.expect(map[string]string{"server-2": isPrimary, "compiler-1": "compiler, " + version + ", agent of server-2.lab.test"})
+
+	t.Log("destroy")
+	_, changes := e.do("destroy.yaml", "--auto-approve")
+	expectWork(t, changes, standin.Uninstall, "compiler-1", "server-2")
+
+	if log := e.Read("../terraform.log"); log != "" {
+		t.Errorf("Terraform ran: %s", log)
+	}
+}

@@ -1,0 +1,208 @@
+//go:build linux
+
+// Package pe_test runs plans/pe through the real binary, on lab machines with a stand-in for PE.
+package pe_test
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"starter/e2e/pe/standin"
+	"starter/internal/clitest"
+	"starter/internal/labtest"
+	"starter/internal/yamlfile"
+	"starter/plans"
+)
+
+const (
+	version    = "2023.8.5"
+	newVersion = "2025.6.0"
+)
+
+// What machines become, as the stand-in describes them.
+const (
+	isPrimary  = "primary, " + version
+	isReplica  = "replica, " + version + ", agent of server-1.lab.test"
+	isCompiler = "compiler, " + version + ", agent of server-1.lab.test"
+	isAgent    = "agent of " + standin.BalancerName
+)
+
+// estate is a working copy of the plans, filled in, whose Terraform module makes lab machines.
+type estate struct {
+	*clitest.User
+	t     testing.TB
+	world *standin.World
+}
+
+// document is a YAML or JSON map.
+type document = map[string]any
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func newUser(t testing.TB) *clitest.User {
+	t.Helper()
+	user := clitest.NewUser(t)
+	check(plans.Copy("pe", user.Dir))
+	user.Dir = filepath.Join(user.Dir, "pe")
+	return user
+}
+
+func newEstate(t testing.TB, spares ...string) *estate {
+	t.Helper()
+	e := &estate{User: newUser(t), t: t, world: standin.New(t)}
+	key := filepath.Join(e.Home, ".ssh", "id_ed25519")
+	check(os.Mkdir(filepath.Dir(key), 0o700))
+	must(exec.Command("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key).Output())
+
+	module := filepath.Join(e.Dir, "terraform")
+	check(os.RemoveAll(module))
+	check(os.CopyFS(module, os.DirFS("testdata/terraform")))
+	check(os.CopyFS(filepath.Join(module, "lab"), os.DirFS(filepath.Join(clitest.Root(), "plans", "lab", "terraform"))))
+	e.writeJSON("terraform/terraform.tfvars.json", document{
+		"ssh_public_key": strings.TrimSpace(string(must(os.ReadFile(key + ".pub")))), "standin_socket": e.world.Socket, "spares": append([]string{}, spares...),
+	})
+	e.Write("../bin/terraform", "#!/bin/sh\necho \"$1\" >>"+e.Dir+"/../terraform.log\nexec "+must(exec.LookPath("terraform"))+" \"$@\"\n")
+	e.Env = []string{"PATH=" + filepath.Join(e.Dir, "..", "bin") + ":" + os.Getenv("PATH")}
+	t.Cleanup(func() {
+		if strings.Contains(e.Read("terraform/terraform.tfstate"), `"folder"`) {
+			e.lab() // which is then removed
+		}
+	})
+
+	e.Write("../deploy.key", "a deploy key")
+	e.Write("../licence", "a licence")
+	e.set(document{
+		"domain": standin.Domain, "balancer": standin.BalancerName, "downloads": standin.Downloads,
+		"version": version, "sha256": standin.Checksum(version), "licence": filepath.Join(e.Dir, "..", "licence"),
+		"control_repo": "git@git.lab.test:ops/control.git", "deploy_key": filepath.Join(e.Dir, "..", "deploy.key"),
+		"git_host_keys": []document{{"name": "git.lab.test", "type": "ssh-ed25519", "key": "AAAA"}},
+		"probe_time":    "10ms", "cd4pe_email": "ops@lab.test", "gitlab": document{"host": "https://git.lab.test", "group": "ops", "project": "control"},
+	})
+	e.writeJSON("../tokens.json", document{"forge_token": standin.ForgeToken, "gitlab_token": standin.GitLabToken})
+	return e
+}
+
+// newEstateOn returns an estate without Terraform, on machines that exist already.
+func newEstateOn(t testing.TB, machines ...string) (*estate, *labtest.Lab) {
+	t.Helper()
+	e := newEstate(t)
+	e.set(document{"terraform": false})
+	check(os.RemoveAll(filepath.Join(e.Dir, "terraform")))
+	machines = append(machines, standin.Balancer)
+	lab := labtest.New(t, labtest.Options{Machines: machines, Aliases: map[string][]string{standin.Balancer: {standin.BalancerName}}})
+	for _, name := range machines {
+		check(e.world.Attach(lab.Folder, name))
+	}
+	return e, lab
+}
+
+func (e *estate) lab() *labtest.Lab { return labtest.Open(e.t, filepath.Join(e.Dir, "terraform")) }
+
+func (e *estate) readYAML(name string) (content document) {
+	check(json.Unmarshal(must(must(yamlfile.Load(filepath.Join(e.Dir, name))).Value().MarshalJSON()), &content))
+	return content
+}
+
+func (e *estate) writeJSON(name string, content document) {
+	e.Write(name, string(must(json.MarshalIndent(content, "", "  "))))
+}
+
+// set fills in settings.yaml.
+func (e *estate) set(settings document) {
+	file := e.readYAML("settings.yaml")
+	for name, setting := range settings {
+		file["parameters"].(document)[name].(document)["default"] = setting
+	}
+	e.writeJSON("settings.yaml", file)
+}
+
+// list fills in groups of inventory.yaml.
+func (e *estate) list(lab *labtest.Lab, groups map[string][]string) {
+	file, machines := e.readYAML("inventory.yaml"), lab.Machines()
+	for _, group := range file["groups"].([]any) {
+		targets := []document{}
+		for _, name := range groups[group.(document)["name"].(string)] {
+			machine := machines[name]
+			targets = append(targets, document{"name": machine.Name, "uri": machine.URI, "config": document{"ssh": document{"private-key": machine.PrivateKey}}})
+		}
+		group.(document)["targets"] = targets
+	}
+	e.writeJSON("inventory.yaml", file)
+	check(os.WriteFile(filepath.Join(e.Home, ".ssh", "known_hosts"), []byte(lab.KnownHosts()), 0o600))
+}
+
+// do runs a plan that must succeed, with nothing refused and no secret shown. It returns what changed.
+func (e *estate) do(plan string, args ...string) (clitest.Document, []standin.Change) {
+	e.t.Helper()
+	before := len(e.world.Changes())
+	outcome := e.Run(append([]string{"run", plan, "--format", "json"}, args...)...)
+	e.inspect(outcome)
+	if outcome.Exit != 0 {
+		e.t.Fatalf("%s %v: exit status %d\n%s", plan, args, outcome.Exit, outcome.Stderr)
+	}
+	return outcome.Document(), e.world.Changes()[before:]
+}
+
+func (e *estate) inspect(outcome clitest.Outcome) {
+	e.t.Helper()
+	for _, refusal := range e.world.Refusals() {
+		e.t.Errorf("the stand-in refused %s", refusal)
+	}
+	for _, secret := range e.world.Secrets() {
+		if strings.Contains(outcome.Stdout+outcome.Stderr, secret) {
+			e.t.Errorf("the secret %s was shown", secret)
+		}
+	}
+}
+
+// wholeEstate is the arguments that build everything.
+func wholeEstate() []string { return []string{"size=cd4pe", "--params", "@../tokens.json"} }
+
+func (e *estate) expectWhole() {
+	e.t.Helper()
+	e.expect(map[string]string{
+		"server-1": isPrimary, "server-2": isReplica, "compiler-1": isCompiler, "compiler-2": isCompiler, "compiler-3": isCompiler,
+		"cd4pe-1": isAgent + ", cd4pe", "worker-1": isAgent + ", docker", "worker-2": isAgent + ", docker",
+	})
+	for _, last := range []standin.Work{"DiscoverPuppetEnterpriseCredentials", "PostProviderWebhook", "SetPipelinesAsCodeBranch"} {
+		expectWork(e.t, e.world.Changes(), last, "cd4pe-1")
+	}
+}
+
+func (e *estate) expect(machines map[string]string) {
+	e.t.Helper()
+	for _, name := range slices.Sorted(maps.Keys(machines)) {
+		if got := e.world.Describe(name); got != machines[name] {
+			e.t.Errorf("%s is %q, want %q", name, got, machines[name])
+		}
+	}
+}
+
+// expectWork checks that the work was done once on each of the hosts, and on no other.
+func expectWork(t testing.TB, changes []standin.Change, work standin.Work, hosts ...string) {
+	t.Helper()
+	var got []string
+	for _, change := range changes {
+		if change.Work == work {
+			got = append(got, change.Host)
+		}
+	}
+	if slices.Sort(got); !slices.Equal(got, hosts) {
+		t.Errorf("%q was done on %v, want %v", work, got, hosts)
+	}
+}

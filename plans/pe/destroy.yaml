@@ -1,0 +1,44 @@
+starter: 1
+description: Take a last backup, and destroy the estate, however little of it was built
+parameters:
+  backup: {type: Boolean, default: true, description: "False does without, as when the primary is dead"}
+steps:
+  - name: settings
+    plan: settings.yaml
+
+  - name: lookup
+    plan: steps/lookup.yaml
+    when: steps.settings.value.terraform
+
+  - name: last_backup
+    when: params.backup && size(groups.primary) > 0
+    steps:
+      - name: found
+        script: files/inspect.sh
+        targets: primary
+        changed: "false"
+        idempotent: true
+      - name: backup
+        plan: steps/backup.yaml
+        when: steps.found.value.version != ''
+
+  # It shows what it would delete, and waits for approval.
+  - name: machines
+    terraform: destroy
+    dir: terraform
+    when: steps.settings.value.terraform
+    vars:
+      roles: {}
+      domain: ${{ steps.settings.value.domain }}
+      balancer: ${{ steps.settings.value.balancer }}
+
+  - name: kept_hosts
+    when: "!steps.settings.value.terraform"
+    steps:
+      - name: confirm
+        approve: Remove PE and all its data from ${{ (groups.primary + groups.replica + groups.compilers).map(host, host.name).join(', ') }}?
+      - name: uninstall
+        command: /opt/puppetlabs/bin/puppet-enterprise-uninstaller -d -p -y
+        targets: ${{ groups.primary + groups.replica + groups.compilers }}
+        unless: test ! -e /opt/puppetlabs/bin/puppet-enterprise-uninstaller
+        timeout: 30m

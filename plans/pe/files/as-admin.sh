@@ -1,0 +1,56 @@
+#!/bin/sh
+# Usage, on the primary, with the body of a token request in PE_LOGIN:
+#   as-admin.sh COMMAND...
+#   as-admin.sh GET|POST PORT/PATH    with a POST's body on stdin; exits 9 on "409 Conflict"
+# First makes sure that root's token works: a run may be resumed long after it has expired.
+# Secrets reach curl through pipes and private files, never as arguments.
+set -eu
+export HOME=/root USER=root LANG=C.UTF-8 PATH="/opt/puppetlabs/bin:$PATH"
+login=$PE_LOGIN token=$HOME/.puppetlabs/token
+unset PE_LOGIN
+
+mkdir -p "$HOME/.puppetlabs"
+work=$(mktemp -d "$HOME/.puppetlabs/request.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+
+# Prints the HTTP status. Services restart often, so curl retries, but never a 401: those lock the account.
+request() {
+	url=https://$(hostname -f):$1
+	shift
+	curl -sS --retry 8 --retry-delay 15 --retry-connrefused --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem \
+		-H 'Content-Type: application/json' -o "$work/answer" -w '%{http_code}' "$@" "$url"
+}
+
+fail() {
+	echo "$1: HTTP $status $(cat "$work/answer")" >&2
+	exit 1
+}
+
+token_works() {
+	[ -s $token ] && [ "$(printf '{"token": "%s"}' "$(cat $token)" | request 4433/rbac-api/v2/auth/token/authenticate --data-binary @-)" = 200 ]
+}
+
+if ! token_works; then
+	status=$(printf %s "$login" | request 4433/rbac-api/v1/auth/token --data-binary @-)
+	[ "$status" = 200 ] || fail "Logging in as admin with the estate's console password"
+	(umask 077 && sed -n 's/.*"token" *: *"\([^"]*\)".*/\1/p' "$work/answer" >"$work/token")
+	mv "$work/token" $token
+	echo "Got a new token." >&2
+fi
+
+case $1 in
+GET | POST)
+	printf 'X-Authentication: %s\n' "$(cat $token)" >"$work/header"
+	if [ "$1" = GET ]; then
+		status=$(request "$2" -H "@$work/header")
+	else
+		status=$(request "$2" -H "@$work/header" --data-binary @-)
+	fi
+	case $status in
+	2?? | 303) cat "$work/answer" ;;
+	409) exit 9 ;;
+	*) fail "$1 $2" ;;
+	esac
+	;;
+*) "$@" ;;
+esac

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Usage, on the primary: restore.sh FOLDER, with PASSPHRASE in the environment
+# Restores what backup.sh made. It changes nothing until the archive has proved whole and its own.
+set -eu
+export HOME=/root LANG=C.UTF-8
+cd "$1"
+
+here="$(hostname -f) $(cat /opt/puppetlabs/server/pe_build)"
+[ "$(cat origin)" = "$here" ] || {
+	echo "The backup is of $(cat origin), and this is $here." >&2
+	exit 1
+}
+sha256sum --check checksum
+
+work=$(mktemp -d "$1.XXXXXX")
+trap 'rm -rf "$work"' EXIT
+openssl enc -d -aes-256-cbc -pbkdf2 -pass env:PASSPHRASE -in archive.enc -out "$work/archive"
+tar -xf "$work/archive" -C "$work" pe.tgz
+chown pe-postgres "$work"
+
+/opt/puppetlabs/bin/puppet-backup restore "$work/pe.tgz" --force
+tar -xpf "$work/archive" -C /etc/puppetlabs console-services orchestration-services
+systemctl restart pe-console-services pe-orchestration-services

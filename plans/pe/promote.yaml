@@ -1,0 +1,59 @@
+starter: 1
+description: Make the replica the primary, for good, after the primary has been lost
+steps:
+  - name: settings
+    plan: settings.yaml
+
+  - name: hosts
+    plan: steps/hosts.yaml
+    parameters: {pe: &pe "${{ steps.settings.value }}", size: replica}
+
+  - name: names
+    eval: "{'old': groups.primary[0].name, 'new': groups.replica[0].name}"
+
+  # Two primaries would sign certificates apart. 6, 7 and 28 are no such name, no connection and no answer.
+  - name: primary_is_gone
+    command: curl -sS --max-time 10 --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem https://${{ steps.names.value.old }}:8140/status/v1/simple
+    targets: replica
+    success: "true"
+    changed: "false"
+    idempotent: true
+  - name: one_primary
+    guard: steps.primary_is_gone.exit_code in [6, 7, 28]
+    message: ${{ steps.names.value.old }} still answers. Shut it down, then run this plan again.
+
+  - name: confirm
+    approve: >-
+      Promote ${{ steps.names.value.new }}? There is no way back, so ${{ steps.names.value.old }} must never start again.
+      ${{ steps.settings.value.terraform ? 'Its machine and disk will be deleted.' : '' }}
+
+  - name: promote
+    command: /opt/puppetlabs/bin/puppet infrastructure promote replica --yes
+    env_vars: {HOME: /root, LANG: C.UTF-8}
+    targets: replica
+    timeout: 1h
+
+  - name: point
+    command: /opt/puppetlabs/bin/puppet config set server ${{ target.name }} --section main
+    targets: replica
+    idempotent: true
+
+  - name: purge
+    plan: steps/purge.yaml
+    parameters: {certname: &old "${{ steps.names.value.old }}", ca: "${{ steps.names.value.new }}"}
+
+  - name: reminder
+    message: In inventory.yaml, move ${{ steps.names.value.new }} to the group primary in place of the old one. Then run plan.yaml.
+    when: "!steps.settings.value.terraform"
+
+  - name: with_terraform
+    when: steps.settings.value.terraform
+    steps:
+      - name: delete
+        plan: steps/retire.yaml
+        parameters:
+          pe: *pe
+          certname: *old
+          new_roles: "${{ {steps.names.value.new.split('.')[0]: 'primary'} }}"
+      - name: build
+        plan: plan.yaml

@@ -1,0 +1,12 @@
+starter: 1
+description: Fill the groups from Terraform's state
+steps:
+  - &role
+    name: primary
+    lookup: output.hosts.primary
+    dir: ../terraform
+    allow_empty: true
+  - {<<: *role, name: replica, lookup: output.hosts.replica}
+  - {<<: *role, name: compilers, lookup: output.hosts.compiler}
+  - {<<: *role, name: cd4pe, lookup: output.hosts.cd4pe}
+  - {<<: *role, name: workers, lookup: output.hosts.worker}

@@ -1,0 +1,68 @@
+starter: 1
+description: Install PE on the primary, unless it is there and running
+parameters:
+  pe: {type: Hash}
+steps:
+  - name: primary
+    targets: primary
+    steps:
+      - name: found
+        script: ../files/inspect.sh
+        changed: "false"
+        idempotent: true
+
+      - name: is_the_primary
+        guard: steps.found.value.server in ['', groups.primary[0].name]
+        message: >-
+          ${{ groups.primary[0].name }} is an agent of ${{ steps.found.value.server }}, so it cannot be the primary.
+          If it is the replica, promote.yaml makes it one.
+
+      - name: no_upgrade
+        guard: steps.found.value.version in ['', params.pe.version]
+        message: The primary has PE ${{ steps.found.value.version }}. Put that in settings.yaml, or run upgrade.yaml.
+
+      - name: certname
+        content: |
+          [main]
+          certname = ${{ target.name }}
+          server = ${{ target.name }}
+        destination: /etc/puppetlabs/puppet/puppet.conf
+        unless: test -e /etc/puppetlabs/puppet/puppet.conf
+
+      - name: download
+        plan: download.yaml
+        parameters: {pe: "${{ params.pe }}"}
+
+      # The version file alone can survive a half-finished install, which the installer repairs.
+      - name: stage_answers
+        template: ../files/pe.conf
+        destination: /opt/pe-installer/pe.conf
+        mode: "0600"
+        unless: &installed >-
+          grep -qxF ${{ params.pe.version }} /opt/puppetlabs/server/pe_build &&
+          curl -fsS --fail-early --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem "https://${{ target.name }}:{8140,4433,8081,8143}/status/v1/simple"
+
+      - name: install
+        command: /opt/pe-installer/${{ params.pe.version }}/puppet-enterprise-installer -y -c /opt/pe-installer/pe.conf
+        env_vars: {HOME: /root, LANG: C.UTF-8}
+        unless: *installed
+        timeout: 1h
+
+      - name: remove_answers
+        command: rm /opt/pe-installer/pe.conf
+        unless: test ! -e /opt/pe-installer/pe.conf
+        always: true
+        undoes: stage_answers
+
+      - name: deploy_key
+        upload: ${{ params.pe.deploy_key }}
+        destination: /etc/puppetlabs/puppetserver/ssh/id-control_repo.rsa
+        owner: pe-puppet
+        mode: "0600"
+        when: params.pe.deploy_key != ''
+
+      - name: licence
+        upload: ${{ params.pe.licence }}
+        destination: ${{ params.pe.licence_path }}
+        mode: "0644"
+        when: params.pe.licence != ''

@@ -1,0 +1,11 @@
+starter: 1
+description: Keep scheduled Puppet runs out of the way
+parameters:
+  targets: {type: TargetSpec}
+steps:
+  - name: stop
+    command: systemctl stop puppet
+    targets: ${{ params.targets }}
+    success: result.exit_code in [0, 5] # 5 is a host that has no agent yet
+    idempotent: true
+    changed: "false" # start_agents.yaml puts it back
