@@ -1,0 +1,105 @@
+package puppet
+
+import (
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// FromData converts plan data. The keys of a map come in alphabetical order, since it has no other;
+// ParseJSON and FromYAML keep the order of their input. What is unavailable becomes undef.
+func FromData(v value.Value) Value {
+	switch v.Kind() {
+	case value.KindBool:
+		return Bool(v.Bool())
+	case value.KindInt:
+		return Int(v.Int())
+	case value.KindFloat:
+		return Float(v.Float())
+	case value.KindString:
+		return String(v.Str())
+	case value.KindList:
+		return ArrayOf(v.List(), FromData)
+	case value.KindMap:
+		hash := &Hash{}
+		for _, key := range v.Keys() {
+			hash.Set(String(key), FromData(v.Get(key)))
+		}
+		return hash
+	}
+	return nil
+}
+
+// ToData converts to plan data. An object becomes its Data, and a key, or a value that JSON lacks,
+// becomes its Text. So a Sensitive is redacted: call Reveal first where the secret has to pass.
+func ToData(v Value) value.Value {
+	switch v := v.(type) {
+	case nil:
+		return value.Value{}
+	case Bool:
+		return value.Bool(bool(v))
+	case Int:
+		return value.Int(int64(v))
+	case Float:
+		return value.Float(float64(v))
+	case Array:
+		return value.ListOf(v, ToData)
+	case Iterator:
+		return value.ListOf(v, ToData)
+	case *Hash:
+		fields := make(value.Fields, v.Len())
+		for key, field := range v.All() {
+			fields[Text(key)] = ToData(field)
+		}
+		return value.Map(fields)
+	case Object:
+		return ToData(v.Data())
+	}
+	return value.String(Text(v))
+}
+
+// Reveal unwraps every Sensitive in v's arrays and hashes, and returns what they held too.
+func Reveal(v Value) (revealed Value, secrets Array) {
+	var reveal func(Value) Value
+	reveal = func(v Value) Value {
+		switch v := v.(type) {
+		case Sensitive:
+			secret := reveal(v.Value)
+			secrets = append(secrets, secret)
+			return secret
+		case Array:
+			return ArrayOf(v, reveal)
+		case *Hash:
+			hash := &Hash{}
+			for key, field := range v.All() {
+				hash.Set(reveal(key), reveal(field))
+			}
+			return hash
+		}
+		return v
+	}
+	revealed = reveal(v)
+	return revealed, secrets
+}
+
+// FromYAML converts a node as Puppet reads YAML: yes and no are booleans, 0644 is octal, and
+// keys keep their order.
+func FromYAML(node *yamlfile.Node) Value {
+	switch {
+	case node.Kind() == value.KindList:
+		return ArrayOf(node.Items(), FromYAML)
+	case node.Kind() == value.KindMap:
+		hash := &Hash{}
+		for _, entry := range node.Entries() {
+			hash.Set(String(entry.Key), FromYAML(entry.Value))
+		}
+		return hash
+	case node.IsPlain():
+		if b, ok := node.Bool(); ok {
+			return Bool(b)
+		}
+		if number, ok := node.Number(); ok {
+			return FromData(number)
+		}
+	}
+	return FromData(node.Value())
+}

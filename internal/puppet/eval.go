@@ -1,0 +1,294 @@
+package puppet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/puppet/syntax"
+)
+
+// frame evaluates one body of code. It belongs to one goroutine.
+type frame struct {
+	in    *Interpreter
+	ctx   context.Context
+	scope *scope
+	// groups are $0, $1 and so on.
+	groups Array
+	// output is where a template writes.
+	output *strings.Builder
+}
+
+func (f *frame) eval(node syntax.Node) (Value, error) {
+	v, err := f.evalNode(node)
+	if err != nil {
+		return nil, place(node.Position(), err)
+	}
+	return v, nil
+}
+
+func (f *frame) evalNode(node syntax.Node) (Value, error) {
+	switch n := node.(type) {
+	case *syntax.Undef:
+		return nil, nil
+	case *syntax.Default:
+		return Default{}, nil
+	case *syntax.Bool:
+		return Bool(n.Value), nil
+	case *syntax.Int:
+		return Int(n.Value), nil
+	case *syntax.Float:
+		return Float(n.Value), nil
+	case *syntax.String:
+		return String(n.Value), nil
+	case *syntax.Regex:
+		return f.in.regexp(n.Source)
+	case *syntax.TypeName:
+		return f.in.namedType(f.ctx, n.Name)
+	case *syntax.Variable:
+		return f.variable(n.Name)
+	case *syntax.Interpolation:
+		var text strings.Builder
+		err := f.write(&text, n.Parts...)
+		return String(text.String()), err
+	case *syntax.Render:
+		return nil, f.write(f.output, n.Value)
+	case *syntax.Array:
+		return bounded(f.unfold(n.Items))
+	case *syntax.Hash:
+		return bounded(f.hash(n))
+	case *syntax.Block:
+		return f.block(n)
+	case *syntax.Unary:
+		return f.unary(n)
+	case *syntax.Binary:
+		return f.binary(n)
+	case *syntax.Assign:
+		v, err := f.eval(n.Value)
+		if err != nil {
+			return nil, err
+		}
+		return v, f.assign(n.Target, v)
+	case *syntax.Access:
+		return f.access(n)
+	case *syntax.If:
+		return f.conditional(n)
+	case *syntax.Case:
+		return f.choose(n)
+	case *syntax.Call:
+		return f.call(n)
+	case *syntax.Apply:
+		return f.apply(n)
+	}
+	return nil, unsupported(node)
+}
+
+// unsupported returns the problem with a node that cannot be evaluated, or nil.
+func unsupported(node syntax.Node) error {
+	const catalogRemedy = "put it inside an apply block"
+	problem := diag.Problem{Pos: node.Position(), Remedy: catalogRemedy}
+	switch n := node.(type) {
+	case *syntax.Resource:
+		problem.Cause = "a plan cannot declare resources"
+	case *syntax.Collector:
+		problem.Cause = "a plan cannot collect resources"
+	case *syntax.TypeAlias:
+		problem.Cause, problem.Remedy = "a type cannot be defined here", "give it a file of its own in the types folder of its module"
+	case *syntax.Definition:
+		problem.Cause, problem.Remedy = "a "+n.Keyword+" cannot be defined here", "give it a file of its own in its module"
+	case *syntax.Binary:
+		if !slices.Contains([]string{"->", "~>", "<-", "<~"}, n.Op) {
+			return nil
+		}
+		problem.Cause = "a plan cannot order resources"
+	default:
+		return nil
+	}
+	return problem
+}
+
+func (f *frame) block(n *syntax.Block) (last Value, err error) {
+	if f.ctx.Err() != nil {
+		return nil, context.Cause(f.ctx)
+	}
+	for _, statement := range n.Statements {
+		if last, err = f.eval(statement); err != nil {
+			return nil, err
+		}
+	}
+	return last, nil
+}
+
+func (f *frame) write(output *strings.Builder, nodes ...syntax.Node) error {
+	for _, node := range nodes {
+		v, err := f.eval(node)
+		if err != nil {
+			return err
+		}
+		text := Text(v)
+		if err := CheckSize(output.Len() + len(text)); err != nil {
+			return err
+		}
+		output.WriteString(text)
+	}
+	return nil
+}
+
+// unfold evaluates a list, in which *$array stands for its items.
+func (f *frame) unfold(nodes []syntax.Node) (Array, error) {
+	values := make(Array, 0, len(nodes))
+	for _, node := range nodes {
+		v, err := f.eval(node)
+		if err != nil {
+			return nil, err
+		}
+		if splat, ok := node.(*syntax.Unary); ok && splat.Op == "*" {
+			values = append(values, v.(Array)...)
+		} else {
+			values = append(values, v)
+		}
+		if err := CheckSize(len(values) * elementSize); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+func (f *frame) hash(n *syntax.Hash) (Value, error) {
+	hash := &Hash{}
+	for _, pair := range n.Pairs {
+		key, err := f.eval(pair.Key)
+		if err != nil {
+			return nil, err
+		}
+		v, err := f.eval(pair.Value)
+		if err != nil {
+			return nil, err
+		}
+		hash.Set(key, v)
+	}
+	return hash, nil
+}
+
+func (f *frame) access(n *syntax.Access) (Value, error) {
+	operand, err := f.eval(n.Operand)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := f.unfold(n.Keys)
+	if err != nil {
+		return nil, err
+	}
+	return Index(operand, keys...)
+}
+
+func (f *frame) unary(n *syntax.Unary) (Value, error) {
+	v, err := f.eval(n.Operand)
+	switch {
+	case err != nil:
+		return nil, err
+	case n.Op == "!":
+		return Bool(!Truthy(v)), nil
+	case n.Op == "-":
+		return arithmetic("*", Int(-1), v)
+	case v == nil:
+		return Array{}, nil
+	}
+	if iterator, ok := v.(Iterator); ok {
+		return Array(iterator), nil
+	}
+	return asItems(v), nil
+}
+
+func (f *frame) binary(n *syntax.Binary) (Value, error) {
+	if err := unsupported(n); err != nil {
+		return nil, err
+	}
+	left, err := f.eval(n.Left)
+	if err != nil || n.Op == "and" && !Truthy(left) || n.Op == "or" && Truthy(left) {
+		return Bool(Truthy(left)), err
+	}
+	right, err := f.eval(n.Right)
+	if err != nil {
+		return nil, err
+	}
+	switch n.Op {
+	case "and", "or":
+		return Bool(Truthy(right)), nil
+	case "==", "!=":
+		return Bool(Equal(left, right) == (n.Op == "==")), nil
+	case "<", "<=", ">", ">=":
+		return compareWith(n.Op, left, right)
+	case "=~", "!~":
+		matched, err := f.matchOperator(left, right)
+		return Bool(matched == (n.Op == "=~")), err
+	case "in":
+		found, err := f.contains(right, left)
+		return Bool(found), err
+	}
+	return arithmetic(n.Op, left, right)
+}
+
+func (f *frame) restoreGroups(groups Array) { f.groups = groups }
+
+func (f *frame) conditional(n *syntax.If) (Value, error) {
+	defer f.restoreGroups(f.groups)
+	condition, err := f.eval(n.Condition)
+	switch {
+	case err != nil:
+		return nil, err
+	case Truthy(condition):
+		return f.eval(n.Then)
+	case n.Else != nil:
+		return f.eval(n.Else)
+	}
+	return nil, nil
+}
+
+func (f *frame) choose(n *syntax.Case) (Value, error) {
+	defer f.restoreGroups(f.groups)
+	subject, err := f.eval(n.Subject)
+	if err != nil {
+		return nil, err
+	}
+	var fallback syntax.Node
+	for _, option := range n.Options {
+		for i, match := range option.Matches {
+			if _, isDefault := match.(*syntax.Default); isDefault {
+				fallback = option.Result
+				continue
+			}
+			patterns, err := f.unfold(option.Matches[i : i+1])
+			if err != nil {
+				return nil, err
+			}
+			for _, pattern := range patterns {
+				if matched, err := f.matches(subject, pattern); err != nil {
+					return nil, err
+				} else if matched {
+					return f.eval(option.Result)
+				}
+			}
+		}
+	}
+	if fallback != nil {
+		return f.eval(fallback)
+	} else if n.Selector {
+		return nil, fmt.Errorf("no entry of the selector matches this %s, and it has no default", TypeNameOf(subject))
+	}
+	return nil, nil
+}
+
+func (f *frame) apply(n *syntax.Apply) (Value, error) {
+	if f.in.config.Apply == nil {
+		return nil, errors.New("an apply block cannot run here")
+	}
+	args, err := f.unfold(n.Args)
+	if err != nil {
+		return nil, err
+	}
+	return f.in.config.Apply(&Call{Ctx: f.ctx, Name: "apply", Pos: n.Pos, Args: args, frame: f}, n)
+}

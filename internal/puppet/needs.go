@@ -1,0 +1,114 @@
+package puppet
+
+import (
+	"context"
+	"slices"
+
+	"starter/internal/diag"
+	"starter/internal/puppet/syntax"
+)
+
+// Reference is a name, and a place where code uses it.
+type Reference struct {
+	Name string
+	Pos  diag.Pos
+}
+
+// Needs is what some code uses, itself or through the functions written in Puppet that it calls.
+// The inside of an apply block is left out, since Puppet itself evaluates that.
+type Needs struct {
+	// Functions and Types have each name once. Plans and Tasks have every call with a literal name.
+	Functions, Types, Plans, Tasks []Reference
+	// Calls holds every call, and Applies every apply block.
+	Calls   []*syntax.Call
+	Applies []*syntax.Apply
+	// Problems names everything in the code that could not be evaluated.
+	Problems diag.Problems
+}
+
+// Needs examines code without running any of it.
+func (in *Interpreter) Needs(node syntax.Node) Needs {
+	survey := survey{in: in, seen: map[string]bool{}}
+	survey.body(node)
+	return survey.Needs
+}
+
+type survey struct {
+	Needs
+	in   *Interpreter
+	seen map[string]bool
+}
+
+// body examines root, which may itself be a definition.
+func (s *survey) body(root syntax.Node) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		if _, defines := node.(*syntax.Definition); defines && node == root {
+			return true
+		}
+		return s.visit(node)
+	})
+}
+
+func (s *survey) first(name string) bool {
+	seen := s.seen[name]
+	s.seen[name] = true
+	return !seen
+}
+
+func (s *survey) visit(node syntax.Node) bool {
+	err := unsupported(node)
+	if err != nil {
+		s.Problems.AddError(node.Position(), err)
+		return false
+	}
+	switch n := node.(type) {
+	case *syntax.Apply:
+		s.Applies = append(s.Applies, n)
+		for _, arg := range n.Args {
+			syntax.Walk(arg, s.visit)
+		}
+		return false
+	case *syntax.Regex:
+		_, err = s.in.regexp(n.Source)
+	case *syntax.TypeName:
+		if s.first(n.Name) {
+			s.Types = append(s.Types, Reference{n.Name, n.Pos})
+			_, err = s.in.namedType(context.Background(), n.Name)
+		}
+	case *syntax.Access:
+		if name, ok := n.Operand.(*syntax.TypeName); ok && isConstant(n) {
+			if _, unknown := s.in.namedType(context.Background(), name.Name); unknown == nil {
+				_, err = s.in.Type(n)
+			}
+		}
+	case *syntax.Call:
+		err = s.call(n)
+	}
+	s.Problems.AddError(node.Position(), asProblem(err))
+	s.Problems = slices.Compact(s.Problems)
+	return true
+}
+
+func (s *survey) call(n *syntax.Call) error {
+	s.Calls = append(s.Calls, n)
+	if len(n.Args) > 0 {
+		if name, literal := n.Args[0].(*syntax.String); literal && n.Name == "run_plan" {
+			s.Plans = append(s.Plans, Reference{name.Value, name.Pos})
+		} else if literal && (n.Name == "run_task" || n.Name == "run_task_with") {
+			s.Tasks = append(s.Tasks, Reference{name.Value, name.Pos})
+		}
+	}
+	registry := s.in.config.Registry
+	if n.Method && registry.methods[n.Name] || !s.first(n.Name) {
+		return nil
+	}
+	s.Functions = append(s.Functions, Reference{n.Name, n.Pos})
+	if registry.functions[n.Name] != nil {
+		return nil
+	}
+	definition, err := s.in.function(n.Name)
+	if err == nil {
+		s.body(definition)
+	}
+	return err
+}
