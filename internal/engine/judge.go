@@ -79,7 +79,7 @@ func (u *unit) staleness(since ledger.Seq) string {
 		}
 	}
 	for _, undoer := range s.undoers {
-		if !s.tolerated && undoer.undoneFor(u.Target, since) {
+		if undoer.undoneFor(u.Target, since, s.tolerated) {
 			return string(undoer.step.Path) + " has undone it"
 		}
 	}

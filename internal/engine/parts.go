@@ -24,7 +24,7 @@ func (s *Step) divide() error {
 	items := []value.Value{s.item}
 	if s.ForEach.IsSet() {
 		var err error
-		if items, err = s.ForEach.Eval(s.Scope()); err != nil {
+		if items, err = s.ForEach.Eval(s.asking(s.Scope())); err != nil {
 			return err
 		}
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,6 +14,20 @@ import (
 
 // Scope returns what the step's expressions see, apart from target and result.
 func (s *Step) Scope() expr.Scope { return s.scopeIn(s.block(), s.parameters) }
+
+// asking is scope for an expression that picks hosts or items to work on. There, a group with no
+// hosts is an error that names the cause; elsewhere it is an empty list, for a guard to count.
+func (s *Step) asking(scope expr.Scope) expr.Scope {
+	scope.Group = s.group
+	return scope
+}
+
+func (s *Step) group(name string) (value.Value, error) {
+	return s.groups.Do(name, func() (value.Value, error) {
+		targets, err := s.Execution.selectTargets([]string{name})
+		return targetValues(targets), err
+	})
+}
 
 func (s *Step) scopeIn(block *Step, parameters value.Fields) expr.Scope {
 	header := s.Execution.header
@@ -31,10 +46,11 @@ func (s *Step) scopeIn(block *Step, parameters value.Fields) expr.Scope {
 			return value.Value{}, fmt.Errorf("there is no step %q", name)
 		},
 		Group: func(name string) (value.Value, error) {
-			return s.groups.Do(name, func() (value.Value, error) {
-				targets, err := s.Execution.selectTargets([]string{name})
-				return targetValues(targets), err
-			})
+			members, err := s.group(name)
+			if errors.Is(err, inventory.ErrNoHosts) {
+				return value.List(), nil
+			}
+			return members, err
 		},
 	}
 }
@@ -70,7 +86,7 @@ func (e *Execution) selectTargets(words []string) ([]*inventory.Target, error) {
 
 // SelectOne returns the one host that a key such as run_on names.
 func (s *Step) SelectOne(key string, field plan.Field[[]string], scope expr.Scope) (*inventory.Target, error) {
-	words, err := field.Eval(scope)
+	words, err := field.Eval(s.asking(scope))
 	if err != nil {
 		return nil, err
 	}
@@ -108,7 +124,7 @@ func (s *Step) ownTargets(scope expr.Scope) ([]*inventory.Target, error) {
 	if !s.Targets.IsSet() {
 		return s.targets, nil
 	}
-	words, err := s.Targets.Eval(scope)
+	words, err := s.Targets.Eval(s.asking(scope))
 	if err != nil {
 		return nil, err
 	}

@@ -46,13 +46,14 @@ func (e *Execution) StatePassed(source terraform.Source) {
 	e.fleet.Refresh()
 }
 
-// Lookup fills a group with the hosts that query finds.
+// Lookup fills a group with the hosts that query finds, in place of what an earlier lookup of
+// the same address found.
 func (s *Step) Lookup(group string, source terraform.Source, query tfstate.Query, config value.Value) ([]*inventory.Target, error) {
 	found, err := s.Execution.find(s.Execution.ctx, source, query)
 	if err != nil {
 		return nil, err
 	}
-	return s.Execution.fleet.Fill(group, string(s.Path), found, config)
+	return s.Execution.fleet.Fill(group, s.Execution.StateName(source)+query.Address, found, config)
 }
 
 // find answers a query from the state as it is now, unless a terraform step that is still ahead

@@ -63,8 +63,9 @@ func (s *Step) ranFor(target string) ledger.Seq {
 }
 
 // undoneFor reports whether work that began at since has been undone on target, and is needed
-// again because something in between is still to do. Where all is finished, it stays so.
-func (u undoer) undoneFor(target string, since ledger.Seq) bool {
+// again because something in between is still to do. Where all is finished, or its failures
+// have been tolerated, it stays so.
+func (u undoer) undoneFor(target string, since ledger.Seq, tolerated bool) bool {
 	e := u.step.Execution
 	undoneAt := u.step.ranFor(target)
 	if u.step.holdsSteps() && u.step.before.Execution > 0 {
@@ -75,7 +76,7 @@ func (u undoer) undoneFor(target string, since ledger.Seq) bool {
 			return decided.Covers(step.Path) || step.Path.Plain().Covers(decided)
 		})
 		work, _ := step.workFor(target)
-		finished := step.before.WasDone || work.Result != nil && work.Result.Status.Done() || step.skipped(target)
+		finished := tolerated || step.before.WasDone || work.Result != nil && work.Result.Status.Done() || step.skipped(target)
 		return redoAt > undoneAt || !finished
 	})
 }

@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"go.temporal.io/api/history/v1"
+	"go.temporal.io/api/temporalproto"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	sdk "go.temporal.io/sdk/worker"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
+
+	"starter/worker"
+)
+
+var record = flag.Bool("record", false, "write the histories in testdata/histories anew")
+
+func replay(t *testing.T, recorded *history.History) {
+	t.Helper()
+	replayer := sdk.NewWorkflowReplayer()
+	worker.RegisterWorkflows(replayer)
+	must(t, replayer.ReplayWorkflowHistory(quiet, recorded))
+}
+
+var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+
+// An open workflow is replayed by whichever worker has it, so the walk must be deterministic.
+func TestFreshHistoriesReplay(t *testing.T) {
+	w := newWorld(t, 0)
+	w.Write("sub.yaml", "starter: 1\nparameters: {ok: {type: Boolean}}\nsteps: [{name: first, eval: '1'}, {name: check, guard: params.ok}]")
+	w.plan(`
+estate: recorded
+parameters:
+  ok: {type: Boolean, default: false}
+steps:
+  - {name: start, eval: "1"}
+  - {name: each, eval: item, for_each: [a, b]}
+  - {name: group, needs: [start], steps: [{name: inner, eval: "2"}]}
+  - {name: sub, plan: sub.yaml, parameters: {ok: "${{ params.ok }}"}}
+  - {name: after, eval: "3"}
+  - {name: tidy, eval: "4", always: true}
+`)
+	w.Run("run", ".").Exits(1)
+	w.Run("resume", "ok=true").Exits(0)
+	for i, recorded := range w.histories() {
+		replay(t, recorded)
+		if *record {
+			encoded, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(anonymous(recorded))
+			must(t, err)
+			must(t, os.WriteFile(fmt.Sprintf("testdata/histories/%d.json", i+1), encoded, 0o644))
+		}
+	}
+}
+
+// anonymous clears the fields that name the machine on which a history was recorded.
+func anonymous(recorded *history.History) *history.History {
+	recorded = proto.CloneOf(recorded)
+	recorded.GetEvents()[0].UserMetadata = nil
+	_ = protorange.Range(recorded.ProtoReflect(), func(path protopath.Values) error {
+		if field := path.Index(-1).Step.FieldDescriptor(); field != nil && field.Name() == "identity" {
+			path.Index(-2).Value.Message().Clear(field)
+		}
+		return nil
+	})
+	return recorded
+}
+
+func TestRecordedHistoriesReplay(t *testing.T) {
+	t.Parallel()
+	paths, _ := filepath.Glob("testdata/histories/*.json")
+	if len(paths) == 0 {
+		t.Fatal("no history is recorded")
+	}
+	for _, path := range paths {
+		file, err := os.Open(path)
+		must(t, err)
+		recorded, err := client.HistoryFromJSON(file, client.HistoryJSONOptions{})
+		must(t, err)
+		must(t, file.Close())
+		replay(t, recorded)
+	}
+}

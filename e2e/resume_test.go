@@ -1,0 +1,145 @@
+package e2e
+
+import (
+	"os"
+	"testing"
+)
+
+func TestResumeRunsOnlyWhatIsLeft(t *testing.T) {
+	w := newWorld(t, 3)
+	w.plan(`
+steps:
+  - {name: one, command: "TALLY(one); echo $$", targets: hosts}
+  - {name: two, command: "NEED(ok) && TALLY(two)", targets: hosts}
+  - {name: three, command: "TALLY(three)", targets: hosts}
+return: ${{ steps.one.results[0].stdout }}
+`)
+	w.give("ok", w.hosts[0], w.hosts[2])
+	failed := w.Run("run", ".", "--format", "json").Exits(1).Document()
+	w.tallies("one two", "one", "one two")
+
+	plan := w.Run("resume", "--dry-run", "--format", "json").Exits(0).Document()
+	w.statuses(plan, map[string]string{"one": "succeeded", "two": "pending", "three": "pending"})
+	w.tallies("one two", "one", "one two")
+
+	w.give("ok")
+	resumed := w.Run("resume", failed.ID[:4], "--format", "json").Exits(0).Document()
+	w.tallies("one two three", "one two three", "one two three")
+	equal(t, "the kept result", result(resumed), failed.Step("one").Targets[0].Stdout)
+	w.Run("resume", failed.ID).Exits(2, "has succeeded")
+}
+
+func TestResumeWithAnEditedPlan(t *testing.T) {
+	w := newWorld(t, 1)
+	w.Write("file", "old")
+	w.Write("setup.sh", "#!/bin/sh\necho script >>/var/tmp/tally\n")
+	w.plan(`
+parameters:
+  word: {type: String, default: v1}
+steps:
+  - {name: file, upload: file, destination: /var/tmp/file, targets: hosts}
+  - {name: safe, command: "TALLY(safe-${{ params.word }})", idempotent: true, targets: hosts}
+  - {name: risky, command: "TALLY(risky-${{ params.word }})", targets: hosts}
+  - {name: setup, script: setup.sh, targets: hosts}
+  - {name: follower, command: "TALLY(follower)", redo_with: risky, targets: hosts}
+  - {name: bystander, command: "TALLY(bystander)", targets: hosts}
+  - {name: broken, command: exit 1, targets: hosts}
+`)
+	const first = "safe-v1 risky-v1 script follower bystander"
+	w.Run("run", ".").Exits(1)
+
+	w.Write("file", "new")
+	w.Run("resume", "word=v2").Exits(3, "--redo risky", "--keep risky")
+	w.tallies(first + " safe-v2")
+	equal(t, "the file", w.hosts[0].ReadFile("/var/tmp/file"), "new")
+	w.Run("resume", "--redo", "risy").Exits(2, `"risky"`)
+	w.Run("resume", "--redo", "risky@host9").Exits(2, "host9")
+
+	w.Run("resume", "--redo", "risky").Exits(1)
+	w.tallies(first + " safe-v2 risky-v2 follower")
+
+	w.edit("setup.sh", "echo script", "echo edited")
+	w.edit("plan.yaml", "exit 1", `"TALLY(mended)"`)
+	w.edit("plan.yaml", "  - {name: file,", "  - {command: \"TALLY(added)\", targets: hosts}\n  - {name: file,")
+	w.Run("resume").Exits(3, "--keep setup")
+	w.Run("resume", "--keep", "setup").Exits(0)
+	w.tallies(first + " safe-v2 risky-v2 follower added mended")
+}
+
+func TestSkipDropsADeadHostForTheRestOfTheRun(t *testing.T) {
+	w := newWorld(t, 2)
+	w.plan(`
+steps:
+  - {name: one, command: "TALLY(one)", targets: hosts}
+  - {name: two, command: "NEED(two) && TALLY(two)", targets: hosts}
+  - {name: three, command: "NEED(three) && TALLY(three)", targets: hosts}
+`)
+	w.Run("run", ".").Exits(1)
+	w.give("two")
+	w.hosts[1].PowerOff()
+	w.Run("resume", "--skip", "*@host2").Exits(1, "three")
+	w.give("three", w.hosts[0])
+	document := w.Run("resume", "--format", "json").Exits(0).Document()
+	equal(t, "host2 in step one", document.Step("one").Targets[1].Status, "succeeded")
+	equal(t, "host2 in step three", document.Step("three").Targets[1].Status, "skipped")
+	w.hosts[1].PowerOn()
+	w.tallies("one two three", "one")
+}
+
+func TestAlwaysRunsAgainOnlyAfterWhatItFollows(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - {name: work, command: "NEED(work) && TALLY(work)", targets: hosts}
+  - {name: more, command: "TALLY(more)", targets: hosts}
+  - {name: tidy, command: "TALLY(tidy)", targets: hosts, always: true}
+  - {name: last, command: "NEED(last) && TALLY(last)", targets: hosts}
+`)
+	w.Run("run", ".").Exits(1)
+	w.tallies("tidy")
+	w.give("work")
+	w.Run("resume").Exits(1)
+	w.give("last")
+	w.Run("resume").Exits(0)
+	w.tallies("tidy work more tidy last")
+}
+
+func TestAChangeIsNotForgottenByAResume(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - {name: config, content: setting, destination: /var/tmp/config, targets: hosts}
+  - {name: reload, command: "NEED(ok) && TALLY(reload)", targets: hosts, when: steps.config.changed}
+`)
+	w.Run("run", ".").Exits(1)
+	w.give("ok")
+	w.Run("resume", "--redo", "config").Exits(0)
+	w.tallies("reload")
+}
+
+func TestANewRunSupersedesAFailedOne(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`steps: [{command: NEED(ok), targets: hosts}]`)
+	failed := w.Run("run", ".", "--format", "json").Exits(1).Document()
+	w.give("ok")
+	w.Run("run", ".").Exits(0, "starter resume "+failed.ID)
+	w.Run("resume", failed.ID).Exits(2, "can no longer be resumed")
+}
+
+func TestAHostWithANewKeyIsANewMachine(t *testing.T) {
+	w := newWorld(t, 2)
+	w.plan(`
+steps:
+  - {name: one, command: "TALLY(one)", targets: hosts}
+  - {name: two, command: NEED(ok), targets: hosts}
+`)
+	w.Run("run", ".").Exits(1)
+	w.give("ok")
+	w.hosts[1].ChangeKey()
+	w.Run("resume").Exits(1, "host key")
+	w.tallies("one", "one")
+
+	must(t, os.WriteFile(w.fleet.KnownHosts, []byte(w.hosts[0].KnownHostsLine()+"\n"+w.hosts[1].KnownHostsLine()+"\n"), 0o600))
+	w.Run("resume").Exits(0)
+	w.tallies("one", "one one")
+}

@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"starter/internal/sshtest"
+)
+
+// TestSecretsAreFoundNowhere plants a secret in each way that there is. The plan shows that each
+// arrives intact, before and after a resume, by its checksum.
+func TestSecretsAreFoundNowhere(t *testing.T) {
+	w := newWorld(t, 0)
+	fleet := sshtest.Start(t, 1, sshtest.Options{Sudoers: sshtest.User + " ALL=(ALL:ALL) ALL"})
+	w.fleet, w.hosts, w.Home = fleet, fleet.Hosts, fleet.Home
+	inventory, err := os.ReadFile(fleet.Inventory)
+	must(t, err)
+	w.Write("inventory.yaml", strings.Replace(string(inventory), "  ssh:\n", "  ssh:\n    sudo-password: "+sshtest.Password+"\n", 1))
+	secrets := map[string]string{
+		"parameter": "param-Vq8zK2mW", "step output": "output-Lr5tN9xB", "terraform output": "tfout-Hj3cY7pD", "sudo password": sshtest.Password,
+	}
+	w.Write("params.json", `{"password": "`+secrets["parameter"]+`"}`)
+	w.Write("tf/main.tf", `
+variable "password" { sensitive = true }
+resource "terraform_data" "user" { input = sha256(var.password) }
+output "token" {
+  value     = "`+secrets["terraform output"]+`"
+  sensitive = true
+}`)
+	w.hosts[0].WriteFile("/etc/token", secrets["step output"], 0o600)
+	w.Write("sub.yaml", `starter: 1
+parameters:
+  all: {type: "Array[String]"}
+steps:
+  - name: each
+    for_each: ${{ params.all }}
+    command: printf %s ${{ item }} | sha256sum
+    targets: hosts
+  - guard: steps.each.items.all(i, i.stdout.startsWith(sha256(i.item)))
+`)
+	w.plan(`
+parameters:
+  password: {type: String, sensitive: true}
+steps:
+  - {name: provision, terraform: apply, dir: tf, vars: {password: "${{ params.password }}"}}
+  - {name: generated, secret: console}
+  - {name: token, command: cat /etc/token, targets: hosts, run_as: root, sensitive: true}
+  - {name: all, eval: "[params.password, steps.token.stdout, steps.provision.outputs.token, steps.generated.value]"}
+  - {name: tell_test, content: "${{ steps.generated.value }}", destination: "${{ run.dir }}/generated", targets: localhost}
+  - name: print
+    command: |
+      echo ${{ steps.all.value }} "$FROM_ENV"; cat; echo ${{ steps.all.value }} >&2; sleep 1
+    env_vars: {FROM_ENV: "${{ params.password }}"}
+    stdin: ${{ steps.generated.value }}
+    targets: hosts
+    run_as: root
+  - {name: before, plan: sub.yaml, parameters: {all: "${{ steps.all.value }}"}}
+  - message: ${{ steps.all.value.join(" ") }}
+  - {name: compare, guard: "params.password == steps.token.stdout", catch_errors: true}
+  - {name: fail, command: "echo ${{ steps.all.value }} >&2; NEED(ok)", targets: hosts}
+  - {name: after, plan: sub.yaml, parameters: {all: "${{ steps.all.value }}"}}
+  - {guard: "steps.print.stdout.contains(params.password)"}
+return: ${{ steps.all.value }}
+`)
+
+	seen, stop := map[string]bool{}, make(chan struct{})
+	go func() {
+		for {
+			select {
+			case stop <- struct{}{}:
+				return
+			case <-time.After(10 * time.Millisecond):
+				for _, line := range commandLines() {
+					seen[line] = true
+				}
+			}
+		}
+	}()
+	printed := w.Run("run", ".", "--params", "@params.json").Exits(1, "[sensitive]").String()
+	secrets["generated secret"] = w.Read("generated")
+	printed += w.Run("status", "--format", "json").String()
+	w.give("ok")
+	printed += w.Run("resume", "--dry-run").Exits(0).String() + w.Run("resume", "--format", "json").Exits(0).String()
+	<-stop
+	for _, look := range []string{"status", "logs", "runs"} {
+		printed += w.Run(look).Exits(0).String() + w.Run(look, "--format", "json").Exits(0).String()
+	}
+	var recorded []byte
+	for _, history := range w.histories() {
+		encoded, err := proto.Marshal(history)
+		must(t, err)
+		recorded = append(recorded, encoded...)
+	}
+	equal(t, "a step's name in history", holds(recorded, "tell_test"), true)
+	equal(t, "the inventory's password where it was written", len(filesWith(t, w.Dir, sshtest.Password)), 1)
+
+	for way, text := range secrets {
+		places := filesWith(t, w.State, text)
+		for _, folder := range []string{"/home", "/root", "/tmp", "/var/tmp", "/var/log"} {
+			places = append(places, filesWith(t, w.hosts[0].Path(folder), text)...)
+		}
+		for line := range seen {
+			if strings.Contains(line, text) {
+				places = append(places, "the command line "+line)
+			}
+		}
+		if holds([]byte(printed), text) {
+			places = append(places, "what was printed:\n"+printed)
+		}
+		if holds(recorded, text) {
+			places = append(places, "workflow history")
+		}
+		if len(places) > 0 {
+			t.Errorf("the %s is in %q", way, places)
+		}
+	}
+
+	w.Run("run", ".", "--params", "@params.json").Exits(0)
+	equal(t, "the generated secret in a later run", w.Read("generated"), secrets["generated secret"])
+	must(t, filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, _ error) error {
+		if info, err := entry.Info(); err == nil && (path == w.State || strings.HasPrefix(path, w.State+"/store")) && info.Mode().Perm()&0o077 != 0 {
+			t.Errorf("%s has mode %v", path, info.Mode())
+		}
+		return nil
+	}))
+}
