@@ -1,10 +1,6 @@
 package expr
 
 import (
-	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 	"sync"
 
@@ -32,6 +28,24 @@ type Compiler struct {
 	provider *provider
 	// envs holds an environment for each type of item, which is the one name that can be a scalar.
 	envs map[string]*cel.Env
+	// repeats holds what has compiled, since parsing is slow and plans repeat their expressions.
+	repeats map[repeat]*compiled
+}
+
+// repeat is all that decides what an expression compiles to, unless it uses steps.
+type repeat struct {
+	source               string
+	allowRaw             bool
+	params, result, item *Type
+}
+
+// compiled is the part of an Expr that is the same wherever it stands.
+type compiled struct {
+	root ast.Expr
+	raw  bool
+	typ  *Type
+	// program is planned on first use, since checking a plan evaluates nothing.
+	program func() (*program, error)
 }
 
 func (c *Compiler) env(place *Place) (*cel.Env, error) {
@@ -41,7 +55,7 @@ func (c *Compiler) env(place *Place) (*cel.Env, error) {
 	}
 	if c.provider == nil {
 		c.provider = &provider{Provider: base.CELTypeProvider(), names: map[*Type]string{}, objects: map[string]*Type{}}
-		c.envs = map[string]*cel.Env{}
+		c.envs, c.repeats = map[string]*cel.Env{}, map[repeat]*compiled{}
 	}
 	c.provider.place, c.provider.misses = place, nil
 	item := c.provider.celType(place.Item)
@@ -77,20 +91,37 @@ func (c *Compiler) compile(pos diag.Pos, source string, place *Place, allowRaw b
 		return nil, diag.Problems{{Pos: pos, Cause: "the expression is empty", Remedy: "write a CEL expression, such as params.NAME"}}
 	}
 	e := &Expr{pos: below(pos, source[:strings.Index(source, trimmed)]), source: trimmed}
+	key := repeat{e.source, allowRaw, place.Params, place.Result, place.Item}
+	var problems diag.Problems
+	if e.compiled = c.repeats[key]; e.compiled != nil {
+		problems = e.resolve(place)
+	} else {
+		problems = c.check(e, env, place, allowRaw)
+	}
+	if len(problems) > 0 {
+		return nil, problems
+	}
+	if !e.Uses(NameSteps) {
+		c.repeats[key] = e.compiled
+	}
+	return e, nil
+}
+
+// check parses and type-checks e, which is usable if there is no problem.
+func (c *Compiler) check(e *Expr, env *cel.Env, place *Place, allowRaw bool) diag.Problems {
 	parsed, issues := env.Parse(e.source)
 	if issues.Err() != nil {
 		// Later syntax errors only follow from the first.
-		return nil, diag.Problems{e.syntaxProblem(issues.Errors()[0])}
+		return diag.Problems{e.syntaxProblem(issues.Errors()[0])}
 	}
 	root := parsed.NativeRep().Expr()
+	e.compiled = &compiled{root: root}
 	if call := root.AsCall(); allowRaw && call.FunctionName() == "raw" && !call.IsMemberFunction() && len(call.Args()) == 1 {
 		e.raw = true
 		root.SetKindCase(call.Args()[0])
 	}
 	indexesToFields(root)
-	walker := nameWalker{expr: e, place: place}
-	walker.walk(root, nil, Landing{Intact: true})
-	problems := walker.problems
+	problems := e.resolve(place)
 	checked, issues := env.Check(parsed)
 	for _, m := range c.provider.misses {
 		problems = append(problems, e.missProblem(m, place))
@@ -102,11 +133,11 @@ func (c *Compiler) compile(pos diag.Pos, source string, place *Place, allowRaw b
 		}
 	}
 	if len(problems) > 0 {
-		return nil, problems
+		return problems
 	}
 	e.typ = c.provider.typeOf(checked.OutputType())
-	e.program = sync.OnceValues(func() (*program, error) { return newProgram(checked.NativeRep()) })
-	return e, nil
+	e.program = sync.OnceValues(func() (*program, error) { return newProgram(ast.Copy(checked.NativeRep())) })
+	return nil
 }
 
 // below returns the place reached from pos by passing over text.
@@ -117,84 +148,6 @@ func down(pos diag.Pos, lines int) diag.Pos {
 		return pos
 	}
 	return diag.Pos{File: pos.File, Line: pos.Line + lines}
-}
-
-// posOf returns the line on which word first appears.
-func (e *Expr) posOf(word string) diag.Pos {
-	return below(e.pos, e.source[:max(strings.Index(e.source, word), 0)])
-}
-
-func (e *Expr) syntaxProblem(issue *cel.Error) diag.Problem {
-	message, _, _ := strings.Cut(strings.TrimPrefix(issue.Message, "Syntax error: "), " expecting {")
-	problem := diag.Problem{
-		Pos:   down(e.pos, issue.Location.Line()-1),
-		Cause: fmt.Sprintf("invalid CEL in %s: %s", e.quoted(), strings.Replace(message, "mismatched input '<EOF>'", "it ends too soon", 1)),
-	}
-	switch {
-	case strings.Contains(e.source, "${{"):
-		problem.Remedy = "this is an expression already: leave out the ${{ }}"
-	case strings.Contains(message, "'= '") || strings.Contains(message, "at: '="):
-		problem.Remedy = "compare with =="
-	case wordOperator.MatchString(e.source):
-		problem.Remedy = "CEL spells them &&, || and !"
-	default:
-		problem.Remedy = "check that quotes and brackets pair up, and that each operator has its operands"
-	}
-	return problem
-}
-
-var (
-	wordOperator = regexp.MustCompile(`\b(and|or|not) `)
-	undeclared   = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
-	noOverload   = regexp.MustCompile(`^found no matching overload for '([^']*)' applied to '(.*)'$`)
-)
-
-func (e *Expr) typeProblem(issue *cel.Error, env *cel.Env) diag.Problem {
-	problem := diag.Problem{Pos: down(e.pos, issue.Location.Line()-1), Cause: fmt.Sprintf("in %s: %s", e.quoted(), issue.Message)}
-	if match := noOverload.FindStringSubmatch(issue.Message); match != nil {
-		problem.Cause = fmt.Sprintf("wrong types in %s: %s does not apply to %s", e.quoted(), strings.Trim(match[1], "_@"), match[2])
-		problem.Remedy = "convert with string(), int() or double(), or use dyn() to mix types"
-	}
-	if match := undeclared.FindStringSubmatch(issue.Message); match != nil {
-		problem.Cause = fmt.Sprintf("unknown name %q in %s", match[1], e.quoted())
-		problem.Remedy = e.suggestName(match[1], env)
-	}
-	return problem
-}
-
-func (e *Expr) suggestName(name string, env *cel.Env) string {
-	if name == "raw" {
-		return "raw() works only as the whole of a ${{ }} in shell text"
-	}
-	if !strings.Contains(e.source, name+"(") {
-		if nearest := diag.Nearest(name, roots); nearest != "" {
-			return diag.Suggest(name, roots)
-		}
-		return "put text in quotes, or start from one of: " + strings.Join(roots, ", ")
-	}
-	functions := slices.Collect(maps.Keys(env.Functions()))
-	for _, macro := range env.Macros() {
-		functions = append(functions, macro.Function())
-	}
-	if diag.Nearest(name, functions) == "" {
-		return "the plan reference, docs/plans.md, lists the functions"
-	}
-	return diag.Suggest(name, functions)
-}
-
-func (e *Expr) missProblem(m miss, place *Place) diag.Problem {
-	problem := diag.Problem{
-		Pos:    e.posOf(m.field),
-		Cause:  fmt.Sprintf("%s has no field %q, in %s", m.object.noun, m.field, e.quoted()),
-		Remedy: diag.Suggest(m.field, m.object.fieldNames()),
-	}
-	if m.object == place.Params {
-		problem.Cause = fmt.Sprintf("unknown parameter %q", m.field)
-		if problem.Remedy == "" {
-			problem.Remedy = "declare it under parameters"
-		}
-	}
-	return problem
 }
 
 // indexesToFields turns x['name'] into x.name, so that both are checked alike.

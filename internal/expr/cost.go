@@ -14,7 +14,7 @@ import (
 )
 
 // MaxCost bounds one evaluation. A unit is one operation, one element visited or bytesPerUnit of text.
-const MaxCost = 5_000_000
+const MaxCost = 3_000_000
 
 const bytesPerUnit = 32
 

@@ -13,11 +13,8 @@ import (
 type Expr struct {
 	pos        diag.Pos
 	source     string
-	raw        bool
-	typ        *Type
 	references []Reference
-	// program is planned on first use, since checking a plan evaluates next to nothing.
-	program func() (*program, error)
+	*compiled
 }
 
 // Source returns the expression as it was written.

@@ -46,11 +46,17 @@ func (l Landing) operand(function string, i int) Landing {
 	return l.computed()
 }
 
-// nameWalker collects an expression's references, and reports those that its place rules out.
 type nameWalker struct {
 	expr     *Expr
 	place    *Place
 	problems diag.Problems
+}
+
+// resolve collects the expression's references, and reports those that place rules out.
+func (e *Expr) resolve(place *Place) diag.Problems {
+	walker := nameWalker{expr: e, place: place}
+	walker.walk(e.root, nil, Landing{Intact: true})
+	return walker.problems
 }
 
 func asIndex(node ast.Expr) (operand, key ast.Expr, ok bool) {

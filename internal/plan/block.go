@@ -39,8 +39,8 @@ type entry struct {
 	item *item
 	// inner is a group's block.
 	inner *block
-	// typ is that of steps.NAME, and flows says where its value comes from.
-	typ   *expr.Type
+	// typ gives that of steps.NAME, and flows says where its value comes from.
+	typ   func() *expr.Type
 	flows flows
 	effects
 }
@@ -90,7 +90,7 @@ func (s *source) readBlock(list *yamlfile.Node, owner *entry) *block {
 			s.problems.Add(node.Pos, "a step must be a map, not "+node.Kind().String(), `give it a key that says what it does, such as "command: "`)
 			continue
 		}
-		e := &entry{keyReader: s.keysOf(node, "a step"), step: &Step{Pos: node.Pos}, block: b, index: len(written)}
+		e := &entry{keyReader: s.keysOf(node, "a step"), step: &Step{Pos: node.Pos}, block: b, index: len(written), typ: anyType}
 		e.findKind()
 		written = append(written, e)
 	}

@@ -19,12 +19,15 @@ type keyReader struct {
 	asked []string
 }
 
+// usualKeys is room for all that a step is asked for.
+const usualKeys = 40
+
 // keysOf starts on node, which is reported if it is neither a map nor null.
 func (s *source) keysOf(node *yamlfile.Node, noun string) *keyReader {
 	if kind := node.Kind(); kind != value.KindMap && kind != value.KindNull {
 		s.problems.Add(node.Pos, fmt.Sprintf("%s must be a map, not %s", noun, kind), `write it as "key: value" lines, with a space after each colon`)
 	}
-	return &keyReader{source: s, node: node, noun: noun}
+	return &keyReader{source: s, node: node, noun: noun, asked: make([]string, 0, usualKeys)}
 }
 
 // raw returns what is given for key, which may be null, or nil.

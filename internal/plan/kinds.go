@@ -16,7 +16,8 @@ type kind struct {
 	// common lists the shared keys that it takes, beyond those that every step does.
 	common []string
 	// result is what `result` holds, and gives what steps.NAME does unless the action says otherwise.
-	result, gives expr.Fields
+	result *expr.Type
+	gives  expr.Fields
 	// owns names a key of its own that is also a kind.
 	owns string
 }
@@ -51,7 +52,7 @@ func action[T any, P interface {
 }
 
 func onHosts(key string, action func() Action, common []string) *kind {
-	return &kind{key: key, action: action, hosts: requiredHosts, common: common, result: outputFields, gives: hostFields(outputFields)}
+	return &kind{key: key, action: action, hosts: requiredHosts, common: common, result: outputType, gives: hostFields(outputFields)}
 }
 
 var kinds = []*kind{
@@ -64,8 +65,8 @@ var kinds = []*kind{
 	onHosts("download", action[Download], hostKeys),
 	onHosts("reboot", action[Reboot], hostKeys),
 	onHosts("wait", action[Wait], slices.Concat(fleetKeys, []string{"timeout", "run_as", "redo_with"})),
-	{key: "http", action: action[HTTP], hosts: optionalHosts, common: judgedKeys, result: responseFields, gives: hostFields(responseFields)},
-	{key: "terraform", action: action[Terraform], common: terraformKeys, result: outputFields, gives: terraformFields},
+	{key: "http", action: action[HTTP], hosts: optionalHosts, common: judgedKeys, result: responseType, gives: hostFields(responseFields)},
+	{key: "terraform", action: action[Terraform], common: terraformKeys, result: outputType, gives: terraformFields},
 	{key: "lookup", action: action[Lookup], gives: expr.Fields{"targets": expr.ListOf(expr.Target)}},
 	{key: "guard", action: action[Guard], owns: "message"},
 	{key: "eval", action: action[Eval]},

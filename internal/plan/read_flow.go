@@ -55,7 +55,7 @@ func (a *Group) read(r *stepReader) {
 	r.hold(r.inner.effects)
 	inner := expr.Fields{}
 	for _, e := range r.inner.order {
-		inner[e.step.Name] = e.typ
+		inner[e.step.Name] = e.typ()
 		r.flows = append(r.flows, e.flows.under("steps", e.step.Name)...)
 	}
 	r.gives = expr.Fields{"steps": expr.Object("the group "+r.step.Name, inner)}

@@ -53,7 +53,7 @@ func (at site) stepType(name string) (*expr.Type, error) {
 	if err != nil {
 		return nil, err
 	}
-	return found.typ, nil
+	return found.typ(), nil
 }
 
 // note records what compiled expressions ask of the rest of the plan.

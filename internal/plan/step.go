@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"starter/internal/expr"
@@ -56,7 +57,7 @@ func (e *entry) read() {
 	r.checkHasHosts()
 	step.Action = e.kind.action()
 	step.Action.read(r)
-	e.typ = stepType(step, e.noun, r.gives)
+	e.typ = sync.OnceValue(func() *expr.Type { return stepType(step, e.noun, r.gives) })
 	e.settleFlows()
 	e.finish()
 }
@@ -100,7 +101,7 @@ func (r *stepReader) readCommon(key string) {
 // judging is the site of keys that see a result.
 func (r *stepReader) judging() site {
 	at := r.each
-	at.result = expr.Object("the result of "+r.noun, r.kind.result)
+	at.result = r.kind.result
 	return at
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -63,6 +64,8 @@ var (
 	spacedContinue = regexp.MustCompile(`\\[ \t]+\n`)
 )
 
+var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)) }}
+
 // Compile parses the POSIX sh text that has a hole between each two literals. It returns every
 // mistake that it finds, or a Script.
 func Compile(literals []string) (*Script, []Error) {
@@ -78,7 +81,9 @@ func Compile(literals []string) (*Script, []Error) {
 		marked.WriteString(literal)
 	}
 	text := marked.String()
-	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)).Parse(strings.NewReader(text), "")
+	parser, _ := parsers.Get().(*syntax.Parser)
+	defer parsers.Put(parser)
+	file, err := parser.Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil, []Error{syntaxError(err)}
 	}

@@ -1,0 +1,93 @@
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/cel-go/cel"
+
+	"starter/internal/diag"
+)
+
+// This file rewords CEL's complaints for the author of a plan.
+
+// posOf returns the line on which word first appears.
+func (e *Expr) posOf(word string) diag.Pos {
+	return below(e.pos, e.source[:max(strings.Index(e.source, word), 0)])
+}
+
+func (e *Expr) syntaxProblem(issue *cel.Error) diag.Problem {
+	message, _, _ := strings.Cut(strings.TrimPrefix(issue.Message, "Syntax error: "), " expecting {")
+	problem := diag.Problem{
+		Pos:   down(e.pos, issue.Location.Line()-1),
+		Cause: fmt.Sprintf("invalid CEL in %s: %s", e.quoted(), strings.Replace(message, "mismatched input '<EOF>'", "it ends too soon", 1)),
+	}
+	switch {
+	case strings.Contains(e.source, "${{"):
+		problem.Remedy = "this is an expression already: leave out the ${{ }}"
+	case strings.Contains(message, "'= '") || strings.Contains(message, "at: '="):
+		problem.Remedy = "compare with =="
+	case wordOperator.MatchString(e.source):
+		problem.Remedy = "CEL spells them &&, || and !"
+	default:
+		problem.Remedy = "check that quotes and brackets pair up, and that each operator has its operands"
+	}
+	return problem
+}
+
+var (
+	wordOperator = regexp.MustCompile(`\b(and|or|not) `)
+	undeclared   = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
+	noOverload   = regexp.MustCompile(`^found no matching overload for '([^']*)' applied to '(.*)'$`)
+)
+
+func (e *Expr) typeProblem(issue *cel.Error, env *cel.Env) diag.Problem {
+	problem := diag.Problem{Pos: down(e.pos, issue.Location.Line()-1), Cause: fmt.Sprintf("in %s: %s", e.quoted(), issue.Message)}
+	if match := noOverload.FindStringSubmatch(issue.Message); match != nil {
+		problem.Cause = fmt.Sprintf("wrong types in %s: %s does not apply to %s", e.quoted(), strings.Trim(match[1], "_@"), match[2])
+		problem.Remedy = "convert with string(), int() or double(), or use dyn() to mix types"
+	}
+	if match := undeclared.FindStringSubmatch(issue.Message); match != nil {
+		problem.Cause = fmt.Sprintf("unknown name %q in %s", match[1], e.quoted())
+		problem.Remedy = e.suggestName(match[1], env)
+	}
+	return problem
+}
+
+func (e *Expr) suggestName(name string, env *cel.Env) string {
+	if name == "raw" {
+		return "raw() works only as the whole of a ${{ }} in shell text"
+	}
+	if !strings.Contains(e.source, name+"(") {
+		if nearest := diag.Nearest(name, roots); nearest != "" {
+			return diag.Suggest(name, roots)
+		}
+		return "put text in quotes, or start from one of: " + strings.Join(roots, ", ")
+	}
+	functions := slices.Collect(maps.Keys(env.Functions()))
+	for _, macro := range env.Macros() {
+		functions = append(functions, macro.Function())
+	}
+	if diag.Nearest(name, functions) == "" {
+		return "the plan reference, docs/plans.md, lists the functions"
+	}
+	return diag.Suggest(name, functions)
+}
+
+func (e *Expr) missProblem(m miss, place *Place) diag.Problem {
+	problem := diag.Problem{
+		Pos:    e.posOf(m.field),
+		Cause:  fmt.Sprintf("%s has no field %q, in %s", m.object.noun, m.field, e.quoted()),
+		Remedy: diag.Suggest(m.field, m.object.fieldNames()),
+	}
+	if m.object == place.Params {
+		problem.Cause = fmt.Sprintf("unknown parameter %q", m.field)
+		if problem.Remedy == "" {
+			problem.Remedy = "declare it under parameters"
+		}
+	}
+	return problem
+}
