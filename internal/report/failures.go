@@ -3,10 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
 
 	"starter/internal/ledger"
 	"starter/internal/outline"
@@ -17,17 +14,6 @@ const (
 	causesShown = 5  // different failures of one step
 	tailShown   = 10 // lines of each stream
 )
-
-// numbers matches what differs between hosts that fail alike: addresses, ports and times.
-var numbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d+(?:[.:]\d+)+`) })
-
-// likeness is equal for texts that differ only in saying which host they are about, and when.
-func likeness(text, target string) string {
-	if target != "" {
-		text = strings.ReplaceAll(text, target, "\x00")
-	}
-	return numbers().ReplaceAllLiteralString(text, "\x00")
-}
 
 func troubledUnits(s *step) []unit {
 	return slices.DeleteFunc(slices.Clone(s.units), func(u unit) bool { return !troubled(u.status) })
@@ -128,49 +114,12 @@ func predicate(status outline.Status) string {
 	}
 }
 
-// failure is how one unit went wrong.
-type failure struct {
-	unit
-	stdout, stderr []string
-}
-
-func (f failure) likeness() string {
-	exit := ""
-	if result := f.work.Result; result != nil && result.ExitCode != nil {
-		exit = fmt.Sprint(*result.ExitCode)
-	}
-	// Standard output differs between hosts in many ways, so it counts only where it is all there is.
-	output := f.stderr
-	if len(output) == 0 {
-		output = f.stdout
-	}
-	if f.status == outline.Waiting {
-		return f.message
-	}
-	return string(f.status) + exit + likeness(f.message+"\n"+strings.Join(output, "\n"), f.Target)
-}
-
-func (v *view) failureOf(u unit) failure {
-	f := failure{unit: u}
-	// A Mark is newer than any output, which is then not about it, unless the work is still open.
-	if u.work.Mark != nil && (!u.work.Open() || u.status == outline.Waiting) {
-		return f
-	}
-	stdout, stderr, err := outputs(v.ledger, u.work)
-	if err != nil {
-		f.stderr = cleanLines("(cannot read the output: " + err.Error() + ")")
-		return f
-	}
-	f.stdout, f.stderr = lastLines(v.ledger, stdout, tailShown), lastLines(v.ledger, stderr, tailShown)
-	return f
-}
-
 func (v *view) writeTrouble(p page, parts []*step) {
 	var failures []failure
-	var messages, hosts, affected []string
+	var hosts, affected []string
 	status := parts[0].status
 	for _, s := range parts {
-		status, messages = outline.Worst(status, s.status), append(messages, s.message)
+		status = outline.Worst(status, s.status)
 		hosts = append(hosts, targetsOf(s.hosts())...)
 		for _, u := range troubledUnits(s) {
 			failures, affected = append(failures, v.failureOf(u)), append(affected, u.Target)
@@ -183,13 +132,12 @@ func (v *view) writeTrouble(p page, parts []*step) {
 	if status == outline.Running && len(failures) > 0 {
 		status = failures[0].status
 	}
-	p.linef("\nStep %s %s%s", p.bold(pathsOf(parts)), p.as(status, predicate(status)), where)
-	messages = distinct(messages)
-	for _, message := range messages[:min(len(messages), causesShown)] {
-		if len(failures) == 0 || message != failures[0].message {
-			p.lines("  ", cleanLines(message))
-		}
+	name := parts[0].path
+	if len(parts) > 1 {
+		name, where = name.Plain(), where+", in "+count(len(parts), "part")
 	}
+	p.linef("\nStep %s %s%s", p.bold(oneLine(name)), p.as(status, predicate(status)), where)
+	writeMessages(p, parts)
 	causes := groupBy(failures, failure.likeness)
 	for _, alike := range causes[:min(len(causes), causesShown)] {
 		writeCause(p, alike, len(parts) > 1, len(parts) > 1 || len(hosts) > 1)
@@ -203,35 +151,18 @@ func (v *view) writeTrouble(p page, parts []*step) {
 	}
 }
 
-// label names the unit among those of its step, or among those of several parts.
-func (f failure) label(ofParts bool) string {
-	if f.Target == "" || ofParts && f.Step != f.Step.Plain() {
-		return address(f.Unit)
-	}
-	return f.Target
-}
-
-func writeCause(p page, alike []failure, ofParts, labelled bool) {
-	first, indent := alike[0], "  "
-	if labelled {
-		labels := make([]string, len(alike))
-		for i, f := range alike {
-			labels[i] = f.label(ofParts)
+// writeMessages gives the causes that are the parts' own, rather than a host's.
+func writeMessages(p page, parts []*step) {
+	speaking := slices.DeleteFunc(slices.Clone(parts), func(s *step) bool { return s.message == "" })
+	groups := groupBy(speaking, func(s *step) string { return s.message })
+	for _, same := range groups[:min(len(groups), causesShown)] {
+		indent := "  "
+		if len(parts) > 1 {
+			p.linef("  %s", p.as(same[0].status, pathsOf(same)))
+			indent = "    "
 		}
-		sample := ""
-		if slices.ContainsFunc(alike, func(f failure) bool { return !f.same(first) }) {
-			sample = p.faint(" (alike; shown for " + oneLine(labels[0]) + ")")
-		}
-		p.linef("  %s%s", p.as(first.status, names(labels)), sample)
-		indent = "    "
+		p.lines(indent, cleanLines(same[0].message))
 	}
-	p.lines(indent, cleanLines(cmp.Or(first.message, string(first.status))))
-	p.lines(indent+p.faint(stdoutSign)+" ", first.stdout)
-	p.lines(indent+p.faint(stderrSign)+" ", first.stderr)
-}
-
-func (f failure) same(other failure) bool {
-	return f.message == other.message && slices.Equal(f.stdout, other.stdout) && slices.Equal(f.stderr, other.stderr)
 }
 
 // logsCommand returns the command that shows the first failure's whole output, or "" if none has any.

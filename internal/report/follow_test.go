@@ -74,6 +74,18 @@ func TestKeptStepsAreSummedUp(t *testing.T) {
 	equal(t, strings.Count(printed(), "\n"), 3)
 }
 
+func TestOneHostsFailureIsOneLine(t *testing.T) {
+	r := record(t, commands("install")...)
+	stderr, printed := pipe(t)
+	follower, err := r.Follow(runID, 1, stderr)
+	must(t, err)
+	r.start("install", "web1")
+	r.dispatch("install", "web1").fail()
+	r.end("install", outline.Failed)
+	must(t, follower.Stop())
+	equal(t, strings.Count(printed(), "failed"), 1)
+}
+
 func TestStopReportsADamagedLedger(t *testing.T) {
 	r := record(t)
 	must(t, r.Ledger.Store.Put("runs/run1/ledger/000001.jsonl", []byte("{\n")))

@@ -40,7 +40,7 @@ func TestFailureGroupsAlikeHostsAndSaysHowToCarryOn(t *testing.T) {
 	r.end("install", outline.Failed)
 	r.finish(outline.Failed)
 	text := r.show(r.Outcome)
-	says(t, text, "failed after", "Step install failed on 3 of 4 hosts", "web2, web4 (alike; shown for web2)", "exit status 1", "| late",
+	says(t, text, "failed after", "Step install failed on 3 of 4 hosts", "web2, web4 (alike; the first is shown)", "exit status 1", "| late",
 		"! web2 cannot reach", "  web3\n", "! disk full", "Never ran: verify\n", "starter logs run1 --step install")
 	omits(t, text, "early", "web1", "stage")
 	if !strings.HasSuffix(text, "\n  starter resume run1\n") {

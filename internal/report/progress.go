@@ -95,7 +95,8 @@ func (p *progress) takeStep(step *ledger.Step) {
 	}
 	holder, subject := p.holders[step.Path], p.bold(oneLine(step.Path))
 	switch {
-	case holder && (step.Kept || troubled(step.Status) && step.Message == ""):
+	case holder && step.Kept:
+	case troubled(step.Status) && step.Message == "" && (holder || p.toldByItsUnit(step)):
 	case step.Kept:
 		p.kept = append(p.kept, string(step.Path))
 	case step.Caught:
@@ -107,6 +108,15 @@ func (p *progress) takeStep(step *ledger.Step) {
 	default:
 		p.say(step.Status, string(step.Status), subject+p.hostsOf(step)+p.faint(" in "+duration(step.Ended.Sub(step.Started))), step.Message)
 	}
+}
+
+// toldByItsUnit reports whether the line about a step's only unit has said all that there is to say.
+func (p *progress) toldByItsUnit(step *ledger.Step) bool {
+	if len(step.Targets) != 1 {
+		return false
+	}
+	only := unitsOf(p.run, step)[0]
+	return only.status == step.Status && (only.work.Mark != nil || only.work.Ended > step.Order)
 }
 
 // hostsOf names a step's hosts if all fared as it did, and otherwise counts them by status.
