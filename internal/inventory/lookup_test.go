@@ -156,14 +156,13 @@ func TestCorpus(t *testing.T) {
 	if len(files) == 0 {
 		t.Skip("no corpus beside the checkout")
 	}
-	t.Setenv("HOME", "/home/me")
 	t.Setenv("LAB_URI", "lab.example.com")
 	t.Setenv("SSH_USER", "tester")
 	wants := map[string][]string{
 		"duplicate-transport-winrm.yaml":  {"lab-linux", `"winrm" is not supported`},
 		"env-var-duplicate-keys.yaml":     {"lab", "tester@lab.example.com:0 as root", "ssh-command with Ciphers"},
 		"module-plugin-local.yaml":        {"github_repos", `"github_inventory" is not supported`},
-		"nested-groups-native-ssh.yaml":   {"pe_infrastructure", "root@front-light.example.com:0", "/home/me/.ssh/id_rsa-acceptance <nil>"},
+		"nested-groups-native-ssh.yaml":   {"pe_infrastructure", "root@front-light.example.com:0", "ssh-command with IdentitiesOnly"},
 		"per-target-keys.yaml":            {"vagrant_ubuntu", "vagrant@192.168.121.101:0 as root", "inventory/.vagrant/machines/ubuntu/libvirt/private_key <nil>"},
 		"plugin-hooks-tty.yaml":           {"pe-master*", "deploy@pe-master-0-1.us-west1-b.c.example-project.internal:0 as root  <nil>"},
 		"puppetdb-deep-groups.yaml":       {"gentoo", `"puppetdb" is not supported`},

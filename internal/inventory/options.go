@@ -195,7 +195,7 @@ func readSSHCommand(s *settings, f field) error {
 	words := strings.Fields(strings.Join(texts(f.value), " "))
 	for i, word := range words {
 		name, _, _ := strings.Cut(strings.TrimPrefix(word, "-o"), "=")
-		harmless := slices.Contains([]string{"", "controlmaster", "controlpath", "controlpersist", "batchmode", "serveraliveinterval", "serveralivecountmax", "identitiesonly"}, strings.ToLower(name))
+		harmless := slices.Contains([]string{"", "controlmaster", "controlpath", "controlpersist", "batchmode", "serveraliveinterval", "serveralivecountmax"}, strings.ToLower(name))
 		if i == 0 && filepath.Base(word) != "ssh" || i > 0 && !harmless {
 			s.nativeProblem = cmp.Or(s.nativeProblem, unsupported(f, fmt.Sprintf("ssh-command with %s is not supported: starter has its own SSH client", name),
 				"remove it, or put the setting in ~/.ssh/config"))
