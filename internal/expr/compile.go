@@ -90,7 +90,7 @@ func (c *Compiler) compile(pos diag.Pos, source string, place *Place, allowRaw b
 	if trimmed == "" {
 		return nil, diag.Problems{{Pos: pos, Cause: "the expression is empty", Remedy: "write a CEL expression, such as params.NAME"}}
 	}
-	e := &Expr{pos: below(pos, source[:strings.Index(source, trimmed)]), source: trimmed}
+	e := &Expr{pos: below(pos, source[:len(source)-len(strings.TrimLeft(source, " \t\n"))]), source: trimmed}
 	key := repeat{e.source, allowRaw, place.Params, place.Result, place.Item}
 	var problems diag.Problems
 	if e.compiled = c.repeats[key]; e.compiled != nil {

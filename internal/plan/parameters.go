@@ -59,7 +59,7 @@ func (s *source) readParameter(entry yamlfile.Entry) Parameter {
 	}
 	p.Default = p.Type.Read(given)
 	if err := p.check(p.Default); err != nil {
-		s.problems.Add(given.Pos, "the default of "+err.Error(), "change the default or the type")
+		s.problems.Add(given.Pos, "the default of "+err.Error(), "change the default or the type; a value in quotes is always text")
 	}
 	if strings.Contains(p.Default.Text(), expr.Opening) {
 		s.problems.Add(given.Pos, "a default is never evaluated, so it cannot hold an expression", "make the type Optional, and choose where it is used: params.x != null ? params.x : …")

@@ -194,6 +194,13 @@ steps:
 	fails(t, text, params(t, `{"code": "", "text": null}`), "in `params.text`: the value is null")
 }
 
+func TestTemplateInUTF16IsRefused(t *testing.T) {
+	_, problems := compileFiles(t, "starter: 1\nsteps: [{template: t, destination: /t, targets: web}]\n-- t --\n\xff\xfe$\x00{\x00{\x00")
+	if !strings.Contains(problems.Error(), "UTF-16") {
+		t.Error(problems)
+	}
+}
+
 func TestOrderAndNames(t *testing.T) {
 	const unnamed = "  - {command: puppet agent -t, targets: web}\n  - {command: puppet agent -t, targets: db-1}\n  - steps: [{message: hi}]\n"
 	p := mustCompile(t, "starter: 1\nsteps:\n  - {name: a, needs: b, message: x}\n  - {name: b, needs: [], message: x, when: 'true'}\n"+unnamed)

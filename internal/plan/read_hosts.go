@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"net/http"
@@ -51,6 +52,9 @@ func (a *Template) read(r *stepReader) {
 	if path, known := a.Source.known(); known {
 		text, err := os.ReadFile(path)
 		r.problems.AddError(a.Source.data.pos, err)
+		if bytes.HasPrefix(text, []byte{0xff, 0xfe}) || bytes.HasPrefix(text, []byte{0xfe, 0xff}) {
+			r.problems.Add(a.Source.data.pos, r.shown(path)+" is UTF-16, in which no ${{ }} would be filled", "save it as UTF-8, or send it as it is with upload")
+		}
 		r.each.templateText(diag.Pos{File: r.shown(path), Line: 1}, string(text), false)
 	}
 }

@@ -14,7 +14,8 @@ import (
 // builder turns the parser's tree into Nodes. An alias shares its anchor's Node, so the work is
 // linear in the file however far the aliases would expand.
 type builder struct {
-	file string
+	file    string
+	maxSize int
 	// anchored holds nil for an anchor that is still being built.
 	anchored map[*yaml.Node]*Node
 	// bangs holds the place of each lone !. The parser drops one that starts a value, as an
@@ -23,7 +24,7 @@ type builder struct {
 }
 
 func newBuilder(file string, text []byte) *builder {
-	b := &builder{file: file, anchored: map[*yaml.Node]*Node{}, bangs: map[diag.Pos]bool{}}
+	b := &builder{file: file, maxSize: maxExpanded(len(text)), anchored: map[*yaml.Node]*Node{}, bangs: map[diag.Pos]bool{}}
 	pos, previous := diag.Pos{File: file, Line: 1}, rune(0)
 	for _, character := range string(text) {
 		if previous == '!' && unicode.IsSpace(character) {
@@ -78,8 +79,8 @@ func (b *builder) child(parent *Node, source *yaml.Node) (*Node, error) {
 	}
 	parent.size += node.size
 	parent.depth = max(parent.depth, node.depth+1)
-	if parent.size > maxExpanded {
-		return nil, b.problem(source, fmt.Sprintf("with its aliases written out, the document is larger than the limit of %d MiB", maxExpanded>>20),
+	if parent.size > b.maxSize {
+		return nil, b.problem(source, fmt.Sprintf("with its aliases written out, the document is larger than its limit of %d MiB", b.maxSize>>20),
 			"use fewer aliases of values that hold aliases")
 	}
 	if parent.depth > MaxDepth {

@@ -22,11 +22,13 @@ const (
 	MaxBytes = 16 << 20
 	// MaxDepth bounds how deeply lists and maps nest.
 	MaxDepth = 200
-	// maxExpanded bounds the text of a document with every alias written out, each value
-	// counting valueCost bytes more.
-	maxExpanded = 64 << 20
-	valueCost   = 16
+	// valueCost is what each value counts for in a document's size, besides its text.
+	valueCost = 16
 )
+
+// maxExpanded bounds a document with every alias written out. It grows with the file, so that a
+// small file can never stand for much work.
+func maxExpanded(fileSize int) int { return min(4<<20+100*fileSize, 64<<20) }
 
 // Load reads the one document in a file. An empty file gives a null node. Errors are diag problems.
 func Load(path string) (*Node, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -35,6 +36,10 @@ func syntaxProblem(name string, text []byte, err error) diag.Problem {
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	problem.Line = faultyLine(lines, min(problem.Line, len(lines)), err)
 	problem.Cause, problem.Remedy = explain(message, string(lines[problem.Line-1]))
+	// Such a line reads as text, so the parser may stumble only further on.
+	if at := slices.IndexFunc(lines[:problem.Line], noBreakSpace.Match); at >= 0 {
+		problem.Line, problem.Cause, problem.Remedy = at+1, "a no-break space (U+00A0) stands where YAML needs a space", "retype it as an ordinary space"
+	}
 	return problem
 }
 
@@ -62,17 +67,18 @@ func faultyLine(lines [][]byte, from int, whole error) int {
 
 var (
 	unquotedInFlow = regexp.MustCompile(`[\[{,]\s*([\w.-]+:\s+)?[^"'\[{,]*\$\{\{`)
+	noBreakSpace   = regexp.MustCompile(`^[ -]*([\w.-]+:)?\x{a0}`)
 	secondColon    = regexp.MustCompile(`:\s.*:(\s|$)`)
 	quotedStart    = regexp.MustCompile(`^[\s-]*([\w.-]+:\s+)?("[^"]*"|'[^']*'|\[.*\]|\{.*\})\s*[^\s:#]`)
 )
 
 func explain(message, line string) (cause, remedy string) {
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t\u00a0-"))]
+	indent := line[:len(line)-len(strings.TrimLeft(line, " \t-"))]
 	switch {
 	case strings.Contains(indent, "\t") || strings.Contains(message, "tab character"):
 		return "a tab is used for indentation, which YAML forbids", "indent with spaces"
-	case strings.Contains(indent, "\u00a0"):
-		return "a no-break space (U+00A0) is used for indentation", "indent with ordinary spaces"
+	case strings.HasPrefix(line, "```"):
+		return "this line is a Markdown code fence", "remove it, and the one that pairs with it"
 	case strings.HasPrefix(message, "did not find expected ','") && unquotedInFlow.MatchString(line):
 		return "inside [ ] or { }, YAML takes the braces of ${{ }} for its own", `put the value in quotes: "${{ … }}"`
 	case strings.HasPrefix(message, "did not find expected ','"):
