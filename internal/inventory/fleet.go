@@ -1,8 +1,8 @@
 package inventory
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -23,15 +23,11 @@ type Fleet struct {
 	filled   map[string]*filling // by group
 	adHoc    map[string]*entry
 	index    *index // nil when any of the above has changed
-}
 
-// A part is what has come of a source, or of one item that it stood for.
-type part struct {
-	pos     diag.Pos
-	lookup  *lookup // nil if Terraform has no part in it
-	done    bool
-	entries []*entry
-	err     error
+	// What a Bolt plan has done.
+	edits      []func(*index)
+	amendments map[string]*amendment
+	sighted    map[[2]string]sighting
 }
 
 // A filling is what lookup steps have put in one group.
@@ -40,16 +36,31 @@ type filling struct {
 	by    map[string][]*entry
 }
 
-// Open starts a view in which nothing has been looked up.
-func (inv *Inventory) Open(find Finder) *Fleet {
-	return &Fleet{inventory: inv, resolver: newResolver(inv.dir, find), filled: map[string]*filling{}, adHoc: map[string]*entry{}}
+// Open is OpenWith the hooks that the inventory was loaded with.
+func (inv *Inventory) Open(find Finder) *Fleet { return inv.OpenWith(find, Hooks{}) }
+
+// OpenWith starts a view in which nothing has been looked up.
+func (inv *Inventory) OpenWith(find Finder, hooks Hooks) *Fleet {
+	r := inv.newResolver(find, hooks)
+	maps.Copy(r.kept, inv.answers)
+	return &Fleet{
+		inventory: inv, resolver: r, filled: map[string]*filling{}, adHoc: map[string]*entry{},
+		amendments: map[string]*amendment{}, sighted: map[[2]string]sighting{},
+	}
 }
 
-// Refresh forgets what plugins gave, so that they are asked again when next needed. What Fill gave stays.
-func (f *Fleet) Refresh() {
+// enter begins a call, in which plugins that failed before are tried again.
+func (f *Fleet) enter() (leave func()) {
 	f.mutex.Lock()
-	defer f.mutex.Unlock()
-	f.resolver, f.parts, f.index = newResolver(f.inventory.dir, f.resolver.find), nil, nil
+	clear(f.resolver.failures)
+	return f.mutex.Unlock
+}
+
+// Refresh forgets what plugins gave, secrets apart, so that they are asked again when next needed. What Fill gave stays.
+func (f *Fleet) Refresh() {
+	defer f.enter()()
+	clear(f.resolver.results)
+	f.parts, f.index = nil, nil
 }
 
 // Fill puts a lookup step's machines in a group, in place of those that `by` gave before. The group
@@ -59,8 +70,7 @@ func (f *Fleet) Fill(name, by string, found []tfstate.Found, config value.Value)
 	if err != nil {
 		return nil, err
 	}
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
+	defer f.enter()()
 	before := f.filled[name]
 	next := &filling{group: f.group(name), by: map[string][]*entry{}}
 	if before != nil {
@@ -119,87 +129,11 @@ func (f *Fleet) entries(g *group) []*entry {
 	return entries
 }
 
-// expand reads the sources as far as this machine's files and environment allow. That is cheap, and
-// makes a host's data the same whichever group it is first asked for by. Errors wait until a group is needed.
-func (f *Fleet) expand() {
-	if f.parts != nil {
-		return
-	}
-	f.parts = map[*group][]*part{}
-	local := newResolver(f.inventory.dir, nil)
-	f.inventory.root.walk(func(g *group) {
-		for _, s := range g.sources {
-			items, err := []*node(nil), s.err
-			if err == nil {
-				items, err = local.flat(context.Background(), s.node)
-			}
-			if err != nil {
-				f.parts[g] = append(f.parts[g], &part{done: true, err: err})
-			}
-			for _, item := range items {
-				f.parts[g] = append(f.parts[g], local.readPart(item))
-			}
-		}
-	})
+func (f *Fleet) groupNames() []string {
+	return unique(append(f.inventory.GroupNames(), slices.Sorted(maps.Keys(f.filled))...))
 }
 
-func (r *resolver) readPart(item *node) *part {
-	ctx := context.Background()
-	if isLookup(item) {
-		options, err := r.options(ctx, item)
-		var l lookup
-		if err == nil {
-			l, err = r.readLookup(options)
-		}
-		if err != nil {
-			return &part{done: true, err: at(item.pos, err)}
-		}
-		return &part{pos: item.pos, lookup: &l}
-	}
-	named := *item
-	named.fields = slices.Clone(item.fields)
-	var problems diag.Problems
-	for i, f := range named.fields {
-		if !slices.Contains(dataKeys(), f.key) {
-			var err error
-			named.fields[i].value, err = r.deep(ctx, f.value)
-			problems.AddError(f.pos, err)
-		}
-	}
-	if problems.Err() == nil {
-		if entries := readEntries(&named, &problems); problems.Err() == nil {
-			return &part{done: true, entries: entries}
-		}
-	}
-	return &part{done: true, err: problems}
-}
-
-// runLookup leaves a lookup that failed to be tried again.
-func (f *Fleet) runLookup(ctx context.Context, p *part) {
-	found, err := f.resolver.run(ctx, *p.lookup)
-	if err == nil {
-		p.entries, err = foundEntries(p.pos, found, nil)
-	}
-	if p.err = at(p.pos, err); err != nil {
-		p.entries = nil
-		return
-	}
-	p.done, f.index = true, nil
-}
-
-// whyEmpty explains a group that has no hosts. asked is whether it has any lookup.
-func (f *Fleet) whyEmpty(ctx context.Context, g *group) (asked bool, err error) {
-	var causes diag.Problems
-	g.walk(func(inner *group) {
-		for _, p := range f.parts[inner] {
-			if p.lookup != nil {
-				causes.AddError(p.pos, f.resolver.whyEmpty(ctx, *p.lookup))
-			}
-		}
-	})
-	problem := diag.Problem{Pos: g.pos, Cause: fmt.Sprintf("the group %q has no hosts", g.name)}
-	if len(causes) == 0 {
-		problem.Remedy = "list some under its targets in the inventory, or fill it with a lookup step that comes before this one"
-	}
-	return len(causes) > 0, placed{append(causes, problem), ErrNoHosts}
+// unlisted is the entry of a host that is known only by its address.
+func (f *Fleet) unlisted(name string) *entry {
+	return cmp.Or(f.adHoc[name], &entry{name: name, uri: name, bare: true})
 }

@@ -79,6 +79,10 @@ func (f *Fleet) currentIndex() (*index, error) {
 		const shown = 10
 		return nil, problems.Sorted()[:min(shown, len(problems.Sorted()))]
 	}
+	for _, change := range f.edits {
+		change(x)
+	}
+	clear(x.members)
 	f.index = x
 	return x, nil
 }

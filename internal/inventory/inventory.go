@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +21,12 @@ const (
 
 // Inventory is what the file says. It is never changed; a Fleet adds what is looked up.
 type Inventory struct {
-	dir    string // where relative paths start
+	*project
 	root   *group
 	groups map[string]*group
 	names  func() []string
+	// answers holds what secret plugins gave while the groups were read.
+	answers map[string]*node
 }
 
 type group struct {
@@ -56,21 +57,28 @@ type source struct {
 	err  error // of a reference that stands for groups, which can only be read at load
 }
 
-// Load reads an inventory; "" gives an empty one. It is usable unless the problems hold an error.
-// It never consults Terraform, and a reference that fails is reported only when it is needed.
-func Load(path string) (*Inventory, diag.Problems) {
+// Load is LoadWith for an inventory that is outside any Bolt project's settings.
+func Load(path string) (*Inventory, diag.Problems) { return LoadWith(path, Options{}) }
+
+// LoadWith reads an inventory; "" gives an empty one. It is usable unless the problems hold an error.
+// It runs env_var and yaml, and other plugins only where they stand for groups.
+// A reference that fails is reported when it is needed.
+func LoadWith(path string, options Options) (*Inventory, diag.Problems) {
 	l := loader{Inventory: &Inventory{groups: map[string]*group{}}}
 	l.names = sync.OnceValue(l.localNames)
-	var document *node
-	if path != "" {
-		file, err := yamlfile.Load(path)
-		l.problems.AddError(diag.Pos{File: path}, err)
-		document = fromYAML(file, &l.problems)
-	}
+	var file *yamlfile.Node
 	var err error
-	l.dir, err = projectDir(path)
+	if text, set := os.LookupEnv(Variable); set && options.Environment {
+		path = "$" + Variable
+		file, err = yamlfile.Parse(path, []byte(text))
+	} else if path != "" {
+		file, err = yamlfile.Load(path)
+	}
 	l.problems.AddError(diag.Pos{File: path}, err)
-	l.resolver = newResolver(l.dir, nil)
+	document := fromYAML(file, &l.problems)
+	l.project = newProject(path, options, &l.problems)
+	l.resolver = l.newResolver(nil, Hooks{})
+	l.answers = l.resolver.kept
 
 	l.root = &group{name: allGroup, pos: diag.Pos{File: path}}
 	l.groups[allGroup] = l.root
@@ -88,23 +96,6 @@ func Load(path string) (*Inventory, diag.Problems) {
 		l.problems.AddError(l.root.pos, err)
 	}
 	return l.Inventory, l.problems.Sorted()
-}
-
-// projectDir is the Bolt project that the inventory is in, or else the inventory's own folder.
-func projectDir(inventory string) (string, error) {
-	own, err := filepath.Abs(filepath.Dir(inventory))
-	if err != nil {
-		return "", err
-	}
-	if project := os.Getenv("BOLT_PROJECT"); project != "" {
-		return filepath.Abs(project)
-	}
-	for dir := own; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if filepath.Base(dir) == "Boltdir" || exists(filepath.Join(dir, "bolt-project.yaml")) || exists(filepath.Join(dir, "bolt.yaml")) {
-			return dir, nil
-		}
-	}
-	return own, nil
 }
 
 func exists(path string) bool {

@@ -1,7 +1,9 @@
 package inventory
 
 import (
+	"errors"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -13,6 +15,24 @@ import (
 	"starter/internal/remote"
 	"starter/internal/value"
 )
+
+// TestMain keeps the tests from any PuppetDB or Vault that this machine is set up for.
+func TestMain(m *testing.M) {
+	home, err := os.MkdirTemp("", "inventory-home-")
+	tools := filepath.Join(home, ".puppetlabs", "client-tools")
+	if err != nil {
+		log.Fatal(err)
+	}
+	err = errors.Join(os.MkdirAll(tools, 0o700), os.WriteFile(filepath.Join(tools, "puppetdb.conf"), []byte("{}"), 0o600), os.Setenv("HOME", home))
+	for _, name := range []string{"VAULT_ADDR", "VAULT_TOKEN", "VAULT_CACERT", "VAULT_NAMESPACE", "BOLT_PROJECT"} {
+		err = errors.Join(err, os.Unsetenv(name))
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	m.Run()
+	_ = os.RemoveAll(home)
+}
 
 func write(t testing.TB, dir, name, content string) string {
 	t.Helper()
@@ -186,7 +206,7 @@ func TestUnusableTargets(t *testing.T) {
 		"{ssh: {kex-algorithms: [x]}}":                         "kex-algorithms is not supported",
 		"{ssh: {login-shell: powershell}}":                     "POSIX sh",
 		"{ssh: {native-ssh: true, ssh-command: tsh ssh}}":      "ssh-command with tsh",
-		"{ssh: {password: {_plugin: prompt, message: m}}}":     `the plugin "prompt" is not supported`,
+		"{ssh: {password: {_plugin: prompt, message: m}}}":     "no terminal on which to ask",
 		"{ssh: {user: {_plugin: env_var, var: NOT_SET_HERE}}}": "NOT_SET_HERE is not set",
 	} {
 		fleet := load(t, "targets: [{uri: a.example, config: "+config+"}, b.example]").Open(nil)
@@ -252,7 +272,7 @@ groups:
 	if c := one(t, fleet, "overridden"); c.Err != nil || c.Endpoint.User != "top" || c.Vars["stage"] != value.String("test") {
 		t.Errorf("got %+v", c)
 	}
-	wantText(t, selected(t, fleet, "database"), "inventory.yaml:6:", `"puppetdb" is not supported`)
+	wantText(t, selected(t, fleet, "database"), "inventory.yaml:6:", "no PuppetDB is configured")
 	wantText(t, selected(t, fleet, "loop"), "include itself")
 	wantText(t, selected(t, fleet, "looping-vars"), "include itself")
 	wantText(t, selected(t, fleet, "later"), "later.yaml does not exist")
@@ -266,8 +286,8 @@ func FuzzLoad(f *testing.F) {
 	f.Add(lookups)
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "filepath") {
-			t.Skip("it would read other files")
+		if strings.Contains(text, "filepath") || strings.Contains(text, "server_url") {
+			t.Skip("it would reach beyond the file")
 		}
 		inv, problems := Load(write(t, dir, "inventory.yaml", text))
 		if problems.Err() != nil {

@@ -44,7 +44,7 @@ func (l *loader) readGroup(g *group, n *node, depth int) {
 	checkData(n, &l.problems)
 	for _, item := range slices.Concat(n.get("targets").flat(), n.get("nodes").flat()) {
 		if item.isReference() || item.get("name").hasReference() || item.get("uri").hasReference() || item.get("alias").hasReference() {
-			checkReference(item, &l.problems)
+			l.checkReference(item, &l.problems)
 			g.sources = append(g.sources, &source{node: item})
 		} else {
 			g.entries = append(g.entries, readEntries(item, &l.problems)...)
@@ -57,7 +57,7 @@ func (l *loader) readGroup(g *group, n *node, depth int) {
 		}
 		reference := &node{pos: item.pos, kind: value.KindMap, fields: slices.Clone(item.fields)}
 		reference.fields[slices.IndexFunc(item.fields, func(f field) bool { return f.key == "plugin" })].key = "_plugin"
-		checkReference(reference, &l.problems)
+		l.checkReference(reference, &l.problems)
 		g.sources = append(g.sources, &source{node: reference})
 	}
 	for _, item := range n.get("groups").flat() {

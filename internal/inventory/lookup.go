@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"starter/internal/diag"
@@ -17,6 +18,15 @@ const terraformPlugin = "terraform"
 
 // Finder answers a query on a state.
 type Finder func(context.Context, terraform.Source, tfstate.Query) ([]tfstate.Found, error)
+
+// FindInState is the Finder that reads the state anew each time.
+func FindInState(ctx context.Context, source terraform.Source, query tfstate.Query) ([]tfstate.Found, error) {
+	state, err := terraform.ReadState(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	return state.Find(query)
+}
 
 func isLookup(n *node) bool { return n.get("_plugin").str() == terraformPlugin }
 
@@ -38,7 +48,7 @@ func (r *resolver) readLookup(options *node) (lookup, error) {
 	dir, err := r.path(options.get("dir").text)
 	l := lookup{
 		source: terraform.Source{Dir: dir, Workspace: options.get("workspace").str()},
-		query:  tfstate.Query{Pattern: options.get("resource_type").text, Mapping: options.get("target_mapping").value(), Identity: options.get("identity").str()},
+		query:  tfstate.Query{Pattern: options.get("resource_type").text, Identity: options.get("identity").str()},
 	}
 	if options.get("backend").str() != "remote" {
 		l.source.State = cmp.Or(options.get("state").str(), options.get("statefile").str())
@@ -53,19 +63,30 @@ func (r *resolver) readLookup(options *node) (lookup, error) {
 			l.source.BackendConfig[f.key] = cmp.Or(f.value.str(), f.value.value().Text())
 		}
 	}
-	// Before target_mapping, its keys sat in the reference itself.
+	if err == nil {
+		l.query.Mapping, err = readMapping(options)
+	}
+	return l, err
+}
+
+// readMapping also takes the old form, in which the mapping's keys sat in the reference itself.
+func readMapping(options *node) (value.Value, error) {
 	flat := value.Fields{}
 	for _, key := range targetKeys() {
 		if given := options.get(key); given != nil {
 			flat[key] = given.value()
 		}
 	}
-	if l.query.Mapping.IsZero() {
-		l.query.Mapping = value.Map(flat)
-	} else if len(flat) > 0 {
-		return l, diag.Problem{Cause: strings.Join(value.Map(flat).Keys(), ", ") + " is given beside target_mapping", Remedy: "move attribute paths into it, and constants to the group"}
+	mapping := options.get("target_mapping")
+	switch {
+	case mapping == nil:
+		return value.Map(flat), nil
+	case !mapping.is(value.KindMap):
+		return value.Value{}, mapping.wrong("target_mapping", "a map")
+	case len(flat) > 0:
+		return value.Value{}, diag.Problem{Cause: strings.Join(value.Map(flat).Keys(), ", ") + " is given beside target_mapping", Remedy: "move paths into it, and constants to the group"}
 	}
-	return l, err
+	return mapping.value(), nil
 }
 
 // run finds nothing, rather than failing, where one inventory serves several clouds and this one is not in use.
@@ -96,13 +117,21 @@ func resolveTerraform(ctx context.Context, r *resolver, options *node) (*node, e
 		return nil, err
 	}
 	found, err := r.run(ctx, l)
-	if err == nil && len(found) == 0 {
+	if err == nil && len(found) == 0 && r.sighted == nil {
 		err = r.whyEmpty(ctx, l)
 	}
-	for _, machine := range found {
-		r.secrets = append(r.secrets, machine.Secrets...)
+	if err != nil {
+		return nil, err
 	}
-	return fromValue(options.pos, value.ListOf(found, func(f tfstate.Found) value.Value { return f.Target })), err
+	entries, err := foundEntries(options.pos, found, nil)
+	result := &node{pos: options.pos, kind: value.KindList}
+	for i, e := range entries {
+		result.items = append(result.items, e.data[0])
+		if r.sighted != nil {
+			r.sighted[[2]string{found[i].Target.Get("name").Text(), found[i].Target.Get("uri").Text()}] = e.sighting
+		}
+	}
+	return result, err
 }
 
 // foundEntries makes entries of machines. config, which may be nil, is weaker than their own.
@@ -117,6 +146,7 @@ func foundEntries(pos diag.Pos, found []tfstate.Found, config *node) ([]*entry, 
 		if !target.is(value.KindMap) || target.hasReference() {
 			return nil, diag.Problem{Pos: pos, Cause: placeOf(machine.Machine) + " does not map to plain target data", Remedy: "a state cannot hold a `_plugin` reference"}
 		}
+		target.conceal(func(text string) bool { return slices.Contains(machine.Secrets, text) })
 		var own diag.Problems
 		e := readEntries(target, &own)[0]
 		if own.Err() != nil {
@@ -138,9 +168,11 @@ func placeOf(machine string) string {
 	return place
 }
 
+const maskText = "(sensitive)"
+
 func mask(text string, secrets []string) string {
 	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, "(sensitive)")
+		text = strings.ReplaceAll(text, secret, maskText)
 	}
 	return text
 }

@@ -46,17 +46,13 @@ func state(serial int, machines ...string) string {
 func countingFinder(count *int) Finder {
 	return func(ctx context.Context, source terraform.Source, query tfstate.Query) ([]tfstate.Found, error) {
 		*count++
-		state, err := terraform.ReadState(ctx, source)
-		if err != nil {
-			return nil, err
-		}
-		return state.Find(query)
+		return FindInState(ctx, source, query)
 	}
 }
 
 func TestLookupsRunWhenNeeded(t *testing.T) {
 	inv := load(t, lookups)
-	write(t, inv.dir, "aws/main.tf", "")
+	write(t, inv.Dir, "aws/main.tf", "")
 	var queries int
 	fleet := inv.Open(countingFinder(&queries))
 	if wantSelected(t, fleet, "static localhost", "192.0.2.200 localhost"); queries != 0 {
@@ -67,7 +63,7 @@ func TestLookupsRunWhenNeeded(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 
-	write(t, inv.dir, "aws/terraform.tfstate", state(1, "web-0/a", "web-1/b"))
+	write(t, inv.Dir, "aws/terraform.tfstate", state(1, "web-0/a", "web-1/b"))
 	fleet.Refresh()
 	wantSelected(t, fleet, "web", "web-0 web-1")
 	queries = 0
@@ -87,11 +83,11 @@ func TestLookupsRunWhenNeeded(t *testing.T) {
 		}
 	}
 
-	write(t, inv.dir, "aws/terraform.tfstate", "{")
+	write(t, inv.Dir, "aws/terraform.tfstate", "{")
 	fleet.Refresh()
 	wantText(t, selected(t, fleet, "chosen"), "not valid JSON")
 	wantSelected(t, fleet, "static a.example", "192.0.2.200 a.example")
-	write(t, inv.dir, "aws/terraform.tfstate", state(2, "twin/a", "twin/b"))
+	write(t, inv.Dir, "aws/terraform.tfstate", state(2, "twin/a", "twin/b"))
 	wantText(t, selected(t, fleet, "web"), `two machines map to the name "twin": aws_instance.web[0]#a and aws_instance.web[1]#b`)
 }
 
@@ -161,11 +157,11 @@ func TestCorpus(t *testing.T) {
 	wants := map[string][]string{
 		"duplicate-transport-winrm.yaml":  {"lab-linux", `"winrm" is not supported`},
 		"env-var-duplicate-keys.yaml":     {"lab", "tester@lab.example.com:0 as root", "ssh-command with Ciphers"},
-		"module-plugin-local.yaml":        {"github_repos", `"github_inventory" is not supported`},
+		"module-plugin-local.yaml":        {"github_repos", `no plugin "github_inventory"`},
 		"nested-groups-native-ssh.yaml":   {"pe_infrastructure", "root@front-light.example.com:0", "ssh-command with IdentitiesOnly"},
 		"per-target-keys.yaml":            {"vagrant_ubuntu", "vagrant@192.168.121.101:0 as root", "inventory/.vagrant/machines/ubuntu/libvirt/private_key <nil>"},
 		"plugin-hooks-tty.yaml":           {"pe-master*", "deploy@pe-master-0-1.us-west1-b.c.example-project.internal:0 as root  <nil>"},
-		"puppetdb-deep-groups.yaml":       {"gentoo", `"puppetdb" is not supported`},
+		"puppetdb-deep-groups.yaml":       {"gentoo", "no PuppetDB is configured"},
 		"scalar-targets-empty-group.yaml": {"all", "@localhost:0 as   <nil>"},
 		"terraform-flat-mapping.yaml":     {"cloud-webs", "/path/to/terraform/project2 does not exist"},
 		"terraform-target-lookups.yaml":   {"cloud-webs", "/path/to/terraform/project1 does not exist"},
@@ -192,7 +188,7 @@ func TestCorpus(t *testing.T) {
 		t.Fatal(err)
 	}
 	inv := load(t, string(text))
-	write(t, inv.dir, ".terraform/aws_pe_arch/terraform.tfstate",
+	write(t, inv.Dir, ".terraform/aws_pe_arch/terraform.tfstate",
 		`{"version": 4, "resources": [{"type": "aws_instance", "name": "server", "instances": [{"attributes": {"public_dns": "s.example", "public_ip": "192.0.2.1"}}]}]}`)
 	wantSelected(t, inv.Open(countingFinder(new(0))), "all", "s.example")
 }

@@ -16,6 +16,7 @@ type node struct {
 	kind   value.Kind
 	scalar value.Value
 	text   string // a scalar as it was typed
+	secret bool   // of a scalar
 	items  []*node
 	fields []field // in file order, each key once
 }
@@ -138,6 +139,34 @@ func (n *node) value() value.Value {
 		return value.Map(fields)
 	}
 	return n.scalar
+}
+
+// conceal marks the scalars that pass the test, in a node that nobody else has yet.
+func (n *node) conceal(isSecret func(text string) bool) {
+	n.eachScalar(func(scalar *node) { scalar.secret = scalar.kind == value.KindString && isSecret(scalar.text) })
+}
+
+// secrets appends the concealed texts in n.
+func (n *node) secrets(found []string) []string {
+	n.eachScalar(func(scalar *node) {
+		if scalar.secret {
+			found = append(found, scalar.text)
+		}
+	})
+	return found
+}
+
+func (n *node) eachScalar(visit func(*node)) {
+	if n.isScalar() {
+		visit(n)
+	} else if n != nil {
+		for _, item := range n.items {
+			item.eachScalar(visit)
+		}
+		for _, f := range n.fields {
+			f.value.eachScalar(visit)
+		}
+	}
 }
 
 // wrong never quotes the value, which may be a password.

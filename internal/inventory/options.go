@@ -21,6 +21,7 @@ import (
 // settings gathers a transport's options.
 type settings struct {
 	remote.Endpoint
+	options       map[string]field
 	runAs         string
 	native        bool
 	nativeProblem error // counts only if native, as the options behind it do in Bolt
@@ -145,10 +146,16 @@ func readPort(s *settings, f field) (err error) {
 }
 
 func readConnectTimeout(s *settings, f field) (err error) {
-	if s.ConnectTimeout, err = time.ParseDuration(strings.TrimSuffix(f.value.text, "s") + "s"); err != nil || s.ConnectTimeout <= 0 {
-		return f.value.wrong(f.key, "a number of seconds")
+	s.ConnectTimeout, err = seconds(f.key, f.value)
+	return err
+}
+
+func seconds(key string, n *node) (time.Duration, error) {
+	duration, err := time.ParseDuration(strings.TrimSuffix(n.text, "s") + "s")
+	if err != nil || duration <= 0 {
+		return 0, n.wrong(key, "a number of seconds")
 	}
-	return nil
+	return duration, nil
 }
 
 func readPrivateKey(s *settings, f field) error {

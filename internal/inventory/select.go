@@ -22,10 +22,9 @@ var ErrNoHosts = errors.New("no hosts")
 // A group whose lookups find nothing is an error that names the cause, and so is selecting no host
 // at all, unless Fill was given none. Both match ErrNoHosts. Targets are shared: do not change them.
 func (f *Fleet) Select(ctx context.Context, words []string) ([]*Target, error) {
-	f.mutex.Lock()
-	defer f.mutex.Unlock()
+	defer f.enter()()
 	f.expand()
-	s := selection{Fleet: f, tried: map[*part]bool{}, everything: map[bool]error{}}
+	s := selection{Fleet: f, tried: map[*part]bool{}, reached: map[reach]error{}}
 	var names []string
 	for _, word := range words {
 		named, err := s.word(ctx, strings.TrimSpace(word))
@@ -44,7 +43,7 @@ func (f *Fleet) Select(ctx context.Context, words []string) ([]*Target, error) {
 	for _, name := range names {
 		if h := known.hosts[known.canonical(name)]; h != nil && h.needsDefinition(name) {
 			// Dialling such a name is Bolt's last resort, so it is wrong while a lookup that might define it fails.
-			failed := s.runEverything(ctx, true)
+			failed := s.search(ctx, namingParts)
 			if known, err = f.currentIndex(); err != nil {
 				return nil, err
 			}
@@ -56,14 +55,23 @@ func (f *Fleet) Select(ctx context.Context, words []string) ([]*Target, error) {
 	return f.targets(ctx, known, names)
 }
 
-// A selection is one call of Select, in which no lookup is tried twice.
+// A selection is one call of Select, in which no part is tried twice.
 type selection struct {
 	*Fleet
 	tried      map[*part]bool
-	everything map[bool]error // runEverything's results, by its argument
-	empty      error          // why the first group that lists no hosts is empty
+	reached    map[reach]error // the first failure among each reach's parts
+	empty      error           // why the first group that lists no hosts is empty
 	mayBeEmpty bool
 }
+
+// A reach is which parts may hold a word that is not in the file.
+type reach int
+
+const (
+	namingParts  reach = iota // a listed name that has no address
+	machineParts              // an address: those, and every Terraform lookup, which knows its machine
+	allParts                  // a glob, or a plain word
+)
 
 func (s *selection) word(ctx context.Context, word string) ([]string, error) {
 	if g := s.group(word); g != nil {
@@ -77,15 +85,19 @@ func (s *selection) word(ctx context.Context, word string) ([]string, error) {
 	if known.hosts[known.canonical(name)] != nil || name == localhost || name == word && s.adHoc[name] != nil {
 		return []string{name}, nil
 	}
-	failed := s.runEverything(ctx, false)
+	_, invalid := parseURI(word)
+	within := allParts
+	if invalid == nil && IsAddress(word) {
+		within = machineParts
+	}
+	failed := s.search(ctx, within)
 	if known, err = s.currentIndex(); err != nil {
 		return nil, err
 	}
-	_, invalid := parseURI(word)
 	switch {
 	case known.hosts[known.canonical(name)] != nil:
 		return []string{name}, nil
-	case invalid == nil && IsAddress(word):
+	case invalid == nil && (IsAddress(word) || s.inventory.AnyWordIsHost && failed == nil):
 		s.adHoc[name] = &entry{name: name, uri: word, bare: true}
 		delete(known.targets, name)
 		return []string{name}, ctx.Err()
@@ -97,10 +109,6 @@ func (s *selection) word(ctx context.Context, word string) ([]string, error) {
 		return nil, invalid
 	}
 	return nil, diag.Problem{Cause: fmt.Sprintf("there is no group or target %q", word), Remedy: diag.Suggest(word, append(s.groupNames(), known.words()...))}
-}
-
-func (s *selection) groupNames() []string {
-	return unique(append(s.inventory.GroupNames(), slices.Sorted(maps.Keys(s.filled))...))
 }
 
 func (s *selection) glob(ctx context.Context, known *index, pattern string) ([]string, error) {
@@ -165,19 +173,19 @@ func (s *selection) try(ctx context.Context, p *part) bool {
 		return false
 	}
 	s.tried[p] = true
-	s.runLookup(ctx, p)
+	s.complete(ctx, p)
 	return true
 }
 
 // tryWithNeighbours also runs the other lookups in the same folder that bring data. They may find the
 // same machines, whose settings must not depend on which group happens to be asked for first.
 func (s *selection) tryWithNeighbours(ctx context.Context, p *part) {
-	if !s.try(ctx, p) || p.err != nil {
+	if !s.try(ctx, p) || p.err != nil || p.lookup == nil {
 		return
 	}
 	s.inventory.root.walk(func(g *group) {
 		for _, other := range s.parts[g] {
-			if !other.done && other.lookup.source.Dir == p.lookup.source.Dir && bringsData(g, other.lookup) {
+			if other.lookup != nil && other.lookup.source.Dir == p.lookup.source.Dir && bringsData(g, other.lookup) {
 				s.try(ctx, other)
 			}
 		}
@@ -195,23 +203,21 @@ func bringsData(g *group, l *lookup) bool {
 	})
 }
 
-// runEverything runs all lookups, or only those that give names, and returns the first failure.
-// The failures of other plugins count only in the first case.
-func (s *selection) runEverything(ctx context.Context, onlyNaming bool) error {
-	if failed, done := s.everything[onlyNaming]; done {
+// search completes the parts within reach, and returns the first failure.
+func (s *selection) search(ctx context.Context, within reach) error {
+	if failed, done := s.reached[within]; done {
 		return failed
 	}
 	var failed error
 	s.inventory.root.walk(func(g *group) {
 		for _, p := range s.parts[g] {
-			if onlyNaming && (p.lookup == nil || p.lookup.query.Mapping.Get("name").IsZero() && p.lookup.query.Mapping.Get("alias").IsZero()) {
-				continue
-			}
-			if s.try(ctx, p); failed == nil {
-				failed = p.err
+			if within == allParts || within == machineParts && p.lookup != nil || p.mayName() {
+				if s.try(ctx, p); failed == nil {
+					failed = p.err
+				}
 			}
 		}
 	})
-	s.everything[onlyNaming] = failed
+	s.reached[within] = failed
 	return failed
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"starter/internal/diag"
 	"starter/internal/remote"
 	"starter/internal/value"
 )
@@ -14,15 +15,25 @@ import (
 // Target is a host with all its settings merged.
 type Target struct {
 	// Name and URI hold no password.
-	Name, URI   string
-	RunAs       string
-	Vars, Facts value.Fields
-	Features    []string
-	Endpoint    remote.Endpoint
+	Name, URI                string
+	RunAs                    string
+	Vars, Facts, PluginHooks value.Fields
+	Features, Aliases        []string
+	// Groups holds all that it is in, strongest first.
+	Groups []string
+	// AdHoc means that it is known only by its address.
+	AdHoc     bool
+	Transport string
+	Endpoint  remote.Endpoint
 	// Secrets are its passwords, key data and sensitive attributes.
 	Secrets []string
 	// Err says why it cannot be reached, such as a transport that we lack. The rest is still usable as data.
 	Err error
+
+	mentions []mention
+	layers   []*node          // all that has data for it, strongest first
+	options  map[string]field // of its transport
+	chosenAt diag.Pos         // where its transport was chosen
 }
 
 // Value is what an expression sees.
@@ -35,9 +46,10 @@ func (t *Target) Value() value.Value {
 
 // data is the merged data of some groups or entries.
 type data struct {
-	vars, facts value.Fields
-	features    []string
-	configs     []*node // strongest first, and resolved option by option
+	vars, facts, hooks        value.Fields
+	features, secrets, groups []string
+	layers                    []*node // strongest first
+	configs                   []*node // strongest first, and resolved option by option
 }
 
 func (f *Fleet) targets(ctx context.Context, x *index, words []string) ([]*Target, error) {
@@ -63,13 +75,13 @@ func (f *Fleet) targets(ctx context.Context, x *index, words []string) ([]*Targe
 func (f *Fleet) build(ctx context.Context, x *index, name string) (*Target, error) {
 	h := x.hosts[name]
 	if h == nil {
-		h = &host{mentions: []mention{{cmp.Or(f.adHoc[name], &entry{name: name, uri: name, bare: true}), f.inventory.root}}}
+		h = &host{mentions: []mention{{f.unlisted(name), f.inventory.root}}}
 	}
 	merged, err := f.groupData(ctx, x, h.groups)
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{Name: name, Endpoint: remote.Endpoint{Name: name}}
+	t := &Target{Name: name, AdHoc: x.hosts[name] == nil, mentions: h.mentions, Endpoint: remote.Endpoint{Name: name}}
 	var own, outdated []*node
 	var address string
 	var previous mention
@@ -83,11 +95,12 @@ func (f *Fleet) build(ctx context.Context, x *index, name string) (*Target, erro
 		if previous.group == m.group && m.machine == "" || m.bare && previous.entry != nil {
 			continue
 		}
-		previous = m
+		previous, t.Aliases = m, append(t.Aliases, m.aliases...)
 		own = append(own, m.data...)
 		address = cmp.Or(m.uri, address) // In Bolt the weakest entry's URI wins.
 	}
-	own = append(own, outdated...)
+	amended := cmp.Or(f.amendments[name], &amendment{})
+	own = slices.Concat(amended.layers, own, outdated)
 	if h.seen != nil {
 		t.Endpoint.Machine, address = h.seen.machine, cmp.Or(h.seen.uri, address)
 	}
@@ -95,8 +108,14 @@ func (f *Fleet) build(ctx context.Context, x *index, name string) (*Target, erro
 		return nil, err
 	}
 	t.URI, t.Vars, t.Facts, t.Features = withoutPassword(address), merged.vars, merged.facts, merged.features
+	t.PluginHooks, t.Groups, t.Aliases, t.layers = merged.hooks, merged.groups, unique(t.Aliases), merged.layers
+	for _, feature := range slices.Sorted(maps.Keys(amended.features)) {
+		if t.Features = slices.DeleteFunc(slices.Clone(t.Features), func(had string) bool { return had == feature }); amended.features[feature] {
+			t.Features = append(t.Features, feature)
+		}
+	}
 	t.Err = f.resolver.configure(ctx, t, address, merged.configs, own)
-	t.Secrets = slices.DeleteFunc(unique(append(t.Secrets, f.resolver.secrets...)), func(secret string) bool { return secret == "" })
+	t.Secrets = slices.DeleteFunc(unique(append(t.Secrets, merged.secrets...)), func(secret string) bool { return secret == "" })
 	return t, ctx.Err()
 }
 
@@ -113,56 +132,56 @@ func (f *Fleet) groupData(ctx context.Context, x *index, groups []*group) (*data
 	if x.shared[key] != nil {
 		return x.shared[key], nil
 	}
-	layers := make([]*node, len(ranks))
+	layers, names := make([]*node, len(ranks)), make([]string, len(ranks))
 	for i, rank := range ranks {
-		layers[i] = byRank[rank].data
+		layers[i], names[i] = byRank[rank].data, byRank[rank].name
 	}
-	merged, err := f.overlay(ctx, &data{}, layers)
+	merged, err := f.overlay(ctx, &data{groups: names}, append(layers, f.inventory.defaults...))
 	x.shared[key] = merged
 	return merged, err
 }
 
-// overlay lays layers, which come strongest first, over base. Vars merge by key, and facts at every depth.
+// overlay lays layers, which come strongest first, over base. Facts merge at every depth, and vars and hooks by key.
 func (f *Fleet) overlay(ctx context.Context, base *data, layers []*node) (*data, error) {
 	merged := *base
+	merged.secrets = slices.Clip(merged.secrets)
 	for _, layer := range slices.Backward(layers) {
-		vars, err := f.resolver.fields(ctx, layer, "vars")
-		if err != nil {
-			return nil, err
-		}
-		facts, err := f.resolver.fields(ctx, layer, "facts")
-		if err != nil {
-			return nil, err
-		}
-		features, err := f.resolver.deep(ctx, layer.get("features"))
-		if err != nil {
-			return nil, err
-		}
-		if len(vars) > 0 {
-			weaker := merged.vars
-			merged.vars = make(value.Fields, len(weaker)+len(vars))
-			maps.Copy(merged.vars, weaker)
-			maps.Copy(merged.vars, vars)
-		}
-		if len(facts) > 0 {
-			merged.facts = value.Merge(value.Map(merged.facts), value.Map(facts)).Map()
-		}
-		for _, feature := range features.flat() {
-			if !slices.Contains(merged.features, feature.text) {
-				merged.features = append(slices.Clip(merged.features), feature.text)
+		resolved := &node{kind: value.KindMap}
+		for _, given := range layer.entries() {
+			if given.key == "config" || !slices.Contains(dataKeys(), given.key) {
+				continue
 			}
+			var err error
+			if given.value, err = f.resolver.deep(ctx, given.value); err != nil {
+				return nil, err
+			}
+			if given.key != "features" && given.value != nil && !given.value.is(value.KindMap) {
+				return nil, given.value.wrong(given.key, "a map")
+			}
+			resolved.fields = append(resolved.fields, given)
+		}
+		merged.vars, merged.hooks = overKeys(merged.vars, resolved.get("vars")), overKeys(merged.hooks, resolved.get("plugin_hooks"))
+		if facts := resolved.get("facts"); facts != nil {
+			merged.facts = value.Merge(value.Map(merged.facts), facts.value()).Map()
+		}
+		if features := texts(resolved.get("features")); len(features) > 0 {
+			merged.features = unique(slices.Concat(merged.features, features))
 		}
 		if config := layer.get("config"); config != nil {
 			merged.configs = append([]*node{config}, merged.configs...)
 		}
+		merged.secrets, merged.layers = resolved.secrets(merged.secrets), append([]*node{resolved}, merged.layers...)
 	}
 	return &merged, nil
 }
 
-func (r *resolver) fields(ctx context.Context, layer *node, key string) (value.Fields, error) {
-	resolved, err := r.deep(ctx, layer.get(key))
-	if err == nil && resolved != nil && !resolved.is(value.KindMap) {
-		err = resolved.wrong(key, "a map")
+// overKeys shares weaker if there is nothing to lay over it.
+func overKeys(weaker value.Fields, stronger *node) value.Fields {
+	if len(stronger.entries()) == 0 {
+		return weaker
 	}
-	return resolved.value().Map(), err
+	merged := make(value.Fields, len(weaker)+len(stronger.fields))
+	maps.Copy(merged, weaker)
+	maps.Copy(merged, stronger.value().Map())
+	return merged
 }

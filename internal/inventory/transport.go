@@ -47,6 +47,7 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 		}
 		transport = append(chosen, transport)[0]
 	}
+	t.Transport, t.chosenAt = transport.text, transport.pos
 	if transport.text != "ssh" && transport.text != "local" {
 		problem := diag.Problem{Pos: transport.pos, Cause: fmt.Sprintf("the transport %q is not supported", transport.text), Remedy: "the transports that work are ssh and local"}
 		if !slices.Contains(transports(), transport.text) {
@@ -55,7 +56,7 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 		return problem
 	}
 
-	s := settings{Endpoint: t.Endpoint}
+	s := settings{Endpoint: t.Endpoint, options: map[string]field{}}
 	s.Host, s.Local = "", transport.text == "local"
 	err := r.readOptions(ctx, &s, transport.text, configs)
 	if address == "" && s.Host == "" && !s.Local {
@@ -65,13 +66,18 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 	s.Host, s.Port = cmp.Or(given.host, s.Host), cmp.Or(given.port, s.Port)
 	s.User, s.Password = cmp.Or(given.user, s.User), cmp.Or(given.password, s.Password)
 	s.SudoPassword = cmp.Or(s.SudoPassword, s.Password)
+	for key, part := range map[string]value.Value{"host": value.String(given.host), "port": value.Int(given.port), "user": value.String(given.user), "password": value.String(given.password)} {
+		if !s.Local && (part.Str() != "" || part.Int() != 0) {
+			s.options[key] = field{key, diag.Pos{File: "the URI"}, fromValue(diag.Pos{}, part)}
+		}
+	}
 	if s.Local {
 		s.Host = cmp.Or(s.Host, localhost)
 	}
 	if s.PrivateKey != "" && err == nil {
 		s.PrivateKey, err = r.path(s.PrivateKey)
 	}
-	t.Endpoint, t.RunAs = s.Endpoint, s.runAs
+	t.Endpoint, t.RunAs, t.options = s.Endpoint, s.runAs, s.options
 	return err
 }
 
@@ -117,7 +123,7 @@ func (r *resolver) readOptions(ctx context.Context, s *settings, transport strin
 				continue
 			}
 			if f.value, err = r.deep(ctx, f.value); err == nil && f.value != nil {
-				err = s.set(transport, f)
+				s.options[f.key], err = f, s.set(transport, f)
 			}
 			taken[f.key] = f.value != nil || err != nil
 			problems = append(problems, err)

@@ -9,11 +9,10 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
-	"strconv"
 	"syscall"
 	"time"
 
-	"golang.org/x/sys/unix"
+	"starter/internal/detach"
 )
 
 const (
@@ -33,20 +32,17 @@ type request struct {
 
 // halfCommand makes the copy of this program that runs Terraform. terraform-exec has the kernel
 // kill Terraform when its parent dies, so that parent cannot be a worker.
-func halfCommand(ctx context.Context, r request) (*exec.Cmd, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
+func halfCommand(r request) (*exec.Cmd, error) {
 	r.Version = folderVersion
 	input, err := json.Marshal(r)
 	if err != nil {
 		return nil, err
 	}
-	cmd := exec.CommandContext(ctx, self, halfFlag)
+	cmd, err := detach.Command(halfFlag)
+	if err != nil {
+		return nil, err
+	}
 	cmd.Stdin = bytes.NewReader(input)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	return cmd, nil
 }
 
@@ -67,9 +63,6 @@ func serve() error {
 	if err := json.NewDecoder(os.Stdin).Decode(&r); err != nil {
 		return err
 	}
-	if err := dropInherited(r.Phase != reading); err != nil {
-		return err
-	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer stop()
 	if r.Phase == reading {
@@ -79,6 +72,8 @@ func serve() error {
 		}
 		return err
 	}
+	// A daemon that a provisioner leaves behind would otherwise hold the lock for ever.
+	syscall.CloseOnExec(lockDescriptor)
 	f, err := openFolder(r.Folder, r.Key)
 	if err != nil {
 		return err
@@ -115,23 +110,4 @@ func (r request) perform(ctx context.Context, f folder) (Changes, error) {
 		return s.plan(ctx, r.Config, f)
 	}
 	return Changes{}, s.apply(ctx, r.Config, f)
-}
-
-// dropInherited keeps descriptors from Terraform. A daemon that a provisioner leaves behind would
-// otherwise hold our lock, or a pipe on which somebody waits, for ever.
-func dropInherited(keepLock bool) error {
-	open, err := os.ReadDir("/dev/fd")
-	if err != nil {
-		return err
-	}
-	if keepLock {
-		syscall.CloseOnExec(lockDescriptor)
-	}
-	for _, entry := range open {
-		fd, _ := strconv.Atoi(entry.Name())
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && fd > syscall.Stderr && flags&unix.FD_CLOEXEC == 0 {
-			_ = syscall.Close(fd)
-		}
-	}
-	return nil
 }

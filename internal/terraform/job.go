@@ -139,7 +139,7 @@ func (j Job) start(f folder, p phase, lock *os.File) error {
 	if err != nil {
 		return err
 	}
-	half, err := halfCommand(context.Background(), request{Phase: p, Config: j.Config, Folder: dir, Key: j.Cipher.Key()})
+	half, err := halfCommand(request{Phase: p, Config: j.Config, Folder: dir, Key: j.Cipher.Key()})
 	if err != nil {
 		return err
 	}

@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/terraform-exec/tfexec"
@@ -30,20 +30,26 @@ func ReadState(ctx context.Context, source Source) (*tfstate.State, error) {
 	if place.file != "" {
 		return readLocal(ctx, place.file)
 	}
-	half, err := halfCommand(ctx, request{Phase: reading, Config: Config{Source: source}})
+	half, err := halfCommand(request{Phase: reading, Config: Config{Source: source}})
 	if err != nil {
 		return nil, err
 	}
-	data, err := half.Output()
+	var data, complaint bytes.Buffer
+	half.Stdout, half.Stderr = &data, &complaint
+	if err := half.Start(); err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = half.Process.Signal(syscall.SIGTERM) })()
+	err = half.Wait()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	if exit, exited := errors.AsType[*exec.ExitError](err); exited && len(exit.Stderr) > 0 {
-		return nil, errors.New(string(bytes.TrimSpace(exit.Stderr)))
+	if err != nil && complaint.Len() > 0 {
+		return nil, errors.New(strings.TrimSpace(complaint.String()))
 	} else if err != nil {
 		return nil, fmt.Errorf("reading the state of %s: %w", place.dir, err)
 	}
-	return tfstate.Parse(fmt.Sprintf("the state of %s (workspace %s)", place.dir, place.workspace), data)
+	return tfstate.Parse(fmt.Sprintf("the state of %s (workspace %s)", place.dir, place.workspace), data.Bytes())
 }
 
 // Outputs returns the outputs in a state, and the names of those that are sensitive.

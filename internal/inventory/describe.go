@@ -1,0 +1,101 @@
+package inventory
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+)
+
+// Options returns the options of the target's transport as they were given, with the URI's parts. They hold its secrets.
+func (t *Target) Options() value.Fields {
+	options := make(value.Fields, len(t.options))
+	for key, given := range t.options {
+		options[key] = given.value.value()
+	}
+	return options
+}
+
+// Config is shaped like an inventory's config. It holds the target's secrets.
+func (t *Target) Config() value.Value {
+	return value.Map(value.Fields{"transport": value.String(t.Transport), t.Transport: value.Map(t.Options())})
+}
+
+// Setting is one thing that is known of a target, and where it came from.
+type Setting struct {
+	// Key is like transport, ssh.user or vars.zone.
+	Key string
+	// Value has its secrets masked.
+	Value value.Value
+	// From is "" for a default. For a fact that is merged from several places, it is the strongest.
+	From string
+}
+
+// Settings lists the target's transport, options, vars, facts and plugin hooks.
+func (t *Target) Settings() []Setting {
+	settings := []Setting{{"transport", value.String(t.Transport), t.chosenAt.String()}}
+	for _, key := range slices.Sorted(maps.Keys(t.options)) {
+		given := t.options[key]
+		settings = append(settings, Setting{t.Transport + "." + key, t.maskedOption(key, given.value), given.pos.String()})
+	}
+	for _, section := range []struct {
+		key    string
+		fields value.Fields
+	}{{"vars", t.Vars}, {"facts", t.Facts}, {"plugin_hooks", t.PluginHooks}} {
+		places := map[string]diag.Pos{}
+		for _, layer := range slices.Backward(t.layers) {
+			for _, given := range layer.get(section.key).entries() {
+				places[given.key] = given.pos
+			}
+		}
+		for _, key := range slices.Sorted(maps.Keys(section.fields)) {
+			settings = append(settings, Setting{section.key + "." + key, masked(section.fields[key], t.Secrets), places[key].String()})
+		}
+	}
+	return settings
+}
+
+// maskedOption goes by the option, so that a user who has their name for a password is still shown.
+func (t *Target) maskedOption(key string, given *node) value.Value {
+	if key == "password" || key == "sudo-password" || key == "private-key" && t.Endpoint.KeyData != "" {
+		return value.String(maskText)
+	}
+	return masked(given.value(), given.secrets(nil))
+}
+
+func masked(v value.Value, secrets []string) value.Value {
+	return mapStrings(v, func(text string) value.Value { return value.String(mask(text, secrets)) })
+}
+
+// mapStrings replaces each string in v, at any depth.
+func mapStrings(v value.Value, replace func(string) value.Value) value.Value {
+	switch v.Kind() {
+	case value.KindString:
+		return replace(v.Str())
+	case value.KindList:
+		return value.ListOf(v.List(), func(item value.Value) value.Value { return mapStrings(item, replace) })
+	case value.KindMap:
+		fields := make(value.Fields, len(v.Map()))
+		for key, inner := range v.Map() {
+			fields[key] = mapStrings(inner, replace)
+		}
+		return value.Map(fields)
+	default:
+		return v
+	}
+}
+
+// Origins says where the target is listed or was found.
+func (t *Target) Origins() []string {
+	var origins []string
+	for _, m := range t.mentions {
+		if place := m.pos.String(); m.machine != "" {
+			origins = append(origins, placeOf(m.machine)+", found by "+cmp.Or(place, "a lookup step"))
+		} else if place != "" {
+			origins = append(origins, place)
+		}
+	}
+	return unique(origins)
+}

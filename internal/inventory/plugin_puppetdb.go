@@ -1,0 +1,102 @@
+package inventory
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/puppetdb"
+	"starter/internal/value"
+)
+
+// PuppetDB returns a client for a named instance, or for the default one if instance is "".
+func (f *Fleet) PuppetDB(ctx context.Context, instance string) (*puppetdb.Client, error) {
+	defer f.enter()()
+	return f.resolver.puppetDB(ctx, instance)
+}
+
+func (r *resolver) puppetDB(ctx context.Context, instance string) (*puppetdb.Client, error) {
+	given := r.project.puppetDB
+	if instance != "" {
+		if given = r.project.puppetDBInstances.get(instance); given == nil {
+			return nil, diag.Problem{Cause: fmt.Sprintf("there is no PuppetDB instance %q", instance), Remedy: diag.Suggest(instance, r.project.PuppetDBInstances.Keys())}
+		}
+	}
+	resolved, err := r.deep(ctx, given)
+	settings := resolved.value().Map()
+	if err == nil && instance == "" {
+		settings, err = puppetdb.WithClientTools(settings, r.path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return puppetdb.Open(settings, r.path)
+}
+
+func resolvePuppetDB(ctx context.Context, r *resolver, options *node) (*node, error) {
+	mapping, err := readMapping(options)
+	if err != nil {
+		return nil, err
+	}
+	var wanted []string
+	mapping.Leaves(func(leaf value.Value) {
+		if path, isFact := strings.CutPrefix(leaf.Str(), "facts."); isFact {
+			wanted = append(wanted, strings.Split(path, ".")[0])
+		} else if leaf.Kind() == value.KindString && leaf.Str() != "certname" {
+			err = diag.Problem{Cause: "each string in a puppetdb target_mapping must be certname, or begin with `facts.`", Remedy: "put constants on the group"}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	client, err := r.puppetDB(ctx, options.get("instance").str())
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := client.Certnames(ctx, options.get("query").value())
+	var facts map[string]value.Fields
+	if err == nil && len(wanted) > 0 {
+		facts, err = client.Facts(ctx, nodes, unique(wanted)...)
+	}
+	if err != nil {
+		return nil, err
+	}
+	targets := value.ListOf(nodes, func(certname string) value.Value {
+		target := mapFacts(mapping, value.Map(value.Fields{"certname": value.String(certname), "facts": value.Map(facts[certname])}))
+		if target.Get("uri").IsZero() && target.Get("name").IsZero() {
+			return value.Merge(target, value.Map(value.Fields{"uri": value.String(certname)}))
+		}
+		return target
+	})
+	result := fromValue(options.pos, targets)
+	// A node reports its own facts, and must not get at this machine's files, environment or shell through them.
+	if i := slices.IndexFunc(result.items, func(target *node) bool { return target.hasReference() || isLocal(target) }); i >= 0 {
+		return nil, diag.Problem{Cause: "the facts of " + nodes[i] + " hold a `_plugin` reference, or map it to this machine", Remedy: "leave that node out of the query"}
+	}
+	return result, nil
+}
+
+func isLocal(target *node) bool {
+	return target.get("config").get("transport").str() == "local" || slices.ContainsFunc([]string{"name", "uri"}, func(key string) bool {
+		text := strings.ToLower(strings.TrimSpace(target.get(key).str()))
+		return text == localhost || strings.HasPrefix(text, "local://")
+	})
+}
+
+// mapFacts gives null for a fact that the node lacks.
+func mapFacts(mapping, known value.Value) value.Value {
+	return mapStrings(mapping, func(path string) value.Value {
+		found := known
+		for part := range strings.SplitSeq(path, ".") {
+			if i, err := strconv.Atoi(part); err == nil && i >= 0 && i < len(found.List()) {
+				found = found.List()[i]
+			} else {
+				found = found.Get(part)
+			}
+		}
+		return found
+	})
+}
