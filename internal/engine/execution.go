@@ -96,11 +96,13 @@ func New(config Config) (*Execution, error) {
 	e.forced, e.force = context.WithCancel(context.Background())
 	e.halted, e.halt = context.WithCancel(e.forced)
 	options := remote.Options{Pins: e.Ledger, LocalJournal: e.Home.Path("journal")}
+	var hooks inventory.Hooks
 	if e.Operator != nil {
+		hooks.Prompt = func(_ context.Context, message string) (string, error) { return e.Operator.Secret(e.halted, message) }
 		options.Passphrase = func(keyFile string) (string, error) { return e.Operator.Secret(e.halted, "Passphrase for "+keyFile) }
 	}
 	e.pool = remote.NewPool(options)
-	e.fleet = e.Inventory.Open(e.find)
+	e.fleet = e.Inventory.OpenWith(e.find, hooks)
 	e.root = e.newStep(nil, &plan.Step{Action: &plan.SubPlan{Plan: e.Plan}}, "", "")
 	e.root.innerParameters = e.Parameters
 	e.finish = sync.OnceValue(e.end)

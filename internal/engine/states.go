@@ -53,7 +53,11 @@ func (s *Step) Lookup(group string, source terraform.Source, query tfstate.Query
 	if err != nil {
 		return nil, err
 	}
-	return s.Execution.fleet.Fill(group, s.Execution.StateName(source)+query.Address, found, config)
+	targets, err := s.Execution.fleet.Fill(group, s.Execution.StateName(source)+query.Address, found, config)
+	for _, target := range targets {
+		s.Execution.HideValue(value.ListOf(target.Secrets, value.String))
+	}
+	return targets, err
 }
 
 // find answers a query from the state as it is now, unless a terraform step that is still ahead
