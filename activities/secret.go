@@ -1,8 +1,6 @@
 package activities
 
 import (
-	"cmp"
-
 	"starter/internal/engine"
 	"starter/internal/plan"
 	"starter/internal/secret"
@@ -15,6 +13,6 @@ func generateSecret(s *engine.Step, action *plan.Secret) (engine.Outcome, error)
 	if err != nil {
 		return engine.Outcome{}, err
 	}
-	text, err := s.Execution.EstateSecret(cmp.Or(name, s.Name), secret.Generate(action.Format, action.Length))
+	text, err := s.Execution.EstateSecret(name, secret.Generate(action.Format, action.Length))
 	return engine.Valued(value.String(text)), err
 }

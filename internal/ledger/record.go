@@ -91,6 +91,8 @@ type StepEvent struct {
 	// has no hosts). They are given once, in the event that says it is running.
 	Key     outline.Path `json:"key,omitempty"`
 	Targets []string     `json:"targets,omitempty"`
+	// Parts labels, in order, the parts of a step that repeats. It is given with Key.
+	Parts []string `json:"parts,omitempty"`
 	// Message is what a message step says, what a lookup found, or why the step did not succeed
 	// where no one host is the cause.
 	Message string `json:"message,omitempty"`

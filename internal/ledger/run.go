@@ -111,9 +111,7 @@ func (r *Run) Apply(record Record) {
 	case record.Stream != nil:
 		r.work(record.Stream.Unit).Stdout = record.Stream.Blob
 	case record.Result != nil:
-		if work := r.work(record.Result.Unit); record.Result.Attempt >= work.Attempt.Number {
-			work.Result, work.Ended, work.EndedAt, work.Mark = record.Result, r.Seq, record.At, nil
-		}
+		r.result(record.At, record.Result)
 	case record.Mark != nil:
 		r.work(record.Mark.Unit).Mark = record.Mark
 	case record.Sighting != nil:
@@ -169,8 +167,8 @@ func (r *Run) step(at time.Time, event StepEvent) {
 	}
 	if step.Execution != r.Begin.Execution {
 		step.Execution, step.Order, step.Started, step.Ended = r.Begin.Execution, r.Seq, at, time.Time{}
-	} else if event.Key == "" {
-		event.Key, event.Targets = step.Key, step.Targets
+	} else if event.Status != outline.Running {
+		event.Key, event.Targets, event.Parts = step.Key, step.Targets, step.Parts
 	}
 	step.StepEvent = event
 	if event.Status == outline.Running {
@@ -181,6 +179,17 @@ func (r *Run) step(at time.Time, event StepEvent) {
 		step.Started, step.Ended = step.lastStarted, step.lastEnded
 	}
 	step.lastStarted, step.lastEnded = step.Started, step.Ended
+}
+
+func (r *Run) result(at time.Time, result *Result) {
+	work := r.work(result.Unit)
+	if result.Attempt < work.Attempt.Number {
+		return // from a worker that had lost the run
+	}
+	if work.Result == nil || result.Status == outline.Skipped {
+		work.EndedAt = at // otherwise it is the same result, kept for a new input
+	}
+	work.Result, work.Ended, work.Mark = result, r.Seq, nil
 }
 
 func (r *Run) attempt(at time.Time, attempt Attempt) {
