@@ -1,0 +1,192 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"starter/internal/shell"
+)
+
+// maxJobSize bounds a job's text, environment and input together, which the host's shell holds in memory.
+const maxJobSize = 64 << 20
+
+// A Job is one attempt at a command. Run and Key name its claim: of all the calls of Run with
+// those, from any process, at most one starts the command.
+type Job struct {
+	Run, Key string // letters, digits, "-" and "_"
+	RunAs    string
+	// BootID is the boot that was recorded before dispatch. The job never starts under another.
+	BootID string
+	// Fresh says that no earlier call, in any process, can have sent the job. A reboot that is
+	// noticed before it is sent then gives NeverStarted, in place of Unknown.
+	Fresh bool
+	// AttachOnly never starts the job. If nobody has claimed it, nobody ever can.
+	AttachOnly bool
+
+	Script  string   // sh text
+	Program *Program // in place of Script
+	Env     map[string]string
+	Stdin   []byte
+	Dir     string
+
+	// Deadline and Stop each kill the command's processes, and confirm that they are dead.
+	Deadline time.Time
+	Stop     <-chan struct{}
+
+	// Stdout and Stderr get the output from its beginning, each byte once, as it is written.
+	// They and Notice may be nil.
+	Stdout, Stderr io.Writer
+	Notice         func(string)
+}
+
+// A Program is a script file, or a binary, that is put on the host for one job.
+type Program struct {
+	Name      string
+	Content   []byte
+	Arguments []string
+}
+
+// State is how a job ended.
+type State int
+
+// The states.
+const (
+	Exited State = iota + 1
+	TimedOut
+	Stopped
+	Unknown      // it may have run, in whole or in part, or its output is incomplete
+	NeverStarted // and under this claim it never will
+)
+
+func (s State) String() string {
+	return [...]string{"open", "exited", "timed out", "stopped", "unknown", "never started"}[s]
+}
+
+// An Outcome is final. ExitCode is valid for Exited, and is 128 plus the signal for a killed command.
+type Outcome struct {
+	State    State
+	ExitCode int
+	Reason   string
+}
+
+func isNameCharacter(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_'
+}
+
+func checkName(name string) error {
+	if name == "" || len(name) > 120 || strings.ContainsFunc(name, func(r rune) bool { return !isNameCharacter(r) }) {
+		return fmt.Errorf("%q cannot name a file of the journal", name)
+	}
+	return nil
+}
+
+// name is the stem of the job's files in the journal.
+func (j *Job) name() (string, error) {
+	return j.Run + "." + j.Key, errors.Join(checkName(j.Run), checkName(j.Key))
+}
+
+// check refuses what no shell can be given. It never quotes a value, which may be a secret.
+func (j *Job) check() error {
+	texts, size := []string{j.Script, j.Dir}, len(j.Stdin)
+	for name, value := range j.Env {
+		if checkName(name) != nil || strings.Contains(name, "-") || name[0] <= '9' {
+			return fmt.Errorf("%q is not a name for an environment variable; use letters, digits and _, with no digit first", name)
+		}
+		texts = append(texts, value)
+	}
+	if j.Program != nil {
+		texts, size = append(texts, j.Program.Arguments...), size+len(j.Program.Content)
+	}
+	for _, text := range texts {
+		if size += len(text); strings.Contains(text, "\x00") {
+			return errors.New("a command, argument or environment variable cannot hold a NUL byte; pass such data through stdin")
+		}
+	}
+	if size > maxJobSize {
+		return fmt.Errorf("a command with its input may be %d MB at most; upload the data as a file", maxJobSize>>20)
+	}
+	return nil
+}
+
+// text is what the job's own shell runs. It starts with the outputs on descriptors 5 and 6 and the
+// record on 7, and leaves the command none of them. Its pid line says that the command was reached.
+// A program is written to the folder scratch.
+func (j *Job) text(s *session, scratch string) string {
+	var text strings.Builder
+	command := "eval " + shell.Quote(j.Script)
+	text.WriteString("exec >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8>&- 9>&-; ")
+	if j.Program != nil {
+		file := shell.Quote(path.Join(scratch, path.Base(cmp.Or(j.Program.Name, "script"))))
+		content, interpreter := j.Program.prepare()
+		fmt.Fprintf(&text, "mkdir %s && %s >%s && chmod 700 %[3]s || exit; ", shell.Quote(scratch), printing(content), file)
+		command = "exec " + quoteAll(interpreter) + " " + file + " " + quoteAll(j.Program.Arguments)
+	}
+	text.WriteString(`STARTER_SCRIPT=; read -r STARTER_SCRIPT 2>/dev/null </proc/$$/stat; set -- $STARTER_SCRIPT; `)
+	text.WriteString(`echo "pid $$ ${22:--} ." >&7 || exit; exec 7>&-; set --; `)
+	fmt.Fprintf(&text, "umask %s; cd %s 2>/dev/null; ", shell.Quote(s.umask), shell.Quote(s.startDir))
+	if j.Dir != "" {
+		fmt.Fprintf(&text, "cd %s || exit; ", shell.Quote(s.absolute(j.Dir)))
+	}
+	text.WriteString("unset OLDPWD STARTER_SCRIPT; ")
+	for _, name := range slices.Sorted(maps.Keys(j.Env)) {
+		fmt.Fprintf(&text, "export %s=%s; ", name, shell.Quote(j.Env[name]))
+	}
+	if len(j.Stdin) > 0 {
+		text.WriteString(printing(j.Stdin) + " 2>/dev/null | ")
+	}
+	return text.String() + command
+}
+
+// prepare gives the file to write and the words that go before its name. Naming the interpreter, as
+// the kernel would, lets a script run from a noexec file system. A script that a Windows editor has
+// saved could not run as it is, so its BOM and carriage returns go.
+func (p *Program) prepare() (content []byte, interpreter []string) {
+	content = bytes.TrimPrefix(p.Content, []byte("\ufeff"))
+	first, _, _ := bytes.Cut(content, []byte("\n"))
+	if bytes.IndexByte(first, 0) >= 0 {
+		return p.Content, nil
+	}
+	if bytes.HasSuffix(first, []byte("\r")) {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	}
+	line, found := strings.CutPrefix(string(first), "#!")
+	if line = strings.TrimSpace(line); !found || line == "" {
+		return content, []string{"/bin/sh"}
+	}
+	if gap := strings.IndexAny(line, " \t"); gap >= 0 {
+		return content, []string{line[:gap], strings.TrimSpace(line[gap:])}
+	}
+	return content, []string{line}
+}
+
+// printing is a builtin command that prints any bytes.
+func printing(data []byte) string {
+	return "printf %b " + shell.Quote(strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(string(data)))
+}
+
+func quoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = shell.Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// absolute resolves a path of the host as the user's shell would, "~" included.
+func (s *session) absolute(name string) string {
+	switch {
+	case name == "~" || strings.HasPrefix(name, "~/"):
+		return path.Join(s.home, name[1:])
+	case path.IsAbs(name):
+		return path.Clean(name)
+	}
+	return path.Join(s.startDir, name)
+}

@@ -1,0 +1,311 @@
+package remote_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"starter/internal/remote"
+	"starter/internal/sshtest"
+)
+
+const (
+	journal = "/home/deploy/.starter-journal"
+	awaitGo = "until [ -e /tmp/go ]; do sleep 0.05; done"
+	// counted is a command that must not run twice, and that waits in the middle.
+	counted = "echo ran >>/var/tmp/count; echo before; " + awaitGo + "; echo after; exit 9"
+)
+
+func (r *rig) letGo() { r.machine.WriteFile("/tmp/go", "go", 0o644) }
+
+func (r *rig) lives(pid string) bool {
+	stat := r.machine.ReadFile("/proc/" + strings.TrimSpace(pid) + "/stat")
+	return stat != "" && !strings.Contains(stat, ") Z ")
+}
+
+func (r *rig) bootID() string {
+	contact, err := r.host.Connect(r.Context(), "")
+	must(r, err)
+	return contact.BootID
+}
+
+func TestReattaching(t *testing.T) {
+	t.Parallel()
+	for fault, inject := range map[string]func(*sshtest.Host){
+		"cut": (*sshtest.Host).Cut, "black hole": (*sshtest.Host).BlackHole, "sshd restart": (*sshtest.Host).RestartSSHD,
+	} {
+		t.Run(fault, func(t *testing.T) {
+			eachFlavour(t, func(r *rig) {
+				r.restart(remote.Options{KeepAlive: 250 * time.Millisecond})
+				var notices buffer
+				j := job(counted)
+				j.RunAs, j.Notice = "root", func(text string) { _, _ = fmt.Fprintln(&notices, text) }
+				call := r.start(j)
+				eventually(r, "the first line", func() bool { return call.stdout.String() != "" })
+				inject(r.machine)
+				r.letGo()
+				call.exits(9, "before\nafter\n")
+				equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+				contains(r, notices.String(), "connection lost, reconnecting: ")
+			})
+		})
+	}
+}
+
+func TestEveryByteArrivesOnceThroughManyCuts(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		want := r.machine.Run("seq 400000")
+		call := r.start(job("for i in 0 1 2 3; do seq ${i}00001 $((i+1))00000 | tee /dev/stderr; sleep 0.3; done"))
+		for range 8 {
+			time.Sleep(170 * time.Millisecond)
+			r.machine.Cut()
+		}
+		equal(r, call.exits(0, want).stderr.String() == want, true)
+	})
+}
+
+func TestALaterProcessAttaches(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		j := job(counted)
+		j.BootID = r.bootID()
+		ctx, cancel := context.WithCancel(r.Context())
+		ended := make(chan error)
+		go func() { _, err := r.host.Run(ctx, j); ended <- err }()
+		r.machine.AwaitFile("/var/tmp/count")
+		cancel()
+		equal(r, errors.Is(<-ended, context.Canceled), true)
+		must(r, r.pool.Close())
+
+		r.restart(remote.Options{})
+		j.AttachOnly = true
+		call := r.start(j)
+		r.letGo()
+		call.exits(9, "before\nafter\n")
+		r.machine.Reboot()
+		r.start(j).exits(9, "before\nafter\n")
+		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+	})
+}
+
+func TestOfManyClaimantsOneStarts(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		var hosts []*remote.Host
+		for range 4 {
+			r.restart(remote.Options{})
+			r.bootID()
+			hosts = append(hosts, r.host)
+		}
+		for range 15 {
+			j := job("echo >>/tmp/count; echo hi")
+			var calls []*running
+			for _, r.host = range hosts {
+				calls = append(calls, r.start(j))
+			}
+			for _, call := range calls {
+				call.exits(0, "hi\n")
+			}
+		}
+		equal(r, len(r.machine.ReadFile("/tmp/count")), 15)
+	})
+}
+
+func TestARebootIsUnknownAndStartsNothingAgain(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	j := job(counted)
+	j.BootID, j.Fresh = r.bootID(), true
+	call := r.start(j)
+	eventually(t, "the first line", func() bool { return call.stdout.String() != "" })
+	r.machine.Reboot()
+	contains(t, call.ends(remote.Unknown).outcome.Reason, "rebooted")
+	equal(t, call.stdout.String(), "before\n")
+
+	// A crash can also lose the claim, which was never flushed.
+	r.machine.Run("rm -r " + journal)
+	j.Fresh = false
+	r.start(j).ends(remote.Unknown)
+	j.Key, j.Fresh = "unsent", true
+	r.start(j).ends(remote.NeverStarted)
+	equal(t, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+}
+
+func TestAVanishedWrapperIsUnknownOnceItsCommandEnds(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		call := r.start(job("kill -KILL $PPID; " + counted))
+		eventually(r, "the first line", func() bool { return call.stdout.String() != "" })
+		select {
+		case <-call.done:
+			r.Fatal("the job was given up while its command ran")
+		case <-time.After(time.Second):
+		}
+		r.letGo()
+		contains(r, call.ends(remote.Unknown).outcome.Reason, "killed")
+		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+	})
+}
+
+func TestRecordsThatProveNothing(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	bystander := strings.TrimSpace(r.start(job("setsid sleep 600 >/dev/null 2>&1 & echo $!")).ends(remote.Exited).stdout.String())
+	// The ids are a living process's, but the start times are not.
+	claim := fmt.Sprintf("claim 1 %s %s 1 TOKEN .\npid %[2]s 1 .\n", r.bootID(), bystander)
+	plant := func(record string) *running {
+		j := job("echo ran >>/var/tmp/count")
+		r.machine.Run(fmt.Sprintf("printf '%s' >%s/run1.%s.job; chown -R deploy %[2]s", record, journal, j.Key))
+		return r.start(j)
+	}
+	for _, record := range []string{claim, claim + "exit 1", claim + "exit 0 7 8 .", claim + "exit 0 7 8end .\n", "claim 1 ab"} {
+		plant(record).ends(remote.Unknown)
+	}
+	plant(claim + "stop .\n").ends(remote.Stopped)
+	fails(t, plant("claim 2 of another shape .\n").wait().err, "version 2", "newer starter")
+	equal(t, r.lives(bystander), true)
+	equal(t, r.machine.ReadFile("/var/tmp/count"), "")
+}
+
+func TestAHalfSentRequestStartsNothing(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.prints("", "true", "")
+		j := job("echo ran >>/var/tmp/count\n" + strings.Repeat(": padding\n", 30_000))
+		ctx, cancel := context.WithCancel(r.Context())
+		j.Notice = func(string) { cancel() }
+		r.machine.CutAfter(150_000)
+		_, err := r.host.Run(ctx, j)
+		fails(r, err, "canceled")
+
+		j.AttachOnly = true
+		r.start(j).ends(remote.NeverStarted)
+		j.AttachOnly = false
+		r.start(j).ends(remote.NeverStarted)
+		equal(r, r.machine.ReadFile("/var/tmp/count"), "")
+	})
+}
+
+func TestStopKillsTheWholeCommandAndNothingElse(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.prints("", "sleep 600 >/dev/null 2>&1 & echo $! >/tmp/daemon", "")
+		stop := make(chan struct{})
+		j := job(`echo begun; (sh -c 'trap "" TERM; echo $$ >/tmp/stubborn; exec sleep 600' &); sleep 600`)
+		j.Stop = stop
+		call := r.start(j)
+		stubborn := r.machine.AwaitFile("/tmp/stubborn")
+		close(stop)
+		equal(r, call.ends(remote.Stopped).stdout.String(), "begun\n")
+		equal(r, r.lives(stubborn), false)
+		equal(r, r.lives(r.machine.ReadFile("/tmp/daemon")), true)
+
+		j.Stop = nil
+		r.start(j).ends(remote.Stopped)
+		j.Key, j.Stop = "late", stop
+		r.start(j).ends(remote.NeverStarted)
+	})
+}
+
+func TestADeadlineKills(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]string{"setsid": "true", "job control": "mount --bind /dev/null /usr/bin/setsid"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sshtest.Options{Sh: "bash"})
+			r.machine.Run(prepare)
+			for _, padding := range []string{"", strings.Repeat(" ", 40_000)} {
+				j := job("sleep 600 & echo $! >/tmp/pid; wait" + padding)
+				first := r.start(j)
+				pid := r.machine.AwaitFile("/tmp/pid")
+				j.Deadline = time.Now().Add(200 * time.Millisecond)
+				r.start(j).ends(remote.TimedOut)
+				first.ends(remote.TimedOut)
+				equal(t, r.lives(pid), false)
+				r.machine.Run("rm /tmp/pid")
+			}
+		})
+	}
+}
+
+func TestSecretsAreInNoCommandLineAndOnNoDisk(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		j := job(": hunter2; " + counted)
+		j.RunAs, j.Env, j.Stdin = "root", map[string]string{"SECRET": "hunter2"}, []byte("hunter2")
+		call := r.start(j)
+		r.machine.AwaitFile("/var/tmp/count")
+		const search = "grep -rl 'hunte[r]2' /proc/[0-9]*/cmdline $(find /root /home /tmp /var/tmp /var/log -type f) 2>/dev/null; true"
+		equal(r, r.machine.Run(search), "")
+		equal(r, r.machine.Run("cd /root/.starter-journal; stat -c %a . *"), "700\n600\n600\n600\n")
+		r.letGo()
+		call.ends(remote.Exited)
+
+		for _, flush := range []func(){func() { r.prints("", "true", "") }, r.machine.Cut} {
+			j = job("echo hunter2; echo hunter2 >&2")
+			r.start(j).exits(0, "hunter2\n")
+			r.host.Forget(j)
+			flush()
+		}
+		must(r, r.pool.Close())
+		equal(r, r.machine.Run(search+"; find "+journal+" -name 'run1."+j.Key+".*' ! -name '*.job'"), "")
+
+		r.restart(remote.Options{})
+		contains(r, r.start(j).exits(0, "").outcome.Reason, "collected earlier")
+		other := job("true")
+		other.Run = "run10"
+		r.start(other).exits(0, "")
+		must(r, r.host.Prune(r.Context(), "", "run1"))
+		equal(r, r.machine.Run("ls "+journal+" | cut -d. -f1 | uniq"), "run10\n")
+	})
+}
+
+func TestAnotherUserCannotSupplyTheJournal(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.machine.Run(`cd /var/tmp; mkdir -m 777 .starter-journal.2003.0 .starter-journal.2003.2; mkdir -m 700 elsewhere
+			chown app .starter-journal.2003.0; chown homeless elsewhere .starter-journal.2003.2; ln -s elsewhere .starter-journal.2003.1`)
+		j := job("echo ran >>/var/tmp/count")
+		j.RunAs = sshtest.Homeless
+		r.start(j).exits(0, "")
+		equal(r, r.machine.Run("cd /var/tmp; stat -c '%n %a %U' $(dirname $(find . -name '*.job'))"), "./.starter-journal.2003.3 700 homeless\n")
+
+		// The journal is still found when the better places have become free.
+		r.machine.Run("cd /var/tmp; rm -r .starter-journal.2003.[012]")
+		r.restart(remote.Options{})
+		r.start(j).exits(0, "")
+		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+	})
+}
+
+func TestAFullDiskIsSaid(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.machine.Run("mount -t tmpfs -o size=256k,uid=2001,mode=755 small /home/deploy")
+		// The space is free again by the time that the command ends.
+		call := r.start(job("cat /dev/zero >filler; head -c 500000 /dev/zero; rm filler; echo finished >/tmp/finished"))
+		contains(r, call.ends(remote.Unknown).outcome.Reason, "exited with 0", "disk is full")
+		equal(r, r.machine.ReadFile("/tmp/finished"), "finished\n")
+
+		r.machine.Run("cat /dev/zero >/home/deploy/filler; true")
+		j := job("echo ran >>/var/tmp/count")
+		fails(r, r.start(j).wait().err, "nothing was started", "disk may be full")
+		r.machine.Run("rm /home/deploy/filler")
+		r.start(j).exits(0, "")
+		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+	})
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, errors.New("no space left on device") }
+
+func TestTheOutcomeStaysOpenWhenWeCannotGoOn(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	r.restart(remote.Options{Patience: 300 * time.Millisecond})
+	j := job(counted)
+	j.Stdout = fullDisk{}
+	_, err := r.host.Run(t.Context(), j)
+	fails(t, err, "cannot keep the command's output: no space left")
+
+	call := r.start(j)
+	eventually(t, "the first line", func() bool { return call.stdout.String() != "" })
+	r.machine.PowerOff()
+	fails(t, call.wait().err, "no contact for 300ms")
+}

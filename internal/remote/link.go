@@ -1,0 +1,192 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+)
+
+// silentPeriods is how many keepalive periods without a byte mean that a link is dead.
+const silentPeriods = 4
+
+// A link is one authenticated SSH connection.
+type link struct {
+	client  *ssh.Client
+	conn    *watchedConn
+	user    string
+	hostKey string
+
+	life context.Context // its cause says why the link ended
+	end  context.CancelCauseFunc
+
+	sessions atomic.Int32
+	capacity int32 // how many sessions were open when sshd refused another; guarded by Host.dialing
+}
+
+// A watchedConn notes that bytes have arrived. Any byte proves life, since on a slow link a
+// keepalive's reply may queue behind much data.
+type watchedConn struct {
+	net.Conn
+	heard atomic.Bool
+}
+
+func (c *watchedConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if n > 0 {
+		c.heard.Store(true)
+	}
+	return n, err
+}
+
+func (l *link) close(cause error) {
+	l.end(cause)
+	// Behind a jump host, closing is a write, which a dead link can block.
+	go func() { _ = l.conn.Close() }()
+}
+
+func (l *link) closed() bool { return l.life.Err() != nil }
+
+// watch closes the link when it ends or falls silent.
+func (l *link) watch(period time.Duration) {
+	go func() { l.close(unreachable(fmt.Errorf("the connection closed: %w", l.client.Wait()))) }()
+	ticker := time.NewTicker(period)
+	defer ticker.Stop()
+	for silent := 0; ; {
+		select {
+		case <-l.life.Done():
+			l.close(nil)
+			return
+		case <-ticker.C:
+		}
+		if silent++; l.conn.heard.Swap(false) {
+			silent = 0
+		}
+		switch silent {
+		case 1:
+			go func() { _, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil) }()
+		case silentPeriods:
+			l.close(unreachable(fmt.Errorf("the host has been silent for %s", silentPeriods*period)))
+		}
+	}
+}
+
+// during gives a context that also ends with the link.
+func (l *link) during(ctx context.Context) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	stop := context.AfterFunc(l.life, func() { cancel(context.Cause(l.life)) })
+	return ctx, func() { stop(); cancel(nil) }
+}
+
+func (l *link) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	ctx, done := l.during(ctx)
+	defer done()
+	conn, err := l.client.DialContext(ctx, network, address)
+	var refusal *ssh.OpenChannelError
+	switch {
+	case err == nil:
+		return conn, nil
+	case errors.As(err, &refusal) && refusal.Reason == ssh.Prohibited:
+		return nil, fmt.Errorf("sshd does not forward connections to %s; see AllowTcpForwarding and PermitOpen in its sshd_config", address)
+	case ctx.Err() != nil:
+		err = context.Cause(ctx)
+	}
+	return nil, unreachable(err)
+}
+
+func (h *Host) liveLinks() []*link {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.links = slices.DeleteFunc(h.links, (*link).closed)
+	return slices.Clone(h.links)
+}
+
+// addLink dials, unless a try has failed since the caller began to wait: all who waited share that
+// failure, so that a hundred hosts behind a dead jump host do not time out one after another.
+// The caller holds h.dialing.
+func (h *Host) addLink(ctx context.Context, waitingSince time.Time) (*link, error) {
+	if h.failedAt.After(waitingSince) {
+		return nil, h.dialError
+	}
+	l, err := h.pool.connect(ctx, h.endpoint)
+	if err != nil {
+		if ctx.Err() == nil {
+			h.dialError, h.failedAt = err, time.Now()
+		}
+		return nil, err
+	}
+	go l.watch(h.pool.options.KeepAlive)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.links = append(h.links, l)
+	return l, nil
+}
+
+func (h *Host) anyLink(ctx context.Context) (*link, error) {
+	since := time.Now()
+	if err := h.dialing.enter(ctx); err != nil {
+		return nil, err
+	}
+	defer h.dialing.leave()
+	if links := h.liveLinks(); len(links) > 0 {
+		return links[0], nil
+	}
+	return h.addLink(ctx, since)
+}
+
+// openChannel opens a session on a link that has room for one, or else on a new link.
+func (h *Host) openChannel(ctx context.Context) (*link, ssh.Channel, error) {
+	since := time.Now()
+	if err := h.dialing.enter(ctx); err != nil {
+		return nil, nil, err
+	}
+	defer h.dialing.leave()
+	for _, l := range h.liveLinks() {
+		if l.sessions.Load() >= l.capacity {
+			continue
+		}
+		if channel, err := l.openChannel(ctx); err == nil || ctx.Err() != nil {
+			return l, channel, err
+		}
+	}
+	l, err := h.addLink(ctx, since)
+	if err != nil {
+		return nil, nil, err
+	}
+	channel, err := l.openChannel(ctx)
+	if err != nil {
+		l.close(err)
+	}
+	return l, channel, err
+}
+
+func (l *link) openChannel(ctx context.Context) (ssh.Channel, error) {
+	ctx, done := l.during(ctx)
+	defer done()
+	channel, err := await(ctx, func() (ssh.Channel, error) {
+		channel, requests, err := l.client.OpenChannel("session", nil)
+		if err != nil {
+			return nil, err
+		}
+		l.sessions.Add(1)
+		go func() {
+			ssh.DiscardRequests(requests)
+			l.sessions.Add(-1)
+		}()
+		return channel, nil
+	})
+	var refusal *ssh.OpenChannelError
+	if errors.As(err, &refusal) {
+		l.capacity = l.sessions.Load()
+		return nil, fmt.Errorf("sshd allows no session (%s); see MaxSessions in its sshd_config", excerpt(refusal.Message))
+	}
+	if err != nil {
+		return nil, unreachable(err)
+	}
+	return channel, nil
+}

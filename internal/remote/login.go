@@ -1,0 +1,261 @@
+package remote
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"starter/internal/shell"
+)
+
+const (
+	// The doubled space keeps the signal from matching an error that quotes the command.
+	announce    = "echo starter-shell  is ready"
+	readySignal = "starter-shell is ready\n"
+	sudoPrompt  = "[starter-sudo-password]"
+	rawTerminal = "stty raw -echo -iexten"
+
+	plainShell = announce + "; exec /bin/sh"
+	// Behind pipes and in a session of its own, the shell survives the terminal's hang-up.
+	shellOnTerminal = rawTerminal + "; " + announce + "; cat | { setsid /bin/sh 2>&1 | cat; kill $$; }"
+
+	// shellTimeout allows for slow profiles, and for a sudo that waits on DNS or a directory.
+	shellTimeout = time.Minute
+)
+
+var errNeedsTerminal = errors.New("sudo requires a terminal")
+
+func (h *Host) openSession(ctx context.Context, a *account) (*session, error) {
+	s, err := h.login(ctx, a, false)
+	if errors.Is(err, errNeedsTerminal) {
+		return h.login(ctx, a, true)
+	}
+	return s, err
+}
+
+func (h *Host) sudoPassword() string { return cmp.Or(h.endpoint.SudoPassword, h.endpoint.Password) }
+
+// escalation gives the words that run a command as another user.
+func (h *Host) escalation(runAs string) []string {
+	if len(h.endpoint.RunAsCommand) > 0 {
+		return append(slices.Clone(h.endpoint.RunAsCommand), runAs)
+	}
+	sudo := cmp.Or(h.endpoint.SudoExecutable, "sudo")
+	if h.sudoPassword() == "" {
+		return []string{sudo, "-n", "-H", "-u", runAs, "--"}
+	}
+	return []string{sudo, "-S", "-p", sudoPrompt, "-H", "-u", runAs, "--"}
+}
+
+func (h *Host) login(ctx context.Context, a *account, terminal bool) (*session, error) {
+	var escalation []string
+	p, err := h.startProcess(ctx, func(loginUser string) []string {
+		if a.runAs != "" && a.runAs != loginUser {
+			escalation = h.escalation(a.runAs)
+		}
+		if terminal {
+			return append(escalation, "/bin/sh", "-c", shellOnTerminal)
+		}
+		return append(escalation, "/bin/sh", "-c", plainShell)
+	}, terminal)
+	if err != nil {
+		return nil, err
+	}
+	greeted := make(chan struct{})
+	s := newSession(a, p, greeted)
+	ctx, cancel := context.WithTimeoutCause(ctx, shellTimeout, unreachable(fmt.Errorf(
+		"logged in, but no shell started within %s; a profile or sudo may be waiting for input", shellTimeout)))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { s.close(context.Cause(ctx)) })()
+
+	g := &greeting{session: s, password: h.sudoPassword()}
+	heardAll := make(chan struct{})
+	go func() {
+		defer close(heardAll)
+		_ = g.listen(bufio.NewReaderSize(p.stderr, 256))
+		_, _ = io.Copy(io.Discard, p.stderr)
+	}()
+	if err := g.listen(s.output); err != nil {
+		select {
+		case <-heardAll:
+		case <-s.life.Done():
+		}
+		err = g.explain(escalation, a.runAs, terminal || h.endpoint.Local)
+		s.close(err)
+		return nil, err
+	}
+	g.finish()
+	close(greeted)
+	if err := s.introduce(ctx, h.setup(a.runAs, escalation != nil)); err != nil {
+		s.close(err)
+		return nil, err
+	}
+	return s, nil
+}
+
+// newSession puts pipes before the process, because an SSH channel cannot be interrupted.
+func newSession(a *account, p *process, greeted <-chan struct{}) *session {
+	requests, input := io.Pipe()
+	output, replies := io.Pipe()
+	s := &session{account: a, input: input, output: bufio.NewReaderSize(output, 32<<10), contact: Contact{HostKey: p.hostKey}}
+	s.life, s.close = context.WithCancelCause(p.life)
+	context.AfterFunc(s.life, func() {
+		_, _ = requests.Close(), output.Close()
+		p.hangUp()
+	})
+	go func() {
+		_, err := io.Copy(p.stdin, requests)
+		_ = requests.CloseWithError(err)
+	}()
+	go func() {
+		_, err := io.Copy(replies, p.stdout)
+		_ = replies.CloseWithError(err)
+		// A shell that ends while idle has no reader to notice. Before its greeting, login explains the end.
+		select {
+		case <-greeted:
+			_ = s.lost(cmp.Or(err, io.EOF))
+		case <-s.life.Done():
+		}
+	}()
+	return s
+}
+
+// setup is the shell text that settles where a new shell lives.
+func (h *Host) setup(runAs string, escalated bool) string {
+	switch {
+	case escalated:
+		home := ""
+		// Not every run-as command sets HOME. Only a plain name may follow a tilde unquoted.
+		if checkName(strings.ReplaceAll(runAs, ".", "")) == nil {
+			home = "_home=~" + runAs + "; case $_home in /*) export HOME=\"$_home\";; esac; "
+		}
+		return home + `_chosen=''; cd "$HOME" || cd /`
+	case h.endpoint.Local:
+		return "_chosen=" + shell.Quote(h.pool.options.LocalJournal)
+	}
+	return "_chosen=''"
+}
+
+func (s *session) introduce(ctx context.Context, setup string) error {
+	if _, err := s.Write([]byte(shellLibrary() + setup + "\n")); err != nil {
+		return err
+	}
+	return s.exchange(ctx, "_hello "+rand.Text()+"; _end 0", func() error {
+		text, _, err := s.textFrame()
+		if err != nil {
+			return err
+		}
+		facts := strings.Split(text, "\n")
+		if len(facts) < 6 {
+			return fmt.Errorf("/bin/sh on the host is not a POSIX shell: %s", excerpt(text))
+		}
+		// What a profile's background job has printed meanwhile comes first.
+		facts = facts[len(facts)-6:]
+		s.contact.BootID, s.pid, s.umask, s.home, s.startDir = bootWord(facts[0]), facts[1], facts[2], facts[3], facts[4]
+		if s.contact.BootID == "" {
+			return errors.New("the host has no boot id, so a reboot could not be noticed; mount /proc there")
+		}
+		return nil
+	})
+}
+
+func bootWord(id string) string {
+	return strings.Map(func(r rune) rune {
+		if isNameCharacter(r) {
+			return r
+		}
+		return -1
+	}, id)
+}
+
+// A greeting is all that a host says before its shell is ready: profiles, and sudo.
+type greeting struct {
+	session  *session
+	password string
+
+	mu       sync.Mutex
+	said     []string
+	prompts  int
+	finished bool
+}
+
+// listen reads until the shell is ready, and answers sudo's prompt.
+func (g *greeting) listen(source *bufio.Reader) error {
+	var heard []byte
+	defer func() {
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		g.said = append(g.said, strings.ReplaceAll(string(heard), sudoPrompt, ""))
+	}()
+	for {
+		c, err := source.ReadByte()
+		if err != nil {
+			return err
+		}
+		if heard = append(heard, c); len(heard) > 8<<10 {
+			heard = heard[4<<10:]
+		}
+		switch {
+		case endsWith(heard, readySignal):
+			return nil
+		case endsWith(heard, sudoPrompt):
+			g.answer()
+		}
+	}
+}
+
+func endsWith(data []byte, suffix string) bool {
+	return len(data) >= len(suffix) && string(data[len(data)-len(suffix):]) == suffix
+}
+
+func (g *greeting) answer() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.prompts++; g.finished {
+		return
+	}
+	if g.prompts > 1 {
+		// Another try would only count towards locking the account.
+		g.session.close(errors.New("sudo did not accept the password; check sudo-password in the inventory"))
+		return
+	}
+	_, _ = g.session.Write([]byte(g.password + "\n"))
+}
+
+func (g *greeting) finish() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.finished = true
+}
+
+// explain says why no shell started.
+func (g *greeting) explain(escalation []string, runAs string, lastTry bool) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	said := excerpt(strings.Join(g.said, "\n"))
+	switch {
+	case g.session.closed():
+		return context.Cause(g.session.life)
+	case said == "":
+		return unreachable(errors.New("the connection closed before a shell started"))
+	case strings.Contains(said, bootingNotice):
+		return unreachable(errors.New(said))
+	case escalation == nil:
+		return refused(fmt.Errorf("logged in, but /bin/sh did not start: %s", said))
+	case !lastTry && strings.Contains(said, "must have a tty"):
+		return errNeedsTerminal
+	}
+	remedy := "the login user needs a rule that allows /bin/sh as " + runAs
+	if g.password == "" {
+		remedy += ", with NOPASSWD or with sudo-password in the inventory"
+	}
+	return refused(fmt.Errorf("%s refused to run /bin/sh as %s: %s; %s", escalation[0], runAs, said, remedy))
+}

@@ -1,0 +1,126 @@
+// Package remote runs commands and moves files on hosts, over SSH or on this machine.
+//
+// A host gets one connection, and one long-lived sh for each user. Commands go through a journal on
+// the host (docs/journal.md), so that each starts at most once and outlives the connection.
+// A context's end only detaches from a command; Job.Stop and Job.Deadline are what kill it.
+// Everything here is safe for concurrent use.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"starter/internal/remote/hostkeys"
+	"starter/internal/remote/sshconfig"
+)
+
+const (
+	// maxHandshakes keeps a large fleet from starving its own handshakes of processor time.
+	maxHandshakes = 128
+	// maxHandshakesPerServer stays below the 10 at which sshd's MaxStartups drops connections.
+	maxHandshakesPerServer = 8
+	closeTimeout           = 10 * time.Second
+)
+
+// Endpoint says how to reach a host. What is left empty comes from the SSH configuration.
+type Endpoint struct {
+	Name  string // for messages only
+	Local bool   // this machine, with no SSH
+
+	Host, User, Password string
+	PrivateKey           string // a path
+	KeyData              string // a private key itself
+	ProxyJump            string // [user@]host[:port], several separated by commas
+	Port                 int
+	HostKeyCheck         *bool
+	SkipSSHConfig        bool
+	ConnectTimeout       time.Duration
+
+	SudoPassword   string // Password, if empty
+	SudoExecutable string
+	RunAsCommand   []string // replaces sudo; the user and the command are appended
+	TmpDir         string   // where script files are put, in place of the journal
+
+	// Machine is the identity that Terraform's state gives. With one, the host key is pinned on first
+	// contact and known_hosts has no say.
+	Machine string
+}
+
+// Pins remembers the host key of each machine.
+type Pins interface {
+	Pin(machine string) (key string, found bool, err error)
+	SetPin(machine, key string) error
+}
+
+// Options configures a Pool.
+type Options struct {
+	Pins Pins
+	// Passphrase asks for an encrypted key's passphrase, one call at a time. Nil means that nobody can be asked.
+	Passphrase func(keyFile string) (string, error)
+	// LocalJournal is the folder for the journal of localhost.
+	LocalJournal string
+	// KeepAlive is how often an idle connection is probed; four silent periods end it. The default is 5 s.
+	KeepAlive time.Duration
+	// Patience is how long work in progress waits for a lost host to return. The default is 5 min.
+	Patience time.Duration
+}
+
+// A Pool holds the connections of one run.
+type Pool struct {
+	options    Options
+	config     func() (*sshconfig.Config, error)
+	keys       keyring
+	handshakes gate
+
+	hosts      memo[string, *Host]
+	servers    memo[string, gate]
+	knownHosts memo[string, func() (*hostkeys.Database, error)]
+
+	life context.Context
+	end  context.CancelCauseFunc
+}
+
+// NewPool does no I/O.
+func NewPool(options Options) *Pool {
+	options.KeepAlive = cmp.Or(options.KeepAlive, 5*time.Second)
+	options.Patience = cmp.Or(options.Patience, 5*time.Minute)
+	p := &Pool{options: options, config: sync.OnceValues(sshconfig.Load), handshakes: make(gate, maxHandshakes)}
+	p.keys.ask = options.Passphrase
+	p.life, p.end = context.WithCancelCause(context.Background())
+	return p
+}
+
+// Host does no I/O. Endpoints that differ only in Name share one Host.
+func (p *Pool) Host(endpoint Endpoint) *Host {
+	identity := endpoint
+	identity.Name, identity.HostKeyCheck = "", nil
+	key := fmt.Sprintf("%#v", identity)
+	if endpoint.HostKeyCheck != nil {
+		key += fmt.Sprint(*endpoint.HostKeyCheck)
+	}
+	return p.hosts.get(key, func() *Host { return &Host{pool: p, endpoint: endpoint, dialing: make(gate, 1)} })
+}
+
+// Close removes the output of forgotten jobs, and then closes every connection. Commands that are
+// still running go on. The error names the hosts on which output had to be left.
+func (p *Pool) Close() error {
+	ctx, cancel := context.WithTimeout(p.life, closeTimeout)
+	defer cancel()
+	hosts := p.hosts.values()
+	errs := make([]error, len(hosts))
+	var leaving sync.WaitGroup
+	for i, host := range hosts {
+		leaving.Go(func() { errs[i] = host.tidy(ctx) })
+	}
+	leaving.Wait()
+	for _, host := range hosts {
+		host.Drop()
+	}
+	p.end(errClosed)
+	p.keys.close()
+	return errors.Join(errs...)
+}

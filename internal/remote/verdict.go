@@ -1,0 +1,147 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"starter/internal/shell"
+)
+
+// drainTime is how long output may still trickle into its file after the wrapper has died.
+const drainTime = 5 * time.Second
+
+// watch looks at the job once and does what is due. The outcome is zero while the job is open.
+// launching says that our own request to start it is still unanswered.
+func (f *follower) watch(ctx context.Context, launching bool) (Outcome, error) {
+	s, rec, err := f.lookInTurn(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer s.release()
+	f.noticeHalt()
+	switch {
+	case !rec.exists:
+		return f.unclaimed(ctx, s, launching)
+	case rec.void && f.halt == TimedOut:
+		return Outcome{State: TimedOut, Reason: "the time ran out before the command started"}, nil
+	case rec.void:
+		return Outcome{State: NeverStarted, Reason: "the command was called off before it started"}, nil
+	case rec.token == "":
+		return unknown("the command's record on the host is damaged"), nil
+	}
+
+	sameBoot := rec.boot == s.contact.BootID
+	running := !rec.exited && (rec.lives(rec.wrapper) || rec.lives(rec.leader))
+	switch {
+	case running && f.halt != 0 && rec.stop == 0:
+		// The record decides between a stop and an exit that race, alike for all who attach.
+		return f.note(ctx, s, map[State]string{TimedOut: "timeout", Stopped: "stop"}[f.halt])
+	case sameBoot && rec.stop != 0 && !rec.dead && rec.leader != 0:
+		return f.kill(ctx, s, rec)
+	case running || f.out.behind || f.err.behind:
+		return Outcome{}, nil
+	}
+
+	whole := f.out.ended && f.err.ended
+	if !whole && sameBoot && f.draining(rec) {
+		return Outcome{}, nil
+	}
+	if rec.exited && !rec.ended && rec.lives(rec.wrapper) {
+		if _, err := s.call(ctx, fmt.Sprintf("_release %d %d %d", rec.wrapper, rec.pumps[0], rec.pumps[1])); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return verdict(rec, whole, sameBoot), nil
+}
+
+func (f *follower) lookInTurn(ctx context.Context) (*session, record, error) {
+	turn := f.host.account(f.job.RunAs).watching
+	if err := turn.enter(ctx); err != nil {
+		return nil, record{}, err
+	}
+	defer turn.leave()
+	s, err := f.host.acquire(ctx, f.job.RunAs)
+	if err != nil {
+		return nil, record{}, err
+	}
+	rec, err := f.look(ctx, s)
+	return s, rec, err
+}
+
+// verdict judges a job of which nothing more will be learned. whole says that all its output has come.
+func verdict(rec record, whole, sameBoot bool) Outcome {
+	switch {
+	case rec.dead && rec.stop != 0:
+		return Outcome{State: rec.stop}
+	case !rec.exited && !sameBoot:
+		return unknown("the host rebooted while the command was running")
+	case !rec.exited:
+		return unknown("the shell that was to record the command's result has been killed")
+	case rec.leader == 0:
+		return Outcome{State: NeverStarted, Reason: fmt.Sprintf(
+			"the command could not be set up on the host (status %d); its disk may be full, or tmpdir not writable", rec.exitCode)}
+	case rec.stop != 0:
+		return Outcome{State: rec.stop}
+	case whole:
+		return Outcome{State: Exited, ExitCode: rec.exitCode}
+	case rec.forgotten:
+		return Outcome{State: Exited, ExitCode: rec.exitCode, Reason: "its output was collected earlier, and removed from the host"}
+	case rec.cut && sameBoot:
+		return unknown(fmt.Sprintf("the command exited with %d, but part of its output could not be written: the host's disk is full or failing", rec.exitCode))
+	}
+	return unknown(fmt.Sprintf("the command exited with %d, but part of its output was lost on the host", rec.exitCode))
+}
+
+func unknown(reason string) Outcome { return Outcome{State: Unknown, Reason: reason} }
+
+// draining reports whether the rest of an exited command's output may yet reach its files.
+func (f *follower) draining(rec record) bool {
+	if !rec.exited || rec.ended || rec.cut || rec.forgotten {
+		return false
+	}
+	if f.orphaned.IsZero() || rec.lives(rec.wrapper) {
+		f.orphaned = time.Now()
+	}
+	return time.Since(f.orphaned) < drainTime
+}
+
+func (f *follower) unclaimed(ctx context.Context, s *session, launching bool) (Outcome, error) {
+	switch {
+	case f.rebooted(s) && f.sent:
+		// The journal is not flushed to disk, so a crash can take a claim with it.
+		return unknown("the host rebooted at about the time when the command was sent"), nil
+	case f.rebooted(s):
+		return Outcome{State: NeverStarted, Reason: "the host rebooted before the command was sent"}, nil
+	case f.claimed:
+		return unknown("the command's record has been removed from the host"), nil
+	case launching && f.halt == 0:
+		return Outcome{}, nil
+	}
+	// A request that is still on its way must find the claim taken.
+	return f.note(ctx, s, fmt.Sprint("void ", journalVersion))
+}
+
+// note adds a line to the record. The next look shows what came of it.
+func (f *follower) note(ctx context.Context, s *session, line string) (Outcome, error) {
+	if _, err := s.call(ctx, "_note "+shell.Quote(f.name)+" '"+line+" .'"); err != nil {
+		return Outcome{}, fmt.Errorf("cannot write the journal on the host: %w", err)
+	}
+	return Outcome{}, nil
+}
+
+func (f *follower) kill(ctx context.Context, s *session, rec record) (Outcome, error) {
+	survivors, err := s.kill(ctx, rec)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if survivors {
+		return unknown(fmt.Sprintf("processes of group %d are alive even after SIGKILL; they may belong to another user, or hang on a device", rec.leader)), nil
+	}
+	return f.note(ctx, s, "dead")
+}
+
+func (s *session) kill(ctx context.Context, rec record) (survivors bool, err error) {
+	printed, err := s.call(ctx, fmt.Sprintf("_kill %d %s >/dev/null 2>&1 || echo survivors", rec.leader, shell.Quote(rec.started)))
+	return printed != "", err
+}
