@@ -15,7 +15,8 @@ func (v *view) choices() []choice {
 	if v.supersededBy != "" || v.status.Done() || v.status == outline.Pending {
 		return nil
 	}
-	resume, cancel := "starter resume "+v.ID, "starter cancel "+v.ID
+	resume := "starter resume " + v.ID
+	answers := []choice{{"To go ahead", "starter approve " + v.ID}, {"To refuse", "starter cancel " + v.ID}}
 	var unknown, changed []ledger.Unit
 	asked := false
 	for _, s := range v.steps {
@@ -34,6 +35,8 @@ func (v *view) choices() []choice {
 	switch {
 	case v.lost:
 		return []choice{{"To reattach and carry on", resume}}
+	case v.status == outline.Running && asked:
+		return answers
 	case v.status == outline.Running:
 		return []choice{{"To follow its output", "starter logs -f " + v.ID}}
 	}
@@ -49,7 +52,7 @@ func (v *view) choices() []choice {
 			choice{"To keep what was done", resume + v.flags(ledger.Keep, changed)})
 	}
 	if asked {
-		choices = append(choices, choice{"To go ahead", "starter approve " + v.ID}, choice{"To refuse", cancel})
+		choices = append(choices, answers...)
 	}
 	if len(choices) == 0 {
 		return []choice{{"To carry on from there", resume}}

@@ -48,8 +48,8 @@ func TestDocumentListsStepsInPlanOrder(t *testing.T) {
 		outline.Step{Name: "each", Kind: outline.KindGroup, Repeats: true, Steps: commands("x")},
 		outline.Step{Name: "off", Kind: outline.KindGroup, Steps: commands("y")}, outline.Step{Name: "later"})
 	r.end("off", outline.Skipped)
-	r.start("each")
-	for _, part := range []outline.Path{"each[b]", "each[a]"} {
+	r.event(ledger.StepEvent{Path: "each", Status: outline.Running, Parts: []string{"b", "a"}})
+	for _, part := range []outline.Path{"each[a]", "each[b]"} {
 		r.start(part)
 		r.whole(part+"/x", "web1")
 		r.end(part, outline.Succeeded)

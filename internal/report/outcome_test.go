@@ -66,7 +66,7 @@ func TestTenThousandFailuresFitOnAScreen(t *testing.T) {
 func TestBlameGoesToTheInnerStep(t *testing.T) {
 	r := record(t, outline.Step{Name: "roll", Kind: outline.KindGroup, Repeats: true, Steps: commands("drain", "restart")},
 		outline.Step{Name: "after", Kind: outline.KindGroup, Steps: commands("one", "two")})
-	r.start("roll")
+	r.event(ledger.StepEvent{Path: "roll", Status: outline.Running, Parts: []string{"1", "2"}})
 	r.start("roll[1]")
 	r.event(ledger.StepEvent{Path: "roll[1]/drain", Status: outline.Running, Key: "roll/drain", Targets: []string{"web1"}})
 	r.dispatch("roll/drain", "web1").settle(outline.Unknown, "the host rebooted")
@@ -76,7 +76,7 @@ func TestBlameGoesToTheInnerStep(t *testing.T) {
 	r.finish(outline.Unknown)
 	text := r.show(r.Outcome)
 	equal(t, strings.Count(text, "Step "), 1)
-	says(t, text, "Step roll[1]/drain has an unknown outcome on web1", "the host rebooted", "Never ran: roll[1]/restart, after\n",
+	says(t, text, "Step roll[1]/drain has an unknown outcome on web1", "the host rebooted", "Never ran: roll[1]/restart, roll[2], after\n",
 		"starter resume run1 --redo roll/drain@web1\n", "starter resume run1 --skip roll/drain@web1\n")
 }
 
@@ -99,6 +99,7 @@ func TestDecisions(t *testing.T) {
 	r.start("provision", "")
 	r.Add(ledger.Record{Mark: &ledger.Mark{Unit: ledger.Unit{Step: "provision"}, Status: outline.Waiting, Message: "would delete:\n  vm.a", Question: true}})
 	r.end("provision", outline.Waiting)
+	says(t, r.show(r.Outcome), "is running", "starter approve run1\n")
 	r.finish(outline.Waiting)
 	text := r.show(r.Outcome)
 	says(t, text, "Step provision waits for a decision\n", "would delete:", "vm.a", "starter approve run1\n", "starter cancel run1\n")

@@ -18,6 +18,7 @@ type step struct {
 	kept, caught   bool
 	started, ended time.Time
 	units          []unit
+	parts          []string
 	parent         *step
 	inner          []*step
 	// doneEarlier is set on a pending step that an earlier execution finished.
@@ -90,17 +91,6 @@ func (s *step) note() string {
 }
 
 func (v *view) layOut() {
-	parts := map[outline.Path][]outline.Path{}
-	for path, recorded := range v.Steps {
-		whole, _, part := path.Split()
-		// Hosts may fall into other batches each time, so only the whole's latest parts count.
-		if of := v.Steps[whole]; part != "" && (of == nil || of.Execution == recorded.Execution) {
-			parts[whole] = append(parts[whole], path)
-		}
-	}
-	for _, paths := range parts {
-		slices.SortFunc(paths, func(a, b outline.Path) int { return cmp.Compare(v.Steps[a].Order, v.Steps[b].Order) })
-	}
 	var add func(*step, outline.Path, outline.Step)
 	add = func(parent *step, path outline.Path, planned outline.Step) {
 		s := &step{path: path, kind: planned.Kind, parent: parent}
@@ -109,10 +99,10 @@ func (v *view) layOut() {
 		if parent != nil {
 			parent.inner = append(parent.inner, s)
 		}
-		if len(parts[path]) > 0 && !s.started.IsZero() {
-			for _, part := range parts[path] {
-				add(s, part, planned)
-			}
+		for _, part := range s.parts {
+			add(s, path.Part(part), planned)
+		}
+		if len(s.parts) > 0 {
 			return
 		}
 		for _, inner := range planned.Steps {
@@ -145,7 +135,7 @@ func (v *view) fill(s *step) {
 		return
 	}
 	s.status, s.message, s.kept, s.units = recorded.Status, recorded.Message, recorded.Kept || !present, units
-	s.started, s.ended, s.caught = recorded.Started, recorded.Ended, recorded.Caught
+	s.started, s.ended, s.caught, s.parts = recorded.Started, recorded.Ended, recorded.Caught, recorded.Parts
 	switch {
 	case s.status != outline.Running || present && v.status == outline.Running:
 	case !present || stands && len(units) > 0:
