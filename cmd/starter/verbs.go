@@ -19,5 +19,7 @@ func verbs() []func(*globals) *cobra.Command {
 		newValidateCommand,
 		newGraphCommand,
 		newInitCommand,
+		newInventoryCommand,
+		newGroupCommand,
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"starter/internal/diag"
 	"starter/internal/value"
@@ -19,8 +20,10 @@ func (t *Target) Options() value.Fields {
 }
 
 // Config is shaped like an inventory's config. It holds the target's secrets.
-func (t *Target) Config() value.Value {
-	return value.Map(value.Fields{"transport": value.String(t.Transport), t.Transport: value.Map(t.Options())})
+func (t *Target) Config() value.Value { return t.config(t.Options()) }
+
+func (t *Target) config(options value.Fields) value.Value {
+	return value.Map(value.Fields{"transport": value.String(t.Transport), t.Transport: value.Map(options)})
 }
 
 // Setting is one thing that is known of a target, and where it came from.
@@ -57,9 +60,26 @@ func (t *Target) Settings() []Setting {
 	return settings
 }
 
+// Detail is the target as `bolt inventory show --detail` gives it, but with its secrets masked.
+func (t *Target) Detail() value.Value {
+	options := value.Fields{}
+	for key, given := range t.options {
+		options[key] = t.maskedOption(key, given.value)
+	}
+	detail := value.Fields{
+		"name": value.String(t.Name), "uri": {}, "config": t.config(options),
+		"alias": value.ListOf(t.Aliases, value.String), "features": value.ListOf(t.Features, value.String), "groups": value.ListOf(t.Groups, value.String),
+		"vars": masked(value.Map(t.Vars), t.Secrets), "facts": masked(value.Map(t.Facts), t.Secrets), "plugin_hooks": masked(value.Map(t.PluginHooks), t.Secrets),
+	}
+	if t.URI != "" {
+		detail["uri"] = value.String(t.URI)
+	}
+	return value.Map(detail)
+}
+
 // maskedOption goes by the option, so that a user who has their name for a password is still shown.
 func (t *Target) maskedOption(key string, given *node) value.Value {
-	if key == "password" || key == "sudo-password" || key == "private-key" && t.Endpoint.KeyData != "" {
+	if strings.Contains(key, "pass") || key == "private-key" && t.Endpoint.KeyData != "" {
 		return value.String(maskText)
 	}
 	return masked(given.value(), given.secrets(nil))

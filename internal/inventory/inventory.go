@@ -3,6 +3,7 @@ package inventory
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -116,6 +117,20 @@ func (inv *Inventory) localNames() []string {
 
 // GroupNames returns the groups' names in order, "all" among them.
 func (inv *Inventory) GroupNames() []string { return slices.Sorted(maps.Keys(inv.groups)) }
+
+// Source is the file that was read, or "$BOLT_INVENTORY", or "".
+func (inv *Inventory) Source() string { return inv.root.pos.File }
+
+// UnreadGroups says why GroupNames is incomplete, if a reference that stands for groups has failed.
+func (inv *Inventory) UnreadGroups() error {
+	var failures []error
+	inv.root.walk(func(g *group) {
+		for _, s := range g.sources {
+			failures = append(failures, s.err)
+		}
+	})
+	return errors.Join(failures...)
+}
 
 // IsAddress reports whether a word that names nothing may be dialled. A plain word may not:
 // it is more likely a mistyped group than a host.

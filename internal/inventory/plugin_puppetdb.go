@@ -18,6 +18,19 @@ func (f *Fleet) PuppetDB(ctx context.Context, instance string) (*puppetdb.Client
 	return f.resolver.puppetDB(ctx, instance)
 }
 
+// Query returns the certnames that --query selects. Text that is a JSON list is an AST query, and any other is PQL.
+func (f *Fleet) Query(ctx context.Context, text string) ([]string, error) {
+	client, err := f.PuppetDB(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	query, _ := value.ParseJSON([]byte(text))
+	if query.Kind() != value.KindList {
+		query = value.String(text)
+	}
+	return client.Certnames(ctx, query)
+}
+
 func (r *resolver) puppetDB(ctx context.Context, instance string) (*puppetdb.Client, error) {
 	given := r.project.puppetDB
 	if instance != "" {

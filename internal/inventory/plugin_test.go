@@ -235,6 +235,10 @@ groups:
 	} {
 		wantText(t, selected(t, fleet, group), "inventory.yaml:", want)
 	}
+	for query, want := range map[string]string{"nodes {}": "[a.example b.example] <nil>", `["from", "nodes"]`: "[c.example] <nil>"} {
+		names, err := fleet.Query(t.Context(), query)
+		wantText(t, fmt.Sprint(names, err), want)
+	}
 	if err := os.Remove(authority); err != nil {
 		t.Fatal(err)
 	}

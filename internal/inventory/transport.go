@@ -11,6 +11,9 @@ import (
 	"starter/internal/value"
 )
 
+// theURI is where the settings in a target's URI are said to come from.
+const theURI = "the URI"
+
 func transports() []string {
 	return []string{"ssh", "local", "winrm", "docker", "podman", "lxd", "jail", "pcp", "remote"}
 }
@@ -32,7 +35,9 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 	if address == "" && t.Endpoint.Machine == "" {
 		transport.text = named.transport
 	}
-	if transport.text == "" {
+	if transport.text != "" {
+		transport.pos.File = theURI
+	} else {
 		// The default for localhost outranks a group's transport, but not the target's own.
 		from := configs
 		if transport.text = "ssh"; t.Name == localhost && t.Endpoint.Machine == "" {
@@ -50,6 +55,9 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 	t.Transport, t.chosenAt = transport.text, transport.pos
 	if transport.text != "ssh" && transport.text != "local" {
 		problem := diag.Problem{Pos: transport.pos, Cause: fmt.Sprintf("the transport %q is not supported", transport.text), Remedy: "the transports that work are ssh and local"}
+		if problem.File == theURI {
+			problem.Pos = t.mentions[0].pos
+		}
 		if !slices.Contains(transports(), transport.text) {
 			problem.Remedy = diag.Suggest(transport.text, transports()[:2])
 		}
@@ -68,7 +76,7 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 	s.SudoPassword = cmp.Or(s.SudoPassword, s.Password)
 	for key, part := range map[string]value.Value{"host": value.String(given.host), "port": value.Int(given.port), "user": value.String(given.user), "password": value.String(given.password)} {
 		if !s.Local && (part.Str() != "" || part.Int() != 0) {
-			s.options[key] = field{key, diag.Pos{File: "the URI"}, fromValue(diag.Pos{}, part)}
+			s.options[key] = field{key, diag.Pos{File: theURI}, fromValue(diag.Pos{}, part)}
 		}
 	}
 	if s.Local {
