@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 LAB_PACKAGES := debootstrap iproute2 openssh-client util-linux
-TEST_PACKAGES := $(LAB_PACKAGES) busybox chromium openssh-server postgresql procps sudo
+TEST_PACKAGES := $(LAB_PACKAGES) busybox chromium openssh-server postgresql procps ruby sudo
 # The Debian packages that plans/puppet/terraform offers its machines.
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
@@ -27,7 +27,7 @@ lint:
 	@scripts/tools.sh golangci-lint shellcheck
 	go vet ./...
 	golangci-lint run ./...
-	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans .ci ':!*.go' ':!*.md' | xargs shellcheck
+	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans internal/puppet .ci ':!*.go' ':!*.md' | xargs shellcheck
 
 demo: build
 	@scripts/packages.sh $(LAB_PACKAGES)
@@ -41,6 +41,7 @@ demo-down: build
 test-tools:
 	@scripts/packages.sh $(TEST_PACKAGES)
 	@scripts/tools.sh terraform tofu google temporal docker-compose
+	@internal/puppet/puppettest/fetch.sh >/dev/null
 
 # Tests build the images that they lack; this lets that happen while Go compiles.
 images: test-tools

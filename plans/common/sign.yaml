@@ -26,20 +26,26 @@ steps:
         script: scripts/compare-certificate.sh
         arguments:
           - ${{ target.name }}
-          - ${{ steps.held.results.filter(r, r.target.name == target.name)[0].stdout.trim() }}
+          - ${{ steps.held.on[target.name].stdout.trim() }}
           - "${{ params.reissue ? 'reissue' : 'refuse' }}"
         run_on: ${{ params.ca }}
         lock: ${{ params.ca }}
         changed: result.stdout.trim() == 'new'
         idempotent: true
 
+      - name: discard
+        command: PATH=$PATH:/opt/puppetlabs/bin puppet ssl clean
+        when: steps.standing.on[target.name].stdout.trim() == 'new' && steps.held.on[target.name].stdout.trim() != 'none'
+        idempotent: true
+
       - name: request
-        script: scripts/request-certificate.sh
-        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() == 'new'
+        command: PATH=$PATH:/opt/puppetlabs/bin puppet ssl submit_request
+        when: steps.standing.on[target.name].stdout.trim() == 'new'
+        unless: PATH=$PATH:/opt/puppetlabs/bin puppet agent --fingerprint --color false
 
       - name: requested
         script: scripts/fingerprint.sh
-        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() != 'signed'
+        when: steps.standing.on[target.name].stdout.trim() != 'signed'
         changed: "false"
         idempotent: true
 
@@ -47,13 +53,14 @@ steps:
         script: scripts/sign-request.sh
         arguments:
           - ${{ target.name }}
-          - ${{ steps.requested.results.filter(r, r.target.name == target.name)[0].stdout.trim() }}
+          - ${{ steps.requested.on[target.name].stdout.trim() }}
           - ${{ params.alt_names.join(',') }}
-        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() != 'signed'
+        when: steps.standing.on[target.name].stdout.trim() != 'signed'
         run_on: ${{ params.ca }}
         lock: ${{ params.ca }}
+        idempotent: true
 
       - name: collect
         command: PATH=$PATH:/opt/puppetlabs/bin puppet ssl bootstrap --waitforcert 5 --maxwaitforcert 300
-        when: steps.standing.results.filter(r, r.target.name == target.name)[0].stdout.trim() != 'signed'
+        when: steps.standing.on[target.name].stdout.trim() != 'signed'
         idempotent: true

@@ -4,10 +4,31 @@ parameters:
   targets: {type: TargetSpec}
   ca: {type: "String[1]", description: The host of the CA}
   ssldir: {type: "String[1]", default: /etc/puppetlabs/puppet/ssl}
+  reissue: {type: Boolean, default: false, description: Also take over hosts that trust another CA}
 steps:
+  - name: certificate
+    command: cat ${{ params.ssldir }}/certs/ca.pem
+    targets: ${{ params.ca }}
+    run_as: root
+    changed: "false"
+    idempotent: true
+
+  - name: no_other_ca
+    when: "!params.reissue"
+    command: |
+      file=${{ params.ssldir }}/certs/ca.pem
+      if [ -e "$file" ] && [ "$(cat "$file")" != "$(cat)" ]; then
+        echo "This host trusts another CA, in $file. To take it over, run the plan with reissue=true." >&2
+        exit 1
+      fi
+    stdin: ${{ steps.certificate.stdout }}
+    targets: ${{ params.targets }}
+    run_as: root
+    changed: "false"
+    idempotent: true
+
   - name: copy_certificate
-    copy: ${{ params.ssldir }}/certs/ca.pem
-    from: ${{ params.ca }}
+    content: ${{ steps.certificate.stdout }}
     destination: ${{ params.ssldir }}/certs/ca.pem
     mode: "0644"
     targets: ${{ params.targets }}

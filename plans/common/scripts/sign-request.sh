@@ -11,6 +11,8 @@ refuse() {
 }
 
 record=$(puppetserver ca list --certname "$name" --format json) || refuse "no request is waiting. $record"
+# An earlier attempt has signed it. The host refuses a certificate that is not for its own key.
+case $record in '{"signed"'*) exit 0 ;; esac
 echo "$record" | grep -qF "\"$fingerprint\"" || refuse "the waiting request is not the host's own, whose fingerprint is $fingerprint. $record"
 for asked in $(echo "$record" | grep -Eo '"(DNS|IP):[^"]*"' | tr -d '"'); do
 	case $allowed in

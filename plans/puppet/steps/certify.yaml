@@ -8,7 +8,11 @@ parameters:
 steps:
   - name: trust
     plan: ../../common/trust_ca.yaml
-    parameters: {targets: "${{ params.targets }}", ca: "${{ params.master }}", ssldir: /var/lib/puppet/ssl}
+    parameters:
+      targets: ${{ params.targets }}
+      ca: ${{ params.master }}
+      ssldir: /var/lib/puppet/ssl
+      reissue: ${{ params.reissue }}
 
   - name: revocations
     plan: revocations.yaml

@@ -8,20 +8,11 @@ steps:
   - name: lab
     when: steps.in_lab.value
     steps:
-      - name: master
-        lookup: output.master
-        <<: &lab_machines
-          dir: ../terraform
-          allow_empty: true
-          target_mapping:
-            name: name
-            uri: uri
-            config: {ssh: {private-key: private_key}}
-            vars: {java_args: java_args, jrubies: jrubies}
-      - {name: standby, lookup: output.standby, <<: *lab_machines}
-      - {name: compilers, lookup: output.compilers, <<: *lab_machines}
-      - {name: balancer, lookup: output.balancer, <<: *lab_machines}
-      - {name: agents, lookup: output.agents, <<: *lab_machines}
+      - {name: master, lookup: output.master, dir: ../terraform, allow_empty: true}
+      - {name: standby, lookup: output.standby, dir: ../terraform, allow_empty: true}
+      - {name: compilers, lookup: output.compilers, dir: ../terraform, allow_empty: true}
+      - {name: balancer, lookup: output.balancer, dir: ../terraform, allow_empty: true}
+      - {name: agents, lookup: output.agents, dir: ../terraform, allow_empty: true}
 
   - name: one_master
     guard: size(groups.master) == 1

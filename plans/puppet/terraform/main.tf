@@ -19,11 +19,20 @@ module "lab" {
 locals {
   # Five servers share this machine, and each serves a handful of catalogs: start-up time is all that counts.
   vars = {
-    java_args = "-Xms256m -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djruby.compile.mode=OFF"
-    jrubies   = 1
+    java_args  = "-Xms384m -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djruby.compile.mode=OFF"
+    jrubies    = 1
+    key_length = 2048
   }
   hosts = {
-    for role, names in var.roles : role => { for name in names : name => merge(module.lab.machines[name], local.vars) }
+    for role, names in var.roles : role => {
+      for name in names : name => {
+        id     = module.lab.machines[name].id
+        name   = module.lab.machines[name].name
+        uri    = module.lab.machines[name].uri
+        config = { ssh = { private-key = module.lab.machines[name].private_key } }
+        vars   = local.vars
+      }
+    }
   }
 }
 
