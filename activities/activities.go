@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
 
 	"starter/internal/engine"
@@ -38,6 +39,15 @@ func (a Activities) Start(ctx context.Context, path outline.Path) (outline.Openi
 	return opening, failure(opening.Verdict)
 }
 
+// Step is Start for an activity of any name, since each is named after the kind of its step.
+func (a Activities) Step(ctx context.Context, request converter.EncodedValues) (outline.Opening, error) {
+	var path outline.Path
+	if err := request.Get(&path); err != nil {
+		return outline.Opening{}, err
+	}
+	return a.Start(ctx, path)
+}
+
 // Close ends a step whose inside has been walked.
 func (a Activities) Close(ctx context.Context, path outline.Path) (verdict outline.Verdict, err error) {
 	step, err := a.step(path)
@@ -51,12 +61,21 @@ func (a Activities) Close(ctx context.Context, path outline.Path) (verdict outli
 }
 
 // Recall settles finished steps from the ledger.
-func (a Activities) Recall(ctx context.Context, request workflows.Recall) (outline.Recollection, error) {
+func (a Activities) Recall(ctx context.Context, request workflows.Cursor) (outline.Recollection, error) {
 	step, err := a.step(request.Path)
 	if err != nil {
 		return outline.Recollection{}, err
 	}
 	return compute(ctx, func() (outline.Recollection, error) { return step.Recall(ctx, request.Index) })
+}
+
+// Next waits for a program to ask for more steps.
+func (a Activities) Next(ctx context.Context, request workflows.Cursor) (outline.Calls, error) {
+	step, err := a.step(request.Path)
+	if err != nil {
+		return outline.Calls{}, err
+	}
+	return compute(ctx, func() (outline.Calls, error) { return step.Next(ctx, request.Index) })
 }
 
 // Interrupt passes a cancel on to the steps.

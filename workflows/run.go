@@ -19,6 +19,7 @@ const (
 	OpenActivity      = "open"
 	CloseActivity     = "close"
 	RecallActivity    = "keep"
+	NextActivity      = "next"
 	InterruptActivity = "interrupt"
 	FinishActivity    = "finish"
 

@@ -6,8 +6,8 @@ import (
 	"starter/internal/outline"
 )
 
-// Recall asks which steps the ledger settles, in the list at Path, from the one at Index on.
-type Recall struct {
+// Cursor is a place in the list of steps inside the one at Path.
+type Cursor struct {
 	Path  outline.Path `json:"path,omitempty"`
 	Index int          `json:"index"`
 }
@@ -80,7 +80,7 @@ func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline
 		f.ready = f.ready[1:]
 		due := f.upstream[i].Done() || steps[i].Always && f.upstream[i] != outline.Waiting
 		if recall && due && !f.taken[i] {
-			recall = w.recall(ctx, f, Recall{parent, i})
+			recall = w.recall(ctx, f, Cursor{parent, i})
 		}
 		if f.taken[i] {
 			continue
@@ -94,7 +94,7 @@ func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline
 }
 
 // recall ends the steps that the ledger settles, and reports whether to ask again further on.
-func (w *walker) recall(ctx workflow.Context, f *frontier, request Recall) bool {
+func (w *walker) recall(ctx workflow.Context, f *frontier, request Cursor) bool {
 	var recalled outline.Recollection
 	w.check(call(ctx, RecallActivity, "keep finished steps", request).Get(ctx, &recalled))
 	for offset, status := range recalled.Statuses {
@@ -121,6 +121,21 @@ func (w *walker) walkParts(ctx workflow.Context, step outline.Step, path outline
 		}
 		_ = workflow.Await(ctx, running.hasRoom)
 		running.start(ctx, func(ctx workflow.Context) { w.visit(ctx, step, path.Part(label)) })
+	}
+	_ = workflow.Await(ctx, func() bool { return running.running == 0 })
+}
+
+// serve starts each step that a program asks for, until it has ended.
+func (w *walker) serve(ctx workflow.Context, path outline.Path) {
+	running := branches{walker: w}
+	for calls := (outline.Calls{}); !calls.Ended && w.err == nil; {
+		cursor := Cursor{path, calls.Next}
+		calls = outline.Calls{}
+		w.check(call(ctx, NextActivity, "evaluate "+string(path), cursor).Get(ctx, &calls))
+		for _, step := range calls.Steps {
+			_ = workflow.Await(ctx, running.hasRoom)
+			running.start(ctx, func(ctx workflow.Context) { w.visit(ctx, step, path.Child(step.Name)) })
+		}
 	}
 	_ = workflow.Await(ctx, func() bool { return running.running == 0 })
 }

@@ -92,6 +92,8 @@ func (w *walker) visit(ctx workflow.Context, step outline.Step, path outline.Pat
 	case step.Repeats:
 		step.Repeats = false
 		w.walkParts(ctx, step, path, opening)
+	case step.Program:
+		w.serve(ctx, path)
 	case step.Kind == outline.KindGroup:
 		w.walk(ctx, path, step.Steps)
 	default:

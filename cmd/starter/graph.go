@@ -75,7 +75,7 @@ func findGraph(g *globals, args []string) (*graph.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	return graph.OfRun(run.Begin.Outline, timingsOf(run, run.End == nil && site.Alive(run.ID))), nil
+	return graph.OfRun(run.Fill(run.Begin.Outline), timingsOf(run, run.End == nil && site.Alive(run.ID))), nil
 }
 
 // timingsOf gives the steps of the latest execution. One that it kept has the times of its real work.

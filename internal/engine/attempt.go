@@ -79,6 +79,9 @@ func (u *unit) try(resumed bool) (*ledger.Result, error) {
 func (u *unit) draft(before ledger.Work, held map[string]string) (ledger.Attempt, error) {
 	s, site := u.step, u.site
 	record := ledger.Attempt{Unit: u.Unit, Number: before.Attempt.Number + 1, Input: u.input, RunAs: site.RunAs, Locks: held, State: u.task.State}
+	if s.changesAnyState && record.State == "" {
+		record.State = anyState
+	}
 	timeout, err := s.Timeout.Eval(site.Scope)
 	if err != nil {
 		return record, err

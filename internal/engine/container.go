@@ -52,7 +52,12 @@ func (s *Step) open() (Outcome, error) {
 	}
 	s.held, s.unlock, s.deadline = held, unlock, s.deadlineIn(timeout)
 	s.record(ledger.StepEvent{Status: outline.Running})
-	return running, nil
+	if sub, ok := s.Action.(*plan.SubPlan); ok {
+		if interpreter, ok := sub.Plan.Program.(Interpreter); ok {
+			err = s.startProgram(interpreter)
+		}
+	}
+	return running, err
 }
 
 func (s *Step) bind(sub *plan.SubPlan) error {
@@ -95,6 +100,9 @@ func (s *Step) members() []*Step {
 	if s.repeats() {
 		return s.parts
 	}
+	if s.program != nil {
+		return s.program.steps
+	}
 	var members []*Step
 	for _, inner := range s.Inner() {
 		members = append(members, s.child(inner.Name))
@@ -125,6 +133,8 @@ func (s *Step) gather() (Outcome, error) {
 	switch {
 	case s.repeats():
 		outcome.Fields = s.partFields
+	case s.program != nil:
+		return s.program.conclude(outcome)
 	case !isPlan:
 		outcome.Fields = func() value.Fields {
 			steps := value.Fields{}

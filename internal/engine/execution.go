@@ -9,6 +9,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"maps"
 	"sync"
 
 	"starter/internal/home"
@@ -55,7 +56,7 @@ type Execution struct {
 	header    ledger.Header
 	began     ledger.Seq
 	decisions []ledger.Sequenced[ledger.Decision]
-	planned   map[outline.Path]bool
+	planned   map[outline.Path]outline.Step
 
 	// ctx ends when the execution is closed. That detaches from remote work, and stops none.
 	ctx    context.Context
@@ -79,12 +80,10 @@ type Execution struct {
 
 // New prepares an execution. It touches no host.
 func New(config Config) (*Execution, error) {
-	e := &Execution{Config: config, planned: map[outline.Path]bool{}, finished: make(chan struct{})}
+	e := &Execution{Config: config, finished: make(chan struct{})}
 	sealedSecrets := ledger.Look(e.Writer, func(run *ledger.Run) [][]byte {
 		e.header, e.began, e.decisions, e.locks = run.Header, run.Seq, run.Decisions, reserveLocks(run)
-		for path := range outline.All(run.Begin.Outline) {
-			e.planned[path] = true
-		}
+		e.planned = maps.Collect(outline.All(run.Begin.Outline))
 		return run.Secrets
 	})
 	if err := e.recallSecrets(sealedSecrets); err != nil {

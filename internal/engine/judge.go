@@ -47,7 +47,7 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 		return attempt, "its outcome is unknown, and it is safe to try again"
 	case result.Status == outline.Unknown:
 		return stand, ""
-	case result.Status == outline.Failed && s.tolerated && work.Ended < s.Execution.began:
+	case result.Status == outline.Failed && (s.tolerated && work.Ended < s.Execution.began || work.Ended < s.passedAt):
 		return stand, ""
 	case !result.Status.Done():
 		return attempt, "its last attempt did not succeed"

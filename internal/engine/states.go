@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -23,6 +24,9 @@ type states struct {
 	unforeseen  atomic.Bool
 }
 
+// anyState is the name of the state that a program's call may change, such as a command that runs Terraform.
+const anyState = "*"
+
 // StateName is how the ledger knows a Terraform state.
 func (e *Execution) StateName(source terraform.Source) string { return e.Key.Fingerprint(source.Key()) }
 
@@ -44,6 +48,15 @@ func (e *Execution) StateForeseeable(source terraform.Source) error {
 func (e *Execution) StatePassed(source terraform.Source) {
 	e.states.read.Remove(e.StateName(source))
 	e.fleet.Refresh()
+}
+
+func (e *Execution) anyStatePassed() {
+	e.states.read.Clear()
+	e.fleet.Refresh()
+}
+
+func (e *Execution) sightings(query string) []ledger.Sequenced[ledger.Sighting] {
+	return ledger.Look(e.Writer, func(run *ledger.Run) []ledger.Sequenced[ledger.Sighting] { return run.Sightings[query] })
 }
 
 // Lookup fills a group with the hosts that query finds, in place of what an earlier lookup of
@@ -69,7 +82,7 @@ func (e *Execution) find(ctx context.Context, source terraform.Source, query tfs
 	}
 	state := e.StateName(source)
 	name := e.Key.Fingerprint(state, query.Address, query.Pattern, query.Mapping.Text(), query.Identity)
-	sightings := ledger.Look(e.Writer, func(run *ledger.Run) []ledger.Sequenced[ledger.Sighting] { return run.Sightings[name] })
+	sightings := e.sightings(name)
 	_, next := e.StateChanges(source)
 	for _, sighting := range slices.Backward(sightings) {
 		if sighting.Seq < next {
@@ -103,7 +116,11 @@ func (e *Execution) find(ctx context.Context, source terraform.Source, query tfs
 // execution has reached, and of the first after that by a step that is still ahead. None is 0.
 func (e *Execution) StateChanges(source terraform.Source) (last, next ledger.Seq) {
 	state := e.StateName(source)
-	for _, change := range ledger.Look(e.Writer, func(run *ledger.Run) []ledger.Sequenced[outline.Path] { return run.StateChanges[state] }) {
+	changes := ledger.Look(e.Writer, func(run *ledger.Run) []ledger.Sequenced[outline.Path] {
+		return slices.Concat(run.StateChanges[state], run.StateChanges[anyState])
+	})
+	slices.SortFunc(changes, func(a, b ledger.Sequenced[outline.Path]) int { return cmp.Compare(a.Seq, b.Seq) })
+	for _, change := range changes {
 		if !e.ahead(change.Item) {
 			last, next = change.Seq, 0
 		} else if next == 0 {
@@ -115,10 +132,15 @@ func (e *Execution) StateChanges(source terraform.Source) (last, next ledger.Seq
 
 // ahead reports whether this execution may yet come to the step at path.
 func (e *Execution) ahead(path outline.Path) bool {
+	planned := false
+	for enclosing := path; enclosing != ""; enclosing, _, _ = enclosing.Split() {
+		step, found := e.planned[enclosing.Plain()]
+		planned = planned || found && (enclosing == path || step.Program)
+	}
 	for enclosing := path; enclosing != ""; enclosing, _, _ = enclosing.Split() {
 		if step := e.steps.Get(enclosing); step != nil && closed(step.started) {
-			return enclosing != path && !closed(step.ended) && e.planned[path.Plain()]
+			return planned && enclosing != path && !closed(step.ended)
 		}
 	}
-	return e.planned[path.Plain()]
+	return planned
 }

@@ -30,6 +30,10 @@ type Step struct {
 	inner           map[string]*plan.Step
 	undoerOf        map[string][]*plan.Step
 	innerParameters value.Fields
+	program         *Program
+	// Of a step that a program has made.
+	shape           outline.Step
+	changesAnyState bool
 	// Of a step that repeats.
 	parts   []*Step
 	rolling bool
@@ -72,6 +76,8 @@ type setting struct {
 	halt, stop context.Context
 	// tolerated is set inside a step that has ended well in spite of failures, which then stand.
 	tolerated bool
+	// passedAt is the same for a program: a failure from before it stands.
+	passedAt  ledger.Seq
 	tolerance *tolerance
 	held      map[string]string // lock to holder
 	// Finished work is redone if it began before staleBefore, or before the work of a leader.

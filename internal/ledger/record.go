@@ -32,6 +32,7 @@ type Record struct {
 	At       time.Time  `json:"at"`
 	Begin    *Begin     `json:"begin,omitempty"`
 	Step     *StepEvent `json:"step,omitempty"`
+	Call     *Call      `json:"call,omitempty"`
 	Attempt  *Attempt   `json:"attempt,omitempty"`
 	Stream   *Stream    `json:"stream,omitempty"`
 	Result   *Result    `json:"result,omitempty"`
@@ -175,7 +176,7 @@ type Mark struct {
 // Sighting is what a lookup found. One is written whenever that differs from the one before.
 type Sighting struct {
 	Query  string `json:"query"`
-	Digest string `json:"digest"`
+	Digest string `json:"digest,omitempty"`
 	Found  []byte `json:"found"`
 }
 

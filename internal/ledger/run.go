@@ -20,6 +20,8 @@ type Run struct {
 	Steps     map[outline.Path]*Step
 	Work      map[Unit]*Work
 	Decisions []Sequenced[Decision]
+	// Made holds, by the key of a program, the call that each of its units serves.
+	Made map[outline.Path]map[Unit]Sequenced[*Call]
 	// Machines holds each machine that an attempt has reached.
 	Machines map[string]bool
 	// Sightings are by query, and StateChanges by Terraform state; both oldest first.
@@ -28,6 +30,8 @@ type Run struct {
 	Secrets      [][]byte
 	Footholds    [][]byte
 	Seq          Seq
+
+	programs map[outline.Path]program
 }
 
 // Sequenced is something with its place in the ledger.
@@ -90,6 +94,8 @@ func NewRun(header Header) *Run {
 		Header:       header,
 		Steps:        map[outline.Path]*Step{},
 		Work:         map[Unit]*Work{},
+		Made:         map[outline.Path]map[Unit]Sequenced[*Call]{},
+		programs:     map[outline.Path]program{},
 		Machines:     map[string]bool{},
 		Sightings:    map[string][]Sequenced[Sighting]{},
 		StateChanges: map[string][]Sequenced[outline.Path]{},
@@ -104,6 +110,8 @@ func (r *Run) Apply(record Record) {
 		r.begin(record.At, *record.Begin)
 	case record.Step != nil:
 		r.step(record.At, *record.Step)
+	case record.Call != nil:
+		r.call(record.Call)
 	case record.Attempt != nil:
 		r.attempt(record.At, *record.Attempt)
 	case record.Stream != nil && record.Stream.Stderr:

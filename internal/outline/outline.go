@@ -15,6 +15,8 @@ type Step struct {
 	Always      bool   `json:"always,omitempty"`
 	// Repeats is set when the step runs in parts: once per item, or once per batch of hosts.
 	Repeats bool `json:"repeats,omitempty"`
+	// Program is set on a sub-plan whose steps are known only as it runs.
+	Program bool `json:"program,omitempty"`
 	// Steps is the content of a group or a sub-plan.
 	Steps []Step `json:"steps,omitempty"`
 }

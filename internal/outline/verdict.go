@@ -28,3 +28,11 @@ type Recollection struct {
 	// More is set if a later step in the list may be settled too.
 	More bool `json:"more,omitempty"`
 }
+
+// Calls is steps that a program wants started.
+type Calls struct {
+	Steps []Step `json:"steps,omitempty"`
+	// Next is where to ask from next time, unless the program has Ended.
+	Next  int  `json:"next"`
+	Ended bool `json:"ended,omitempty"`
+}

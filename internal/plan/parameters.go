@@ -149,6 +149,9 @@ func (p Parameter) parse(text string) value.Value {
 // the default. Null stays null where the type is declared to allow it. The error is
 // diag.Problems, and never shows a sensitive value.
 func (p *Plan) Bind(given value.Fields) (value.Fields, error) {
+	if p.Program != nil {
+		return p.Program.Bind(given)
+	}
 	var problems diag.Problems
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if _, known := p.parameter(name); !known {

@@ -20,6 +20,14 @@ type Plan struct {
 	// Steps is sorted so that each step follows all that it needs.
 	Steps  []*Step
 	Return Field[value.Value]
+	// Program is set, in place of Steps and Return, for a plan whose steps are known only as it runs.
+	Program Program
+}
+
+// Program is a plan in another language. The engine runs it as an engine.Interpreter.
+type Program interface {
+	// Bind is Plan.Bind by the language's own rules.
+	Bind(given value.Fields) (value.Fields, error)
 }
 
 // Step is one step of a plan: its Action, and the keys that any kind of step may have.
@@ -71,18 +79,25 @@ func (p *Plan) Outline() []outline.Step { return outlineOf(p.Steps) }
 func outlineOf(steps []*Step) []outline.Step {
 	var shape []outline.Step
 	for _, step := range steps {
-		shape = append(shape, outline.Step{
-			Name:        step.Name,
-			Kind:        step.Kind,
-			Needs:       step.Needs,
-			Targets:     step.targetsText,
-			Conditional: step.When != nil,
-			Always:      step.Always,
-			Repeats:     step.ForEach.IsSet() || step.Batch.IsSet(),
-			Steps:       outlineOf(step.Inner()),
-		})
+		shape = append(shape, step.Outline())
 	}
 	return shape
+}
+
+// Outline returns the step's shape.
+func (s *Step) Outline() outline.Step {
+	sub, isPlan := s.Action.(*SubPlan)
+	return outline.Step{
+		Name:        s.Name,
+		Kind:        s.Kind,
+		Needs:       s.Needs,
+		Targets:     s.targetsText,
+		Conditional: s.When != nil,
+		Always:      s.Always,
+		Repeats:     s.ForEach.IsSet() || s.Batch.IsSet(),
+		Program:     isPlan && sub.Plan.Program != nil,
+		Steps:       outlineOf(s.Inner()),
+	}
 }
 
 // Inner returns the steps of a group or a sub-plan, and nil for any other step.

@@ -105,7 +105,7 @@ func (v *view) layOut() {
 		if len(s.parts) > 0 {
 			return
 		}
-		for _, inner := range planned.Steps {
+		for _, inner := range v.Inside(path, planned) {
 			add(s, path.Child(inner.Name), inner)
 		}
 	}

@@ -1,0 +1,198 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"starter/internal/inventory"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/value"
+)
+
+// Interpreter evaluates a plan that is a program: one whose steps are known only as it runs.
+type Interpreter interface {
+	// Run evaluates the plan from its first line, and returns its result.
+	Run(program *Program, parameters value.Fields) (value.Value, error)
+	// Has reports whether the code that a Call's Origin describes is still in the plan.
+	Has(origin string) bool
+}
+
+// ErrStopped is how a call ends when the run has stopped for a decision or a cancel, or is a dry
+// run that can see no further. The program must end with it, and not let the plan catch it.
+var ErrStopped = errors.New("the run has stopped")
+
+// Program is a plan that is being evaluated. Each effect that it has is a step, and a resume
+// evaluates it again with finished steps answered from the ledger. It is safe for concurrent use.
+type Program struct {
+	Step *Step
+
+	mu      sync.Mutex
+	earlier *earlierCalls
+	steps   []*Step
+	// asked holds the steps that the workflow is to start. news is closed, and replaced, when
+	// there is another or the program has ended.
+	asked  []*Step
+	news   chan struct{}
+	ended  bool
+	result value.Value
+	err    error
+	// observed counts the observations of each subject.
+	observed map[string]int
+}
+
+// Call is one effect of a program.
+type Call struct {
+	// Step is what to do. Its Name is a readable label, which need not be unique.
+	Step plan.Step
+	// Targets is nil for a call that has no hosts.
+	Targets []*inventory.Target
+	// Signature is the function and its arguments, without the targets. With a target and the
+	// number of equal calls before it, it is what a resume knows the call by.
+	Signature []string
+	// Origin describes the code that makes the call, in a way that survives edits elsewhere.
+	Origin string
+	// Caught says that the program handles a failure. A resume then keeps that failure if the
+	// program went on to do more, so that it takes the same way again.
+	Caught bool
+	// ChangesState says that the call may change any Terraform state.
+	ChangesState bool
+}
+
+// Answer is how a call ended on one target.
+type Answer struct {
+	// Step is the one that served the target. A step that holds others has no Work.
+	Step *Step
+	ledger.Work
+}
+
+func (s *Step) startProgram(interpreter Interpreter) error {
+	p := &Program{Step: s, news: make(chan struct{}), observed: map[string]int{}}
+	var err error
+	if p.earlier, err = recallCalls(s, interpreter); err != nil {
+		return err
+	}
+	s.program = p
+	go func() {
+		result, err := interpreter.Run(p, s.innerParameters)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		if err == nil {
+			err = p.askAbout(p.earlier.unmade())
+		}
+		p.ended, p.result, p.err = true, result, err
+		close(p.news)
+	}()
+	return nil
+}
+
+// Halted ends when the run is cancelled.
+func (p *Program) Halted() context.Context { return p.Step.halt }
+
+// Fleet is the run's view of the inventory.
+func (p *Program) Fleet() *inventory.Fleet { return p.Step.Execution.fleet }
+
+// Select looks hosts up now. A group with no hosts is an error that matches inventory.ErrNoHosts.
+func (p *Program) Select(words []string) ([]*inventory.Target, error) {
+	return p.Step.Execution.selectTargets(words)
+}
+
+// Call does what a call has left to do, and answers for each of its targets in order, or once if
+// it has none. A failure is an answer, not an error.
+func (p *Program) Call(call Call) ([]Answer, error) {
+	steps, err := p.admit(call)
+	if err != nil {
+		return nil, err
+	}
+	distinct := slices.Compact(slices.SortedFunc(slices.Values(steps), func(a, b *Step) int { return cmp.Compare(a.Path, b.Path) }))
+	for _, step := range distinct {
+		p.launch(step)
+	}
+	e := p.Step.Execution
+	for _, step := range distinct {
+		select {
+		case <-step.ended:
+		case <-e.ctx.Done():
+			return nil, ErrStopped
+		}
+		if !step.recorded.Done() && step.recorded != outline.Failed {
+			err = ErrStopped
+		}
+	}
+	if call.ChangesState {
+		e.anyStatePassed()
+	}
+	answers := make([]Answer, len(steps))
+	for i, step := range steps {
+		unit := ledger.Unit{Step: step.key}
+		if call.Targets != nil {
+			unit.Target = call.Targets[i].Name
+		}
+		answers[i] = Answer{step, e.Writer.Work(unit)}
+	}
+	return answers, err
+}
+
+// launch has the workflow start a step, unless the ledger settles it: so a resume costs no
+// activity for a finished call.
+func (p *Program) launch(step *Step) {
+	if step.before.WasDone && !step.holdsSteps() {
+		select {
+		case <-step.Start():
+			return
+		case <-step.busy:
+		}
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.ended {
+		p.asked = append(p.asked, step)
+		close(p.news)
+		p.news = make(chan struct{})
+	}
+}
+
+// Next waits until the program has steps for the workflow to start beyond the first from, or has ended.
+func (s *Step) Next(ctx context.Context, from int) (outline.Calls, error) {
+	const mostAtOnce = 1000
+	p := s.program
+	for {
+		p.mu.Lock()
+		asked, ended, news := p.asked, p.ended, p.news
+		p.mu.Unlock()
+		calls := outline.Calls{Next: from}
+		for ; calls.Next < len(asked) && len(calls.Steps) < mostAtOnce; calls.Next++ {
+			if step := asked[calls.Next]; !closed(step.ended) {
+				calls.Steps = append(calls.Steps, step.shape)
+			}
+		}
+		if calls.Ended = ended && calls.Next == len(asked); calls.Ended || len(calls.Steps) > 0 {
+			return calls, nil
+		}
+		select {
+		case <-news:
+		case <-ctx.Done():
+			return calls, ctx.Err()
+		}
+	}
+}
+
+// conclude turns the sum of a program's steps into its outcome. Only the program can say whether
+// their failures matter.
+func (p *Program) conclude(sum Outcome) (Outcome, error) {
+	switch {
+	case p.err == nil:
+		outcome := Valued(p.result)
+		outcome.Changed = sum.Changed
+		return outcome, nil
+	case errors.Is(p.err, ErrStopped) && !sum.Status.Done():
+		return sum, nil
+	case p.Step.halt.Err() != nil:
+		return sum, errHalted
+	}
+	return sum, p.err
+}

@@ -1,0 +1,84 @@
+package ledger
+
+import (
+	"maps"
+	"slices"
+
+	"starter/internal/outline"
+)
+
+// Call says that a program, such as a Bolt plan, has made a step.
+type Call struct {
+	// Program is the path of the program's own step, and Step is the new one inside it.
+	Program outline.Path `json:"program"`
+	Step    outline.Step `json:"step"`
+	// Key and Targets name the step's units.
+	Key     outline.Path `json:"key"`
+	Targets []string     `json:"targets"`
+	// Signature is a fingerprint of the function and its arguments, and Origin describes the code.
+	Signature string `json:"signature"`
+	Origin    []byte `json:"origin"`
+}
+
+// program is the steps that a program made in the latest execution in which it made any.
+type program struct {
+	execution int
+	steps     []outline.Step
+}
+
+func (r *Run) call(call *Call) {
+	made := r.programs[call.Program]
+	if made.execution != r.Begin.Execution {
+		made = program{execution: r.Begin.Execution}
+	}
+	step := call.Step
+	if len(made.steps) > 0 {
+		step.Needs = []string{made.steps[len(made.steps)-1].Name}
+	}
+	made.steps = append(made.steps, step)
+	r.programs[call.Program] = made
+
+	programKey, _, _ := call.Key.Split()
+	if r.Made[programKey] == nil {
+		r.Made[programKey] = map[Unit]Sequenced[*Call]{}
+	}
+	for _, target := range call.Targets {
+		unit := Unit{call.Key, target}
+		first := r.Made[programKey][unit].Seq
+		if first == 0 {
+			first = r.Seq
+		}
+		r.Made[programKey][unit] = Sequenced[*Call]{first, call}
+	}
+}
+
+// Inside returns the steps inside the one at path: those of the plan or, for a program, those
+// that it has made.
+func (r *Run) Inside(path outline.Path, step outline.Step) []outline.Step {
+	if step.Program {
+		return r.programs[path].steps
+	}
+	return step.Steps
+}
+
+// Fill returns steps with what each program among them has made, in any of its parts.
+func (r *Run) Fill(steps []outline.Step) []outline.Step { return r.fill("", steps) }
+
+func (r *Run) fill(parent outline.Path, steps []outline.Step) []outline.Step {
+	filled := slices.Clone(steps)
+	for i, step := range filled {
+		path := parent.Child(step.Name)
+		if step.Program {
+			seen := map[string]bool{}
+			for _, at := range slices.Sorted(maps.Keys(r.programs)) {
+				for _, made := range r.programs[at].steps {
+					if at.Plain() == path && !seen[made.Name] {
+						seen[made.Name], step.Steps = true, append(step.Steps, made)
+					}
+				}
+			}
+		}
+		filled[i].Steps = r.fill(path, step.Steps)
+	}
+	return filled
+}
