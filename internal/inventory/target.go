@@ -136,7 +136,7 @@ func (f *Fleet) groupData(ctx context.Context, x *index, groups []*group) (*data
 	for i, rank := range ranks {
 		layers[i], names[i] = byRank[rank].data, byRank[rank].name
 	}
-	merged, err := f.overlay(ctx, &data{groups: names}, append(layers, f.inventory.defaults...))
+	merged, err := f.overlay(ctx, &data{groups: names}, slices.Concat(layers, f.inventory.defaults))
 	x.shared[key] = merged
 	return merged, err
 }

@@ -133,7 +133,8 @@ func (s *session) withoutSettings(text string) string {
 // lockAdvice is all that is done about a lock: nothing in one proves whose it is, or that its holder is dead.
 func lockAdvice(binary, detail string) string {
 	id := "ID"
-	if match := regexp.MustCompile(`ID:\s+(\S+)\n`).FindStringSubmatch(detail); match != nil {
+	// Older versions of the http backend name the holder first, and then describe their own attempt as if it were the lock.
+	if match := regexp.MustCompile(`(?m)(?:locked: ID=|^\s*ID:\s+)(\S+)`).FindStringSubmatch(detail); match != nil {
 		id = match[1]
 	}
 	return fmt.Sprintf("\nIf its holder is still at work, wait and resume. If it is dead, run `%s force-unlock %s` on that backend and workspace, and resume.", binary, id)

@@ -95,6 +95,21 @@ module "inner" { source = "./inner" }
 	})
 }
 
+func TestPlansThatOnlyMoveOrChangeOutputs(t *testing.T) {
+	withBoth(t, `resource "terraform_data" "old" {}`, func(p project) {
+		p.apply(p.job(nil))
+		for _, source := range []string{
+			"resource \"terraform_data\" \"new\" {}\nmoved {\nfrom = terraform_data.old\nto = terraform_data.new\n}",
+			"resource \"terraform_data\" \"old\" {}\noutput \"added\" { value = 1 }",
+		} {
+			p.write("main"+p.extension, source)
+			if changes := p.plan(p.job(nil)); !changes.Any() || len(changes.Deletes) > 0 {
+				p.Errorf("%s\nplans %+v", source, changes)
+			}
+		}
+	})
+}
+
 func TestWorkspacesRunTogetherAndLeaveTheSelectionAlone(t *testing.T) {
 	withBoth(t, machines, func(p project) {
 		p.byHand("workspace", "new", "mine")

@@ -30,12 +30,14 @@ func (r *record) markSensitive(node gjson.Result) {
 }
 
 func (r *record) markTree(node, marks gjson.Result) {
-	if marks.Type == gjson.True {
+	switch marks.Type {
+	case gjson.True:
 		r.markSensitive(node)
-	} else if marks.Type == gjson.JSON {
+	case gjson.JSON:
 		for key, mark := range marks.ForEach {
 			r.markTree(walk(node, []step{{text: key.String()}}), mark)
 		}
+	default:
 	}
 }
 
