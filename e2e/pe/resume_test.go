@@ -110,7 +110,8 @@ func TestResumesFromEveryStep(t *testing.T) {
 	}
 
 	// Puppet runs again only after a run that made changes, and a repeated run makes none.
-	unneeded := regexp.MustCompile(`/((second|third)/puppet|converged)$`)
+	// Only a host that had a certificate before has one to discard.
+	unneeded := regexp.MustCompile(`/(again|discard)$`)
 	for path, step := range outline.All(loaded.Plan.Outline()) {
 		if len(step.Steps) == 0 && !failed[path] && !unneeded.MatchString(string(path)) {
 			t.Errorf("%s never failed", path)

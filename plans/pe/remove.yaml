@@ -41,7 +41,7 @@ steps:
     plan: steps/converge_primary.yaml
 
   - name: replica
-    plan: ../common/converge.yaml
+    plan: steps/converge.yaml
     when: size(groups.replica) > 0
     parameters: {targets: replica}
 

@@ -8,7 +8,10 @@ parameters:
 steps:
   - name: trust
     plan: ../../common/trust_ca.yaml
-    parameters: {targets: &targets "${{ params.targets }}", ca: &ca "${{ groups.primary[0].name }}"}
+    parameters:
+      targets: &targets ${{ params.targets }}
+      ca: &ca ${{ groups.primary[0].name }}
+      reissue: ${{ params.reissue }}
 
   - name: install
     script: ../files/install-agent.sh

@@ -7,11 +7,11 @@ steps:
     plan: converge_primary.yaml
 
   - name: secondaries
-    plan: ../../common/converge.yaml
+    plan: converge.yaml
     when: size(params.hosts.secondaries) > 0
     parameters: {targets: "${{ params.hosts.secondaries }}"}
 
   - name: agents
-    plan: ../../common/converge.yaml
+    plan: converge.yaml
     when: size(groups.cd4pe) > 0
     parameters: {targets: "${{ (groups.cd4pe + groups.workers).map(host, host.name) }}"}

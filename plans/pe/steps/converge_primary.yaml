@@ -5,7 +5,7 @@ steps:
     lock: ${{ groups.primary[0].name }}
     steps:
       - name: puppet
-        plan: ../../common/converge.yaml
+        plan: converge.yaml
         parameters: {targets: primary}
       - name: serving
         plan: ../../common/wait_for_server.yaml
