@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -38,6 +39,7 @@ type Contact struct {
 type account struct {
 	runAs    string
 	watching gate // all running jobs are watched through one shell
+	reached  atomic.Bool
 
 	mu        sync.Mutex
 	idle      []*session
@@ -114,6 +116,7 @@ func (h *Host) acquire(ctx context.Context, runAs string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.reached.Store(true)
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.all = append(slices.DeleteFunc(a.all, (*session).closed), s)
@@ -194,7 +197,8 @@ func (h *Host) tidy(ctx context.Context) error {
 			}
 			s.close(errClosed)
 		}
-		if names := a.takeForgotten(); len(names) > 0 {
+		// A host that this run never reached is not dialled just for this.
+		if names := a.takeForgotten(); len(names) > 0 && a.reached.Load() {
 			if _, err := h.call(ctx, a.runAs, "_forget "+strings.Join(names, " ")+"; _tidy"); err != nil {
 				errs = append(errs, fmt.Errorf("output is left in the journal on %s: %w", h.name(), err))
 			}

@@ -126,7 +126,7 @@ func (j *Job) text(s *session, scratch string) string {
 	if j.Program != nil {
 		file := shell.Quote(path.Join(scratch, path.Base(cmp.Or(j.Program.Name, "script"))))
 		content, interpreter := j.Program.prepare()
-		fmt.Fprintf(&text, "mkdir %s && %s >%s && chmod 700 %[3]s || exit; ", shell.Quote(scratch), printing(content), file)
+		fmt.Fprintf(&text, "mkdir -m 700 %s && %s >%s && chmod 700 %[3]s || exit; ", shell.Quote(scratch), printing(content), file)
 		command = "exec " + quoteAll(interpreter) + " " + file + " " + quoteAll(j.Program.Arguments)
 	}
 	text.WriteString(`STARTER_SCRIPT=; read -r STARTER_SCRIPT 2>/dev/null </proc/$$/stat; set -- $STARTER_SCRIPT; `)

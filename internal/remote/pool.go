@@ -23,7 +23,7 @@ const (
 	maxHandshakes = 128
 	// maxHandshakesPerServer stays below the 10 at which sshd's MaxStartups drops connections.
 	maxHandshakesPerServer = 8
-	closeTimeout           = 10 * time.Second
+	closeTimeout           = 5 * time.Second
 )
 
 // Endpoint says how to reach a host. What is left empty comes from the SSH configuration.

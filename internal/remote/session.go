@@ -41,10 +41,10 @@ type session struct {
 	close   context.CancelCauseFunc // unblocks input and output
 	mark    string
 
-	contact                    Contact
-	pid, umask, home, startDir string
-	journal                    string // known once a program has needed it
-	journaled                  bool   // it may have files to tidy
+	contact                         Contact
+	identity, umask, home, startDir string
+	journal                         string // known once a program has needed it
+	journaled                       bool   // it may have files to tidy
 }
 
 func (s *session) closed() bool { return s.life.Err() != nil }

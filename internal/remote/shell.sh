@@ -23,7 +23,7 @@ _hello() {
 		_boot=$(sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime)
 	_inspect $$
 	_born=$_started
-	printf '%s\n' "$_boot" $$ "$_umask" "$HOME" "$PWD"
+	printf '%s\n' "$_boot" "$$-$_born" "$_umask" "$HOME" "$PWD"
 }
 
 # _inspect PID fails unless the process lives. It sets _parent, and _started, which tells the
@@ -38,6 +38,11 @@ _inspect() {
 	else
 		_parent=$(ps -o ppid= -p "$1")
 	fi
+}
+
+# _lives PID-STARTED tells whether the shell that a file is named after is still there.
+_lives() {
+	_inspect "${1%%-*}" && [ "$_started" = "${1#*-}" ]
 }
 
 # _processes lists id, state, parent, group and session.
@@ -134,7 +139,7 @@ _open_journal() {
 		return
 	fi
 	if _ours "$HOME/." && case $(ls -ld "$HOME/.") in d????-??-*) ;; *) false ;; esac; then
-		mkdir "$HOME/.starter-journal" 2>/dev/null
+		mkdir -m 700 "$HOME/.starter-journal" 2>/dev/null
 	fi
 	_find_journal && return
 	_stem=/var/tmp/.starter-journal.$(id -u) _number=0
@@ -142,13 +147,13 @@ _open_journal() {
 		_find_journal && return
 		_number=$((_number + 1))
 	done
-	mkdir "$_stem.$_number"
+	mkdir -m 700 "$_stem.$_number"
 	_find_journal
 }
 
 _open_pipes() {
 	[ -p "$_pipes.out" ] && [ -p "$_pipes.err" ] && return
-	_pipes=$_journal/.pipe.$$.$_token
+	_pipes=$_journal/.pipe.$$-$_born.$_token
 	if [ -p "$_pipes.out" ] || [ -p "$_pipes.err" ]; then rm -f "$_pipes.out" "$_pipes.err"; fi
 	mkfifo "$_pipes.out" "$_pipes.err"
 }
@@ -294,9 +299,45 @@ _prune() {
 	_find_journal || return 0
 	for _entry in "$_journal"/.pipe.*; do
 		_owner=${_entry##*/.pipe.}
-		_inspect "${_owner%%.*}" || rm -f "$_entry"
+		_lives "${_owner%%.*}" || rm -f "$_entry"
 	done
 	find "$_journal/." ! -name . -prune -name "$1.*" -exec rm -rf {} +
+}
+
+# _stat PATH... lists mode, owner, group, size and name. No name holds the "//" that ends each.
+if [ -e /proc/self/stat ]; then
+	_stat_flag=-c _stat_format='%f %u %g %s %n//' _sha256=sha256sum
+else
+	_stat_flag=-f _stat_format='%Xp %u %g %z %N//' _sha256='shasum -a 256'
+fi
+_stat() {
+	stat $_stat_flag "$_stat_format" "$@"
+}
+
+_stat_tree() {
+	find . -exec stat $_stat_flag "$_stat_format" {} +
+}
+
+# _stage PREFIX NAME makes a private folder for files on their way in, and removes any that a shell
+# which has died left beside it.
+_stage() {
+	for _entry in "$1".*; do
+		_owner=${_entry#"$1".}
+		if _ours "$_entry" && ! _lives "${_owner%%.*}"; then rm -rf "$_entry"; fi
+	done
+	mkdir -m 700 "$1.$2"
+}
+
+# _unpack SIZE takes exactly that much of our input, whatever becomes of tar, so that no data is
+# ever read as a request. It says nothing until then, since the client is not yet listening.
+_unpack() {
+	head -c "$1" | {
+		_said=$(umask 0 && tar -xpomf - 2>&1)
+		_code=$?
+		cat >/dev/null
+		printf %s "$_said"
+		exit $_code
+	}
 }
 
 _newline='
