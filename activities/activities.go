@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
-	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
 
 	"starter/internal/engine"
 	"starter/internal/outline"
+	"starter/internal/plan"
 	"starter/workflows"
 )
 
@@ -26,26 +27,37 @@ type Activities struct {
 	Run string
 }
 
-// Start runs a step, or opens one that holds others.
+// Register gives a worker the activities. The one for a step is named after the step's kind.
+func (a Activities) Register(registry worker.ActivityRegistry) {
+	named := func(name string) activity.RegisterOptions { return activity.RegisterOptions{Name: name} }
+	for _, name := range append(plan.Kinds(), workflows.OpenActivity) {
+		registry.RegisterActivityWithOptions(a.Start, named(name))
+	}
+	registry.RegisterActivityWithOptions(a.Close, named(workflows.CloseActivity))
+	registry.RegisterActivityWithOptions(a.Recall, named(workflows.RecallActivity))
+	registry.RegisterActivityWithOptions(a.Next, named(workflows.NextActivity))
+	registry.RegisterActivityWithOptions(a.Interrupt, named(workflows.InterruptActivity))
+	registry.RegisterActivityWithOptions(a.Finish, named(workflows.FinishActivity))
+}
+
+// Start runs a step, or opens one that holds others. As a local activity it waits only briefly,
+// and may answer that the step is still running.
 func (a Activities) Start(ctx context.Context, path outline.Path) (outline.Opening, error) {
 	step, err := a.step(path)
-	if err == nil {
-		err = await(ctx, step.Start(), step.Progress)
-	}
 	if err != nil {
+		return outline.Opening{}, err
+	}
+	if activity.GetInfo(ctx).IsLocalActivity {
+		select {
+		case <-step.Start():
+		case <-time.After(workflows.QuickStep):
+			return outline.Opening{Verdict: outline.Verdict{Status: outline.Running}}, nil
+		}
+	} else if err := await(ctx, step.Start(), step.Progress); err != nil {
 		return outline.Opening{}, err
 	}
 	opening := step.Opening()
 	return opening, failure(opening.Verdict)
-}
-
-// Step is Start for an activity of any name, since each is named after the kind of its step.
-func (a Activities) Step(ctx context.Context, request converter.EncodedValues) (outline.Opening, error) {
-	var path outline.Path
-	if err := request.Get(&path); err != nil {
-		return outline.Opening{}, err
-	}
-	return a.Start(ctx, path)
 }
 
 // Close ends a step whose inside has been walked.
@@ -85,15 +97,13 @@ func (a Activities) Interrupt(_ context.Context, cancellation workflows.Cancella
 }
 
 // Finish records how the execution has ended.
-func (a Activities) Finish(ctx context.Context, _ struct{}) (workflows.Ending, error) {
-	return compute(ctx, func() (workflows.Ending, error) {
-		end, err := a.Execution.Finish()
-		ending := workflows.Ending{Status: end.Status}
-		if end.Status != outline.Succeeded {
-			ending.Message = fmt.Sprintf("%s\n\nCarry on with: starter resume %s", a.Execution.Reason(), a.Run)
-		}
-		return ending, err
-	})
+func (a Activities) Finish(context.Context, struct{}) (workflows.Ending, error) {
+	end, err := a.Execution.Finish()
+	ending := workflows.Ending{Status: end.Status}
+	if end.Status != outline.Succeeded {
+		ending.Message = fmt.Sprintf("%s\n\nCarry on with: starter resume %s", a.Execution.Reason(), a.Run)
+	}
+	return ending, err
 }
 
 func (a Activities) step(path outline.Path) (*engine.Step, error) {

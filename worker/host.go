@@ -66,7 +66,7 @@ func (p *Prepared) Start(ctx context.Context, temporal client.Client, operator e
 	if p.Cancel != nil {
 		h.execution.Interrupt(p.Cancel.Force)
 	}
-	h.worker = newWorker(temporal, p.queue, activities.Activities{Execution: h.execution, Run: p.Header.ID}, p.begin.Outline)
+	h.worker = newWorker(temporal, p.queue, activities.Activities{Execution: h.execution, Run: p.Header.ID})
 	return h, nil
 }
 

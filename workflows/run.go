@@ -31,6 +31,11 @@ const (
 // for again. Asking again is always safe, so it is short: it is what a lost reply costs.
 const TaskTimeout = 4 * time.Second
 
+const (
+	forever      = 365 * 24 * time.Hour
+	summaryBytes = 200
+)
+
 // Input is a list of steps to walk.
 type Input struct {
 	// Path is that of the sub-plan's step, and empty for the plan itself.
@@ -74,7 +79,7 @@ func Plan(ctx workflow.Context, input Input) (Ending, error) {
 	}
 
 	var ending Ending
-	if err := call(steady, FinishActivity, "record the outcome", struct{}{}).Get(steady, &ending); err != nil {
+	if err := callLocally(steady, FinishActivity, "record the outcome", forever, struct{}{}).Get(steady, &ending); err != nil {
 		return ending, err
 	}
 	switch ending.Status {
@@ -109,10 +114,6 @@ func (w *walker) interrupt(ctx workflow.Context, cancellation Cancellation) {
 // call asks for an activity until it answers. What a step does is tied to the run's worker, not
 // to the activity, so a retry joins the work that is under way.
 func call[T any](ctx workflow.Context, activity, summary string, request T) workflow.Future {
-	const (
-		forever      = 365 * 24 * time.Hour
-		summaryBytes = 200
-	)
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             cut(summary, summaryBytes),
 		StartToCloseTimeout: forever,

@@ -24,6 +24,7 @@ type walker struct {
 	branches     int
 	interrupting int
 	children     int
+	pace         pace
 	// The workflow ends when the walk is done, its history is full, or it has met an error.
 	done, full bool
 	err        error
@@ -54,21 +55,29 @@ func (w *walker) check(err error) {
 	}
 }
 
-// status waits for an activity or a child, whose failure carries the step's status as its type.
-func (w *walker) status(ctx workflow.Context, future workflow.Future, verdict *outline.Opening) outline.Status {
-	err := future.Get(ctx, verdict)
-	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
-		switch status := outline.Status(failure.Type()); status {
-		case outline.Failed, outline.Unknown, outline.Cancelled, outline.Waiting, outline.Pending:
-			return status
-		default:
-		}
-	}
+// status waits for an activity or a child, and returns the status of its step.
+func (w *walker) status(ctx workflow.Context, future workflow.Future, answer *outline.Opening) outline.Status {
+	err := future.Get(ctx, answer)
+	status, err := statusOf(err, *answer)
 	if err != nil {
 		w.check(err)
 		_ = workflow.Await(ctx, func() bool { return false }) // the workflow is ending
 	}
-	return verdict.Status
+	return status
+}
+
+// statusOf reads an answer, or the failure that has a step's status as its type. After any other
+// failure the step may still be running.
+func statusOf(err error, answer outline.Opening) (outline.Status, error) {
+	if err == nil {
+		return answer.Status, nil
+	}
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
+		if status := outline.Status(failure.Type()); status == outline.Failed || status == outline.Unknown {
+			return status, nil
+		}
+	}
+	return outline.Running, err
 }
 
 // visit runs one step, or one part of a step that repeats.
@@ -81,10 +90,10 @@ func (w *walker) visit(ctx workflow.Context, step outline.Step, path outline.Pat
 	if step.Targets != "" {
 		summary += " on " + step.Targets
 	}
-	var opening outline.Opening
 	if !step.Repeats && step.Kind != outline.KindGroup && step.Kind != outline.KindSubPlan {
-		return w.status(ctx, call(ctx, step.Kind, summary, path), &opening)
+		return w.perform(ctx, step.Kind, summary, path)
 	}
+	var opening outline.Opening
 	if status := w.status(ctx, call(ctx, OpenActivity, summary, path), &opening); status != outline.Running {
 		return status
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"strings"
 	"sync"
+	"time"
 
 	"starter/internal/ledger"
 	"starter/internal/outline"
@@ -60,6 +61,9 @@ func (s *Step) end(outcome Outcome, err error) {
 		}
 		s.recorded = event.Status
 		s.verdict = outline.Verdict{Status: event.Status, Kept: event.Kept, Hosts: outcome.hosts, Message: s.reason()}
+		if closed(s.started) {
+			s.verdict.Milliseconds = time.Since(s.startedAt).Milliseconds()
+		}
 		if e.DryRun && (event.Status == outline.Pending || event.Status == outline.Waiting) {
 			s.verdict.Status = outline.Skipped // so that the steps after it are looked at too
 		}

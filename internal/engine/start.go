@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"starter/internal/ledger"
 	"starter/internal/outline"
@@ -13,6 +14,7 @@ import (
 // Start sets the step going, unless it already is. The channel is closed when Opening has an answer.
 func (s *Step) Start() <-chan struct{} {
 	s.start.Do(func() {
+		s.startedAt = time.Now()
 		close(s.started)
 		go s.run()
 	})

@@ -47,6 +47,7 @@ type Step struct {
 	// started is closed when the step has been asked for, opened when its inside can be walked,
 	// busy when it first does or waits for something real, and ended when it has a verdict.
 	started, opened, busy, ended chan struct{}
+	startedAt                    time.Time
 	// before is what earlier executions left of the step.
 	before ledger.Step
 

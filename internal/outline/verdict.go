@@ -1,5 +1,7 @@
 package outline
 
+import "time"
+
 // Verdict is how a step ended, in a size that does not grow with its hosts or its output.
 type Verdict struct {
 	Status Status `json:"status"`
@@ -9,7 +11,12 @@ type Verdict struct {
 	Hosts string `json:"hosts,omitempty"`
 	// Message is one masked line: what happened, or why the step did not succeed.
 	Message string `json:"message,omitempty"`
+	// Milliseconds is how long the step took in this execution.
+	Milliseconds int64 `json:"milliseconds,omitempty"`
 }
+
+// Took returns Milliseconds as a duration.
+func (v Verdict) Took() time.Duration { return time.Duration(v.Milliseconds) * time.Millisecond }
 
 // Opening is what comes of starting a group, a sub-plan or a step that repeats. Its status is
 // running if there is something inside to walk; otherwise the step has ended.

@@ -1,0 +1,58 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"starter/internal/outline"
+)
+
+// An activity costs several milliseconds of the server's time, which would be most of the time of
+// a quick step. So a series of quick steps is served by local activities, which cost almost
+// nothing. That loses no durability: the ledger has each step, and asking again only joins it.
+const (
+	// QuickStep is how long a local activity waits for its step before leaving it to an ordinary one.
+	QuickStep = 250 * time.Millisecond
+	// quickSeries is the number of quick steps after which the next is expected to be one too.
+	quickSeries = 2
+	// Local activities keep a workflow task open, and hold back signals and history. An ordinary
+	// activity ends it after this much time or this many steps.
+	maxLocalTime  = time.Second
+	maxLocalSteps = 400
+)
+
+// pace is how the latest steps of a workflow have gone.
+type pace struct {
+	quick, localSteps int
+	localTime         time.Duration
+}
+
+// perform runs a step that holds no others.
+func (w *walker) perform(ctx workflow.Context, kind, summary string, path outline.Path) outline.Status {
+	var opening outline.Opening
+	status, p := outline.Running, &w.pace
+	// With another branch under way, an open workflow task would hold that one up.
+	if w.branches == 0 && p.quick >= quickSeries && p.localSteps < maxLocalSteps && p.localTime < maxLocalTime {
+		err := callLocally(ctx, kind, summary, TaskTimeout, path).Get(ctx, &opening)
+		status, _ = statusOf(err, opening)
+		p.localSteps, p.localTime = p.localSteps+1, p.localTime+opening.Took()
+	}
+	if status == outline.Running {
+		status = w.status(ctx, call(ctx, kind, summary, path), &opening)
+		p.localSteps, p.localTime = 0, 0
+	}
+	if p.quick++; !status.Done() || opening.Took() > QuickStep {
+		p.quick = 0
+	}
+	return status
+}
+
+func callLocally[T any](ctx workflow.Context, activity, summary string, timeout time.Duration, request T) workflow.Future {
+	return workflow.ExecuteLocalActivity(workflow.WithLocalActivityOptions(ctx, workflow.LocalActivityOptions{
+		Summary:             cut(summary, summaryBytes),
+		StartToCloseTimeout: timeout,
+		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: 1},
+	}), activity, request)
+}
