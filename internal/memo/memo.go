@@ -1,7 +1,11 @@
 // Package memo has maps that are safe for concurrent use and make each entry once.
 package memo
 
-import "sync"
+import (
+	"maps"
+	"slices"
+	"sync"
+)
 
 // Table makes its entries under a lock, so they must be quick to make. The zero value is ready.
 type Table[K comparable, V any] struct {
@@ -29,6 +33,13 @@ func (t *Table[K, V]) Obtain(key K, create func() V) V {
 		t.entries[key] = entry
 	}
 	return entry
+}
+
+// Values returns the entries, in no order.
+func (t *Table[K, V]) Values() []V {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Collect(maps.Values(t.entries))
 }
 
 // Remove forgets the entry for key.
