@@ -1,19 +1,19 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 LAB_PACKAGES := debootstrap iproute2 openssh-client util-linux
-TEST_PACKAGES := $(LAB_PACKAGES) busybox chromium openssh-server postgresql procps ruby sudo
+TEST_PACKAGES := $(LAB_PACKAGES) busybox chromium openssh-server openssl postgresql procps ruby sudo
 # The Debian packages that plans/puppet/terraform offers its machines.
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
-.PHONY: build test chaos lint demo demo-down test-tools images
+.PHONY: build test chaos bench lint demo demo-down test-tools images
 
 build:
 	@mkdir -p bin
 	flock bin/.lock go build -ldflags='-s -w' -o bin/starter ./cmd/starter
 
-test chaos: export PATH := $(PATH):$(shell echo /usr/lib/postgresql/*/bin | tr ' ' :):/usr/sbin
-test chaos: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/terraformrc
-test chaos: export STARTER_TEST_BINARY := $(CURDIR)/bin/starter
+test chaos bench: export PATH := $(PATH):$(shell echo /usr/lib/postgresql/*/bin | tr ' ' :):/usr/sbin
+test chaos bench: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/terraformrc
+test chaos bench: export STARTER_TEST_BINARY := $(CURDIR)/bin/starter
 
 # The tests make namespaces and users, so they need root. TESTS narrows them: make test TESTS=./internal/plan
 TESTS ?= ./...
@@ -22,6 +22,9 @@ test: build test-tools images
 
 chaos: build test-tools
 	STARTER_CHAOS_FAULTS=500 go test -vet=off -count=1 -timeout=3h -run '^TestChaos$$' -v ./e2e
+
+bench: build test-tools
+	go test -vet=off -run '^$$' -bench CriticalPath -benchtime 1x -timeout=30m ./e2e/pe
 
 lint:
 	@scripts/tools.sh golangci-lint shellcheck
@@ -40,7 +43,7 @@ demo-down: build
 
 test-tools:
 	@scripts/packages.sh $(TEST_PACKAGES)
-	@scripts/tools.sh terraform tofu google temporal docker-compose
+	@scripts/tools.sh terraform tofu google temporal docker-compose vault
 	@internal/puppet/puppettest/fetch.sh >/dev/null
 
 # Tests build the images that they lack; this lets that happen while Go compiles.

@@ -16,7 +16,10 @@ import (
 	"starter/internal/diag"
 )
 
-//go:embed common lab pe puppet
+// The patterns leave out Terraform's state and backups, which a run in the checkout puts among the sources.
+//
+//go:embed common */README.md */*.yaml */steps */files */scripts puppet/code
+//go:embed */terraform/*.tf pe/terraform/terraform.tfvars pe/terraform/tests lab/terraform/bin lab/terraform/guest
 var shipped embed.FS
 
 // shared lists, for each plan, the folders beside it that it refers to.

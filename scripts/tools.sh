@@ -16,6 +16,7 @@ conda_package() {
 	google) echo terraform-provider-google=7.33 ;;
 	temporal) echo temporalio-cli=1 ;;
 	docker-compose) echo docker-compose=5 ;;
+	vault) echo vault=1 ;;
 	shellcheck) echo shellcheck=0.11 ;;
 	*) echo "No such tool: $1" >&2 && return 1 ;;
 	esac

@@ -15,11 +15,7 @@ steps:
 
   - name: settings
     plan: settings.yaml
-    parameters:
-      targets: ${{ params.targets }}
-      server: ${{ groups.balancer[0].name }}
-      ca_server: ${{ groups.balancer[0].name }}
-      ca_port: 8141
+    parameters: {targets: "${{ params.targets }}", role: agent}
 
   - name: certify
     plan: certify.yaml

@@ -2,7 +2,7 @@ starter: 1
 description: Install and configure Puppet Server, with the CA only on the master
 parameters:
   targets: {type: TargetSpec}
-  master: {type: "String[1]"}
+  role: {type: "Enum[master, server]"}
 steps:
   - name: install
     plan: install.yaml
@@ -10,10 +10,7 @@ steps:
 
   - name: settings
     plan: settings.yaml
-    parameters:
-      targets: ${{ params.targets }}
-      ca_server: ${{ params.master }}
-      alt_names: ["${{ groups.balancer[0].name }}"]
+    parameters: {targets: "${{ params.targets }}", role: "${{ params.role }}"}
 
   - name: files
     targets: ${{ params.targets }}

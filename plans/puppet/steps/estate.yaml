@@ -11,35 +11,16 @@ steps:
 
   - name: configure_master
     plan: configure.yaml
-    parameters: {targets: "${{ params.master }}", master: "${{ params.master }}"}
+    parameters: {targets: "${{ params.master }}", role: master}
 
   - name: ca
     plan: ca.yaml
     parameters: {master: "${{ params.master }}", adopt: "${{ params.adopt }}"}
 
   - name: start_master
+    redo_with: ca
     plan: serve.yaml
     parameters: {targets: "${{ params.master }}"}
-
-  - name: configure_servers
-    needs: [servers]
-    plan: configure.yaml
-    parameters: {targets: "${{ steps.servers.value }}", master: "${{ params.master }}"}
-
-  - name: certify_servers
-    needs: [start_master, configure_servers]
-    redo_with: ca
-    plan: certify.yaml
-    parameters:
-      targets: ${{ steps.servers.value }}
-      master: ${{ params.master }}
-      alt_names: ["${{ groups.balancer[0].name }}"]
-      reissue: ${{ params.reissue }}
-
-  - name: start_servers
-    redo_with: ca
-    plan: serve.yaml
-    parameters: {targets: "${{ steps.servers.value }}"}
 
   - name: install_balancer
     needs: []
@@ -53,7 +34,28 @@ steps:
       master: ${{ params.master }}
       compilers: ${{ groups.compilers.map(host, host.name) }}
 
+  - name: configure_servers
+    needs: [servers]
+    plan: configure.yaml
+    parameters: {targets: "${{ steps.servers.value }}", role: server}
+
+  - name: certify_servers
+    needs: [balancer, configure_servers]
+    redo_with: ca
+    plan: certify.yaml
+    parameters:
+      targets: ${{ steps.servers.value }}
+      master: ${{ params.master }}
+      alt_names: ["${{ groups.balancer[0].name }}"]
+      reissue: ${{ params.reissue }}
+
+  - name: start_servers
+    redo_with: ca
+    plan: serve.yaml
+    parameters: {targets: "${{ steps.servers.value }}"}
+
   - name: agents
+    needs: [balancer]
     when: size(groups.agents) > 0
     redo_with: ca
     plan: agents.yaml
@@ -66,7 +68,7 @@ steps:
     parameters: {master: "${{ params.master }}", standby: "${{ params.standby }}"}
 
   - name: compilers_in_pool
-    needs: [start_servers, balancer]
+    needs: [start_servers]
     plan: pool.yaml
     parameters: {until: up, servers: compilers}
 
