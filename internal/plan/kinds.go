@@ -64,6 +64,7 @@ var kinds = []*kind{
 	onHosts("copy", action[Copy], hostKeys),
 	onHosts("download", action[Download], hostKeys),
 	onHosts("reboot", action[Reboot], hostKeys),
+	{key: "apply", action: action[Apply], hosts: requiredHosts, common: judgedKeys, result: applyType, gives: hostFields(applyFields)},
 	onHosts("wait", action[Wait], slices.Concat(fleetKeys, []string{"timeout", "run_as", "redo_with"})),
 	{key: "http", action: action[HTTP], hosts: optionalHosts, common: judgedKeys, result: responseType, gives: hostFields(responseFields)},
 	{key: "terraform", action: action[Terraform], common: terraformKeys, result: outputType, gives: terraformFields},
@@ -108,7 +109,7 @@ func nounOf(key string) string {
 		return "a group"
 	case key == outline.KindSubPlan:
 		return "a sub-plan step"
-	case slices.Contains([]string{"upload", "http", "eval", "approve"}, key):
+	case slices.Contains([]string{"upload", "http", "eval", "approve", "apply"}, key):
 		return "an " + key + " step"
 	}
 	return "a " + key + " step"

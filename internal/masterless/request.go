@@ -1,0 +1,37 @@
+// Package masterless applies Puppet code to hosts with no Puppet server. The host's own Puppet
+// compiles and applies the catalog, in throw-away folders, from what this package sends it.
+package masterless
+
+// Request is one apply. Its paths are absolute, and on this machine.
+type Request struct {
+	Manifest Manifest
+	// Variables are set in the top scope. Each is Puppet code, as puppet.Literal writes it. They
+	// beat the target's vars, and facts beat both.
+	Variables map[string]string
+	Noop      bool
+	// FactsOnly gathers the host's facts, those of the modules too, and has no use for Manifest.
+	FactsOnly bool
+	// TargetFactsWin lets the target's facts override those that the host reports, for a plan that
+	// has gathered them already and may have changed some.
+	TargetFactsWin bool
+	Project
+}
+
+// Project is where an apply finds modules and data.
+type Project struct {
+	// ModulePath lists folders of modules. The first to have a name wins, and one may be missing.
+	ModulePath []string
+	// Name, if set, makes Dir a module that comes before all others.
+	Name, Dir string
+	// HieraConfig is a Hiera 5 file, or "" for none.
+	HieraConfig string
+	Settings    Settings
+}
+
+// Settings are those of Puppet that a project may choose. LogLevel is notice by default.
+type Settings struct {
+	ShowDiff  bool   `json:"show_diff"`
+	LogLevel  string `json:"log_level"`
+	EvalTrace bool   `json:"evaltrace"`
+	Trace     bool   `json:"trace"`
+}

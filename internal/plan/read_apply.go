@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"starter/internal/expr"
+	"starter/internal/masterless"
+	"starter/internal/puppet"
+	"starter/internal/value"
+)
+
+// Apply runs Puppet code on hosts, with no Puppet server.
+type Apply struct {
+	Request Field[masterless.Request]
+}
+
+// NewApply returns the action for a request that is the same on every host.
+func NewApply(request masterless.Request) *Apply {
+	return &Apply{Field[masterless.Request]{eval: func(expr.Scope) (masterless.Request, error) { return request, nil }}}
+}
+
+var (
+	applyFields = union(outputFields, expr.Fields{"pending": expr.Bool})
+	applyType   = expr.Object("an apply's result", applyFields)
+
+	variableName = regexp.MustCompile(`^[a-z_]\w*$`)
+	asVariables  = conversion[map[string]string]{want: "a map", kinds: asMap.kinds, typed: true, convert: variables}
+)
+
+func (a *Apply) read(r *stepReader) {
+	project := projectAt(r.plan.Dir)
+	manifest := r.manifest()
+	vars := field(r.keyReader, "vars", r.each, asVariables)
+	noop := field(r.keyReader, "noop", r.each, asBool)
+	showDiff := field(r.keyReader, "show_diff", r.each, asBool.or(project.Settings.ShowDiff))
+	hieraConfig := localPath(r.keyReader, "hiera_config", r.each, r.asPath().or(project.HieraConfig), aFile)
+	modulePath := field(r.keyReader, "modulepath", r.each, refined(asTexts, r.resolveFolders).or(project.ModulePath))
+	if folders, known := modulePath.known(); known {
+		for _, folder := range folders {
+			r.exists(modulePath.data.pos, folder, aFolder)
+		}
+	}
+	a.Request.eval = func(scope expr.Scope) (masterless.Request, error) {
+		request := masterless.Request{Project: project}
+		err := errors.Join(
+			evalInto(&request.Manifest, manifest, scope), evalInto(&request.Variables, vars, scope), evalInto(&request.Noop, noop, scope),
+			evalInto(&request.Settings.ShowDiff, showDiff, scope), evalInto(&request.HieraConfig, hieraConfig, scope),
+			evalInto(&request.ModulePath, modulePath, scope))
+		return request, err
+	}
+}
+
+func projectAt(dir string) masterless.Project {
+	project := masterless.Project{ModulePath: []string{filepath.Join(dir, "modules")}}
+	if _, err := os.Stat(filepath.Join(dir, "hiera.yaml")); err == nil {
+		project.HieraConfig = filepath.Join(dir, "hiera.yaml")
+	}
+	return project
+}
+
+func evalInto[T any](into *T, f Field[T], scope expr.Scope) (err error) {
+	*into, err = f.Eval(scope)
+	return err
+}
+
+// manifest reads a path, or code that is written out. Only a path can be computed, so that a
+// value never becomes Puppet code.
+func (r *stepReader) manifest() Field[masterless.Manifest] {
+	node := r.raw("apply")
+	if !r.isCode(node.Text()) {
+		path := localPath(r.keyReader, "apply", r.each, r.asPath().needed(), fileOrFolder)
+		if known, ok := path.known(); ok {
+			manifest, err := masterless.ReadManifest(known)
+			if r.problems.AddError(node.Pos, err); err == nil {
+				for i := range manifest {
+					manifest[i].Pos.File = r.shown(manifest[i].Pos.File)
+				}
+				return r.checked(manifest)
+			}
+		}
+		return Field[masterless.Manifest]{eval: func(scope expr.Scope) (masterless.Manifest, error) {
+			computed, err := path.Eval(scope)
+			if err != nil {
+				return nil, err
+			}
+			return masterless.ReadManifest(computed)
+		}}
+	}
+	if strings.Contains(node.Text(), expr.Opening) {
+		r.problems.Add(node.Pos, "Puppet code cannot hold an expression", "pass the value in `vars`, and use it as $NAME")
+		return Field[masterless.Manifest]{}
+	}
+	return r.checked(masterless.Manifest{{Pos: node.TextPos(), Text: node.Text()}})
+}
+
+func (s *source) checked(manifest masterless.Manifest) Field[masterless.Manifest] {
+	s.problems = append(s.problems, manifest.Check()...)
+	return Field[masterless.Manifest]{fallback: manifest}
+}
+
+var expressions = regexp.MustCompile(`(?s)\$\{\{.*?\}\}`)
+
+// isCode tells Puppet code from a path, which seldom has a space or a bracket.
+func (s *source) isCode(text string) bool {
+	literal := strings.TrimSpace(expressions.ReplaceAllString(text, ""))
+	if !strings.ContainsAny(literal, " \t\n{(") || strings.HasSuffix(literal, ".pp") && !strings.Contains(literal, "\n") {
+		return false
+	}
+	path, err := s.resolve(text)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	return err != nil
+}
+
+// resolveFolders takes a list of paths, any of which may be several joined by colons.
+func (s *source) resolveFolders(given []string) (folders []string, err error) {
+	for _, path := range filepath.SplitList(strings.Join(given, ":")) {
+		folder, err := s.asPath().needed().apply(value.String(path))
+		if err != nil {
+			return nil, err
+		}
+		folders = append(folders, folder)
+	}
+	return folders, nil
+}
+
+func variables(v value.Value) (map[string]string, error) {
+	literals := map[string]string{}
+	for _, name := range v.Keys() {
+		if !variableName.MatchString(name) {
+			return nil, fmt.Errorf("%q cannot name a Puppet variable\n  use letters, digits and _, with a lower-case letter first", name)
+		}
+		if _, err := v.Get(name).Native(); err != nil {
+			return nil, fmt.Errorf("at %q: %w", name, err)
+		}
+		literals[name] = puppet.Literal(puppet.FromData(v.Get(name)))
+	}
+	return literals, nil
+}
