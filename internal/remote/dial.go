@@ -22,7 +22,7 @@ func (p *Pool) connect(ctx context.Context, endpoint Endpoint) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	server := p.servers.get(r.address(), func() gate { return make(gate, maxHandshakesPerServer) })
+	server := p.servers.Obtain(r.address(), func() gate { return make(gate, maxHandshakesPerServer) })
 	if err := server.enter(ctx); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"starter/internal/memo"
 )
 
 // maxIdleShells is how many shells of one user are kept after steps have overlapped.
@@ -19,7 +21,7 @@ const maxIdleShells = 4
 type Host struct {
 	pool     *Pool
 	endpoint Endpoint
-	accounts memo[string, *account]
+	accounts memo.Table[string, *account]
 
 	dialing   gate // guards the two fields below, and the opening of links and sessions
 	dialError error
@@ -48,7 +50,7 @@ type account struct {
 }
 
 func (h *Host) account(runAs string) *account {
-	return h.accounts.get(runAs, func() *account { return &account{runAs: runAs, watching: make(gate, 1)} })
+	return h.accounts.Obtain(runAs, func() *account { return &account{runAs: runAs, watching: make(gate, 1)} })
 }
 
 // Connect makes one try at getting a shell as runAs, or as the login user if that is empty.
@@ -80,7 +82,7 @@ func (h *Host) Drop() {
 	for _, l := range links {
 		l.close(dropped)
 	}
-	for _, a := range h.accounts.values() {
+	for _, a := range h.accounts.Values() {
 		a.mu.Lock()
 		for _, s := range a.all {
 			s.close(dropped)
@@ -190,7 +192,7 @@ func (h *Host) Prune(ctx context.Context, runAs, run string) error {
 // tidy has the shells remove their files now, which they would otherwise do after we have gone.
 func (h *Host) tidy(ctx context.Context) error {
 	var errs []error
-	for _, a := range h.accounts.values() {
+	for _, a := range h.accounts.Values() {
 		for s := a.takeIdle(); s != nil; s = a.takeIdle() {
 			if s.journaled {
 				_, _ = s.call(ctx, "_tidy") // what a failure leaves undone is tried again below

@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"starter/internal/memo"
 )
 
 // passphraseTries is as many as ssh allows.
@@ -20,8 +22,8 @@ const passphraseTries = 3
 type keyring struct {
 	ask    func(keyFile string) (string, error)
 	asking sync.Mutex
-	keys   memo[string, func() (*privateKey, error)]
-	agents memo[string, *agentClient]
+	keys   memo.Once[string, *privateKey]
+	agents memo.Table[string, *agentClient]
 }
 
 type privateKey struct {
@@ -32,25 +34,21 @@ type privateKey struct {
 }
 
 func (k *keyring) file(path string) (*privateKey, error) {
-	return k.keys.get(path, func() func() (*privateKey, error) {
-		return sync.OnceValues(func() (*privateKey, error) {
-			data, err := os.ReadFile(path)
-			if err != nil {
-				return nil, fmt.Errorf("cannot read the private key: %w", err)
-			}
-			key, err := k.parse(path, data)
-			if err == nil && key.public == nil {
-				key.public = readPublicKey(path + ".pub")
-			}
-			return key, err
-		})
-	})()
+	return k.keys.Do(path, func() (*privateKey, error) {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("cannot read the private key: %w", err)
+		}
+		key, err := k.parse(path, data)
+		if err == nil && key.public == nil {
+			key.public = readPublicKey(path + ".pub")
+		}
+		return key, err
+	})
 }
 
 func (k *keyring) inline(data string) (*privateKey, error) {
-	return k.keys.get(data, func() func() (*privateKey, error) {
-		return sync.OnceValues(func() (*privateKey, error) { return k.parse("the inventory's key-data", []byte(data)) })
-	})()
+	return k.keys.Do(data, func() (*privateKey, error) { return k.parse("the inventory's key-data", []byte(data)) })
 }
 
 func (k *keyring) parse(name string, data []byte) (*privateKey, error) {
@@ -100,7 +98,7 @@ type agentClient struct {
 
 // agentKeys gives the keys of the agent at socket. An agent that has gone has none, as for ssh.
 func (k *keyring) agentKeys(socket string) []ssh.Signer {
-	a := k.agents.get(socket, func() *agentClient { return new(agentClient) })
+	a := k.agents.Obtain(socket, func() *agentClient { return new(agentClient) })
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.conn != nil {
@@ -119,7 +117,7 @@ func (k *keyring) agentKeys(socket string) []ssh.Signer {
 }
 
 func (k *keyring) close() {
-	for _, a := range k.agents.values() {
+	for _, a := range k.agents.Values() {
 		a.mu.Lock()
 		if a.conn != nil {
 			_ = a.conn.Close()

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"starter/internal/memo"
 	"starter/internal/remote/hostkeys"
 	"starter/internal/remote/sshconfig"
 )
@@ -76,9 +77,9 @@ type Pool struct {
 	keys       keyring
 	handshakes gate
 
-	hosts      memo[string, *Host]
-	servers    memo[string, gate]
-	knownHosts memo[string, func() (*hostkeys.Database, error)]
+	hosts      memo.Table[string, *Host]
+	servers    memo.Table[string, gate]
+	knownHosts memo.Once[string, *hostkeys.Database]
 
 	life context.Context
 	end  context.CancelCauseFunc
@@ -102,7 +103,7 @@ func (p *Pool) Host(endpoint Endpoint) *Host {
 	if endpoint.HostKeyCheck != nil {
 		key += fmt.Sprint(*endpoint.HostKeyCheck)
 	}
-	return p.hosts.get(key, func() *Host { return &Host{pool: p, endpoint: endpoint, dialing: make(gate, 1)} })
+	return p.hosts.Obtain(key, func() *Host { return &Host{pool: p, endpoint: endpoint, dialing: make(gate, 1)} })
 }
 
 // Close removes the output of forgotten jobs, and then closes every connection. Commands that are
@@ -110,7 +111,7 @@ func (p *Pool) Host(endpoint Endpoint) *Host {
 func (p *Pool) Close() error {
 	ctx, cancel := context.WithTimeout(p.life, closeTimeout)
 	defer cancel()
-	hosts := p.hosts.values()
+	hosts := p.hosts.Values()
 	errs := make([]error, len(hosts))
 	var leaving sync.WaitGroup
 	for i, host := range hosts {

@@ -232,11 +232,11 @@ _note() {
 }
 
 # _look NAME replies with the record. Who lives is found out first, so that a wrapper that is
-# reported dead has nothing more to add.
+# reported dead has nothing more to add. An empty record may get its claim at any moment.
 _look() {
 	_ours "$_journal" || _find_journal || _journal=/nonexistent
 	_job=$_journal/$1
-	if [ -e "$_job.job" ]; then
+	if [ -s "$_job.job" ]; then
 		while read -r _kind _first _second _third _fourth _; do
 			case $_kind in
 			claim) set -- "$_third" "$_fourth" ;;

@@ -2,9 +2,6 @@ package remote
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"sync"
 	"time"
 )
 
@@ -21,32 +18,6 @@ func (g gate) enter(ctx context.Context) error {
 }
 
 func (g gate) leave() { <-g }
-
-// A memo makes one value per key, when it is first asked for.
-type memo[K comparable, V any] struct {
-	mu    sync.Mutex
-	items map[K]V
-}
-
-func (m *memo[K, V]) get(key K, create func() V) V {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	item, found := m.items[key]
-	if !found {
-		if m.items == nil {
-			m.items = map[K]V{}
-		}
-		item = create()
-		m.items[key] = item
-	}
-	return item
-}
-
-func (m *memo[K, V]) values() []V {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return slices.Collect(maps.Values(m.items))
-}
 
 // await gives up on a call that takes no context when ctx ends. The call goes on until its
 // connection closes.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"strings"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/knownhosts"
@@ -40,9 +39,7 @@ func (p *Pool) trustFor(r *route) (*trust, error) {
 	}
 	files := r.settings.KnownHostsFiles
 	var err error
-	t.known, err = p.knownHosts.get(strings.Join(files, "\x00"), func() func() (*hostkeys.Database, error) {
-		return sync.OnceValues(func() (*hostkeys.Database, error) { return hostkeys.Load(files...) })
-	})()
+	t.known, err = p.knownHosts.Do(strings.Join(files, "\x00"), func() (*hostkeys.Database, error) { return hostkeys.Load(files...) })
 	if err != nil {
 		return nil, err
 	}

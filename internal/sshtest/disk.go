@@ -73,10 +73,15 @@ func (h *Host) install(clientKey ssh.PublicKey) error {
 }
 
 func installBusyBox(bin string) error {
-	const script = `mkdir -p "$1" && cd "$1" && cp -p "$(command -v busybox)" "$(command -v sudo)" . &&
-		for applet in $(./busybox --list); do [ -e "$applet" ] || ./busybox ln -s busybox "$applet"; done`
-	if output, err := exec.Command("sh", "-c", script, "sh", bin).CombinedOutput(); err != nil {
-		return fmt.Errorf("install BusyBox: %w: %s", err, output)
+	const script = `mkdir -p "$1" && cp -p "$(command -v busybox)" "$(command -v sudo)" "$1" && busybox --list`
+	applets, err := exec.Command("sh", "-c", script, "sh", bin).Output()
+	if err != nil {
+		return fmt.Errorf("install BusyBox: %w", err)
+	}
+	for _, applet := range strings.Fields(string(applets)) {
+		if err := os.Symlink("busybox", filepath.Join(bin, applet)); err != nil && !os.IsExist(err) {
+			return err
+		}
 	}
 	return nil
 }

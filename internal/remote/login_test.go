@@ -1,0 +1,318 @@
+package remote_test
+
+import (
+	"crypto/ed25519"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+	"golang.org/x/crypto/ssh/agent"
+
+	"starter/internal/remote"
+	"starter/internal/sshtest"
+)
+
+// connect logs in afresh, with the rig's endpoint as it now stands.
+func (r *rig) connect(options remote.Options, runAs string) error {
+	r.restart(options)
+	_, err := r.host.Connect(r.Context(), runAs)
+	return err
+}
+
+// ownHome makes the fleet's home the client's, and leaves keys and checks to its files.
+func (r *rig) ownHome() {
+	r.Setenv("HOME", r.fleet.Home)
+	r.endpoint.PrivateKey, r.endpoint.HostKeyCheck = "", nil
+}
+
+func (r *rig) inSSHFolder(script string) { r.Helper(); inFolder(r, r.fleet.Home+"/.ssh", script) }
+
+func (r *rig) writeSSHFile(name, content string) {
+	r.Helper()
+	must(r, os.WriteFile(r.fleet.Home+"/.ssh/"+name, []byte(content), 0o600))
+}
+
+func (r *rig) readSSHFile(name string) string {
+	r.Helper()
+	content, err := os.ReadFile(r.fleet.Home + "/.ssh/" + name)
+	must(r, err)
+	return string(content)
+}
+
+// startAgent serves an agent that has some strangers' keys, and then the given one.
+func startAgent(t *testing.T, strangers int, privateKey string) {
+	keys := agent.NewKeyring()
+	for range strangers {
+		_, key, _ := ed25519.GenerateKey(nil)
+		must(t, keys.Add(agent.AddedKey{PrivateKey: key}))
+	}
+	key, err := ssh.ParseRawPrivateKey([]byte(privateKey))
+	must(t, err)
+	must(t, keys.Add(agent.AddedKey{PrivateKey: key}))
+	listener, err := net.Listen("unix", filepath.Join(t.TempDir(), "a"))
+	must(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	t.Setenv("SSH_AUTH_SOCK", listener.Addr().String())
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() { _ = agent.ServeAgent(keys, conn) }()
+		}
+	}()
+}
+
+func TestAgent(t *testing.T) {
+	r := newRig(t, sshtest.Options{})
+	r.ownHome()
+	key := r.readSSHFile("id_ed25519")
+	r.inSSHFolder("mv id_ed25519 locked; ssh-keygen -q -a 1 -p -N secret -f locked")
+	fails(t, r.connect(remote.Options{}, ""), "no key or password to offer")
+	startAgent(t, 2, key)
+	must(t, r.connect(remote.Options{}, ""))
+
+	startAgent(t, 10, key)
+	fails(t, r.connect(remote.Options{}, ""), "too many keys", "private-key")
+	r.endpoint.PrivateKey = "~/.ssh/locked"
+	must(t, r.connect(remote.Options{}, ""))
+}
+
+func TestEncryptedKeys(t *testing.T) {
+	r := newRig(t, sshtest.Options{})
+	r.ownHome()
+	r.inSSHFolder("ssh-keygen -q -a 1 -t rsa -b 2048 -N secret -f id_rsa; ssh-keygen -q -a 1 -p -N other -f id_ed25519")
+	r.machine.WriteFile("/etc/ssh/authorized_keys", r.readSSHFile("id_rsa.pub"), 0o644)
+	err := r.connect(remote.Options{}, "")
+	fails(t, err, "id_rsa is encrypted", "ssh-add")
+	equal(t, remote.Retryable(err, true), false)
+
+	var asked []string
+	must(t, r.connect(remote.Options{Passphrase: func(file string) (string, error) {
+		asked = append(asked, filepath.Base(file))
+		return []string{"typo", "secret"}[len(asked)-1], nil
+	}}, ""))
+	r.host.Drop()
+	r.prints("", "true", "")
+	equal(t, strings.Join(asked, " "), "id_rsa id_rsa")
+}
+
+func TestKeysOfOtherShapes(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{SSHDConfig: "TrustedUserCAKeys /etc/ssh/ca.pub"})
+	r.inSSHFolder("ssh-keygen -q -t ed25519 -N '' -f ca; ssh-keygen -q -t ecdsa -N '' -f user")
+	r.machine.WriteFile("/etc/ssh/ca.pub", r.readSSHFile("ca.pub"), 0o644)
+	r.endpoint.PrivateKey = r.fleet.Home + "/.ssh/user"
+	err := r.connect(remote.Options{}, "")
+	fails(t, err, "login as deploy@", "accepted none of: "+r.endpoint.PrivateKey)
+	equal(t, fmt.Sprint(remote.Retryable(err, false), remote.Retryable(err, true)), "false true")
+	r.inSSHFolder("ssh-keygen -q -s ca -I test -n deploy user.pub")
+	must(t, r.connect(remote.Options{}, ""))
+
+	r.endpoint.PrivateKey += ".pub"
+	fails(t, r.connect(remote.Options{}, ""), "user.pub is not a private key")
+	r.endpoint.PrivateKey, r.endpoint.KeyData = "", "\ufeff"+strings.ReplaceAll(r.readSSHFile("id_ed25519"), "\n", "\r\n")
+	must(t, r.connect(remote.Options{}, ""))
+}
+
+func TestPasswords(t *testing.T) {
+	t.Parallel()
+	for method, config := range map[string]string{
+		"password":             "KbdInteractiveAuthentication no",
+		"keyboard-interactive": "UsePAM yes\nPasswordAuthentication no",
+	} {
+		t.Run(method, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sshtest.Options{SSHDConfig: config})
+			r.machine.WriteFile("/etc/pam.d/sshd", "auth required pam_unix.so nodelay\naccount required pam_permit.so\nsession required pam_permit.so\n", 0o644)
+			r.endpoint.PrivateKey, r.endpoint.Password = "", "hunter2"
+			err := r.connect(remote.Options{}, "")
+			fails(t, err, "accepted none of: the password")
+			equal(t, strings.Contains(err.Error(), "hunter2"), false)
+			r.endpoint.Password = sshtest.Password
+			must(t, r.connect(remote.Options{}, ""))
+			eventually(t, "the log line", func() bool { return strings.Contains(r.machine.Log(), "Accepted "+method) })
+		})
+	}
+}
+
+func TestSudo(t *testing.T) {
+	t.Parallel()
+	for name, sudoers := range map[string]string{
+		"password":            "deploy ALL=(ALL) ALL",
+		"requiretty":          "Defaults requiretty\ndeploy ALL=(ALL) NOPASSWD: ALL",
+		"requiretty+password": "Defaults requiretty, !use_pty\ndeploy ALL=(ALL) ALL",
+		"session recording":   "Defaults log_output\ndeploy ALL=(ALL) NOPASSWD: ALL",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sshtest.Options{Sudoers: sudoers})
+			r.endpoint.SudoPassword = sshtest.Password
+			must(t, r.connect(remote.Options{}, "root"))
+			j := job("id -un; cat; " + counted)
+			j.RunAs, j.Stdin = "root", allBytes(100)
+			call := r.start(j)
+			r.machine.AwaitFile("/var/tmp/count")
+			r.machine.Cut()
+			eventually(t, "a new connection", func() bool { return r.machine.Connections() > 1 })
+			time.Sleep(2500 * time.Millisecond) // sudo kills what it started two seconds after a hang-up
+			r.letGo()
+			call.exits(9, "root\n"+string(j.Stdin)+"before\nafter\n")
+			r.upload("root", remote.Bytes(allBytes(2000)), remote.Placement{Destination: "/etc/data"}, true)
+			equal(t, r.machine.ReadFile("/etc/data") == string(allBytes(2000)), true)
+		})
+	}
+}
+
+func TestSudoRefusalsAreShown(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{Sudoers: "deploy ALL=(root) /usr/bin/id"})
+	r.machine.WriteFile("/etc/pam.d/common-auth", "auth required pam_unix.so nodelay\n", 0o644)
+	fails(t, r.connect(remote.Options{}, "root"), "sudo refused to run /bin/sh as root", "a password is required", "sudo-password")
+	r.endpoint.SudoPassword = "wrong"
+	err := r.connect(remote.Options{}, "root")
+	fails(t, err, "sudo did not accept the password")
+	equal(t, remote.Retryable(err, true), false)
+	r.endpoint.SudoPassword = sshtest.Password
+	fails(t, r.connect(remote.Options{}, "root"), "user deploy is not allowed to execute '/bin/sh", "needs a rule")
+	fails(t, r.connect(remote.Options{}, "nosuch"), "unknown user nosuch")
+
+	r = newRig(t, sshtest.Options{SSHDConfig: "PermitTTY no", Sudoers: "Defaults requiretty\ndeploy ALL=(ALL) NOPASSWD: ALL"})
+	fails(t, r.connect(remote.Options{}, "root"), "requiretty", "PermitTTY")
+}
+
+func TestLoginShellsBannersAndNoise(t *testing.T) {
+	t.Parallel()
+	for loginShell, profile := range map[string]string{"bash": ".bashrc", "tcsh": ".tcshrc", "fish": ".config/fish/config.fish"} {
+		t.Run(loginShell, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, sshtest.Options{LoginShell: loginShell, SSHDConfig: "Banner /etc/passwd"})
+			r.machine.WriteFile("/home/deploy/"+profile, "seq 5000\nls /missing\nprintf 'no newline'\ntouch /tmp/noisy\n", 0o644)
+			r.endpoint.RunAsCommand = []string{"sudo", "-p", `it's \\ !odd $x`, "-u"}
+			r.restart(remote.Options{})
+			for runAs, want := range map[string]string{"": "deploy /home/deploy\n", "app": "app /home/app\n"} {
+				r.prints(runAs, "echo $(id -un) $HOME", want)
+			}
+			r.machine.Run("test -e /tmp/noisy")
+		})
+	}
+	fails(t, newRig(t, sshtest.Options{LoginShell: "nologin"}).connect(remote.Options{}, ""), "/bin/sh did not start", "not available")
+}
+
+func TestAMachineThatIsStillBootingIsRetryable(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	retryable := func(parts ...string) {
+		t.Helper()
+		err := r.connect(remote.Options{}, "")
+		fails(t, err, parts...)
+		equal(t, remote.Retryable(err, false), true)
+	}
+	r.machine.WriteFile("/etc/nologin", "System is booting up. Unprivileged users are not permitted to log in yet.\n", 0o644)
+	retryable("System is booting up")
+	r.machine.PowerOff()
+	retryable("did not complete an SSH handshake")
+	r.endpoint.Port = r.machine.DirectPort
+	retryable("connection refused")
+
+	mute, err := net.Listen("tcp", net.JoinHostPort(r.machine.Address, "0"))
+	must(t, err)
+	defer func() { _ = mute.Close() }()
+	r.endpoint.Port, r.endpoint.ConnectTimeout = mute.Addr().(*net.TCPAddr).Port, 500*time.Millisecond
+	retryable("within 500ms")
+}
+
+func TestAHundredHostsShareOneJumpHost(t *testing.T) {
+	fleet := sshtest.Start(t, 101, sshtest.Options{})
+	t.Setenv("HOME", fleet.Home)
+	bastion, pool := fleet.Hosts[0], newPool(t, remote.Options{})
+	errs := make([]error, len(fleet.Hosts))
+	var all sync.WaitGroup
+	for i, machine := range fleet.Hosts[1:] {
+		all.Go(func() {
+			endpoint := endpointOf(fleet, machine)
+			endpoint.HostKeyCheck, endpoint.ProxyJump = nil, fmt.Sprintf("deploy@%s:%d", bastion.Address, bastion.Port)
+			var name strings.Builder
+			if _, errs[i] = pool.Host(endpoint).Exec(t.Context(), "", "hostname", &name); errs[i] == nil && name.String() != machine.Name+"\n" {
+				errs[i] = fmt.Errorf("%s says that it is %s", machine.Name, &name)
+			}
+		})
+	}
+	all.Wait()
+	must(t, errors.Join(errs...))
+	equal(t, bastion.Connections(), 1)
+}
+
+func TestManyLoginsToOneServerStayUnderMaxStartups(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{SSHDConfig: "MaxStartups 16"})
+	errs := make([]error, 40)
+	var all sync.WaitGroup
+	for i := range errs {
+		endpoint := r.endpoint
+		endpoint.TmpDir = fmt.Sprint("/tmp/", i)
+		all.Go(func() { _, errs[i] = r.pool.Host(endpoint).Connect(t.Context(), "") })
+	}
+	all.Wait()
+	must(t, errors.Join(errs...))
+}
+
+func TestSSHConfigWithJumpsAndProxies(t *testing.T) {
+	fleet := sshtest.Start(t, 3, sshtest.Options{})
+	r := &rig{T: t, fleet: fleet, machine: fleet.Hosts[2]}
+	r.ownHome()
+	r.inSSHFolder("mv id_ed25519 'my key'")
+	r.writeSSHFile("config", "Include ~/.ssh/*.conf\nHost *\n User deploy\n Port 2200\n IdentityFile \"~/.ssh/my key\"\n")
+	r.writeSSHFile("hosts.conf", fmt.Sprintf(`Host first
+		HostName %s
+		Host second
+		HostName %s
+		Host jumped
+		ProxyJump first,second
+		Host proxied
+		ProxyCommand busybox nc %%h %%p
+		Host broken
+		ProxyCommand sh -c 'echo no tunnel today >&2'
+		Host jumped proxied broken
+		HostName %s
+		Host hen
+		ProxyJump egg
+		Host egg
+		ProxyJump hen`, fleet.Hosts[0].Address, fleet.Hosts[1].Address, r.machine.Address))
+
+	r.endpoint.Host = "jumped"
+	r.restart(remote.Options{KeepAlive: 250 * time.Millisecond})
+	call := r.start(job(counted))
+	r.machine.AwaitFile("/var/tmp/count")
+	fleet.Hosts[0].BlackHole()
+	r.letGo()
+	call.exits(9, "before\nafter\n")
+	equal(t, fleet.Hosts[1].Connections() >= 2, true)
+
+	r.endpoint.Host = "proxied"
+	must(t, r.connect(remote.Options{}, ""))
+	r.endpoint.Host = "broken"
+	fails(t, r.connect(remote.Options{}, ""), "no tunnel today")
+	r.endpoint.Host = "hen"
+	fails(t, r.connect(remote.Options{}, ""), "in a circle")
+	r.endpoint = remote.Endpoint{Host: r.machine.Address, Port: r.machine.Port, User: sshtest.User, SkipSSHConfig: true}
+	fails(t, r.connect(remote.Options{}, ""), "no key or password")
+}
+
+func TestDialGoesThroughTheHost(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	own := fmt.Sprintf("%s:%d", r.machine.Address, r.machine.DirectPort)
+	conn, err := r.host.Dial(t.Context(), "tcp", own)
+	must(t, err)
+	version, err := io.ReadAll(io.LimitReader(conn, 7))
+	must(t, errors.Join(err, conn.Close()))
+	equal(t, string(version), "SSH-2.0")
+	_, err = newRig(t, sshtest.Options{SSHDConfig: "AllowTcpForwarding no"}).host.Dial(t.Context(), "tcp", own)
+	fails(t, err, "AllowTcpForwarding")
+}

@@ -1,0 +1,88 @@
+package remote_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/crypto/ssh"
+
+	"starter/internal/remote"
+	"starter/internal/sshtest"
+)
+
+type pins map[string]string
+
+func (p pins) Pin(machine string) (string, bool, error) {
+	key, found := p[machine]
+	return key, found, nil
+}
+
+func (p pins) SetPin(machine, key string) error {
+	p[machine] = key
+	return nil
+}
+
+func TestKnownHosts(t *testing.T) {
+	r := newRig(t, sshtest.Options{})
+	r.ownHome()
+	line := r.machine.KnownHostsLine()
+	r.writeSSHFile("known_hosts", "\ufeff# comment\r\nnonsense\r\n\r\nhost ssh-ed25519 AAAA\r\n"+strings.ReplaceAll(line, "\n", "\r\n"))
+	must(t, r.connect(remote.Options{}, ""))
+	contact, _ := r.host.Connect(t.Context(), "")
+	equal(t, contact.HostKey, ssh.FingerprintSHA256(r.machine.HostKey()))
+
+	r.writeSSHFile("known_hosts", line+"@revoked "+line)
+	fails(t, r.connect(remote.Options{}, ""), "@revoked")
+	r.writeSSHFile("known_hosts", "")
+	fails(t, r.connect(remote.Options{}, ""), "is not in known_hosts", contact.HostKey)
+	r.writeSSHFile("config", "StrictHostKeyChecking accept-new")
+	must(t, r.connect(remote.Options{}, ""))
+
+	r.machine.ChangeKey()
+	err := r.connect(remote.Options{}, "")
+	fails(t, err, "has changed", "known_hosts:1", "ssh-keygen -R")
+	equal(t, remote.Retryable(err, true), false)
+	r.endpoint.HostKeyCheck = new(false)
+	must(t, r.connect(remote.Options{}, ""))
+}
+
+func TestAHostIsAskedForTheKeyThatIsKnown(t *testing.T) {
+	r := newRig(t, sshtest.Options{})
+	r.ownHome()
+	r.inSSHFolder("ssh-keygen -q -t ed25519 -N '' -f ca")
+	r.machine.WriteFile("/tmp/ca", r.readSSHFile("ca"), 0o600)
+	r.machine.Run(`cd /etc/ssh; ssh-keygen -q -t rsa -b 2048 -N '' -f rsa; ssh-keygen -q -t ecdsa -N '' -f ecdsa
+		ssh-keygen -q -s /tmp/ca -h -I host -n ` + r.machine.Address + ` ecdsa.pub
+		printf 'HostKey /etc/ssh/rsa\nHostKey /etc/ssh/ecdsa\nHostCertificate /etc/ssh/ecdsa-cert.pub\n' >>sshd_config`)
+	r.machine.RestartSSHD()
+	name := fmt.Sprintf("[%s]:%d ", r.machine.Address, r.machine.Port)
+	stranger := r.readSSHFile("ca.pub")
+	for _, key := range []string{"rsa.pub", "ecdsa.pub"} {
+		r.writeSSHFile("known_hosts", "a "+stranger+"b "+stranger+name+r.machine.ReadFile("/etc/ssh/"+key))
+		must(t, r.connect(remote.Options{}, ""))
+		r.inSSHFolder("ssh-keygen -q -H -f known_hosts")
+		must(t, r.connect(remote.Options{}, ""))
+	}
+	r.writeSSHFile("known_hosts", "@cert-authority [127.*]:* "+r.readSSHFile("ca.pub"))
+	must(t, r.connect(remote.Options{}, ""))
+	r.writeSSHFile("known_hosts", "@cert-authority * "+r.machine.ReadFile("/etc/ssh/rsa.pub"))
+	fails(t, r.connect(remote.Options{}, ""), "no valid certificate")
+}
+
+func TestKeysArePinnedPerMachine(t *testing.T) {
+	r := newRig(t, sshtest.Options{})
+	r.ownHome()
+	options := remote.Options{Pins: pins{}}
+	r.endpoint.Machine = "web[0] i-1"
+	must(t, r.connect(options, ""))
+	must(t, r.connect(options, ""))
+
+	r.machine.ChangeKey()
+	r.writeSSHFile("config", "StrictHostKeyChecking no")
+	err := r.connect(options, "")
+	fails(t, err, "has changed", "same machine (web[0] i-1)")
+	equal(t, remote.Retryable(err, true), false)
+	r.endpoint.Machine = "web[0] i-2" // known_hosts still has the key of i-1
+	must(t, r.connect(options, ""))
+}
