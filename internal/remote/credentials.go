@@ -56,7 +56,7 @@ func (k *keyring) credentialsFor(r *route) (*credentials, error) {
 		}
 	}
 	addFiles(r.settings.IdentityFiles)
-	if !r.settings.IdentitiesOnly {
+	if !r.IdentitiesOnly && !r.settings.IdentitiesOnly {
 		for _, signer := range c.agent {
 			c.add(signer, "the agent's keys", nil)
 		}

@@ -77,6 +77,10 @@ func TestAgent(t *testing.T) {
 	startAgent(t, 2, key)
 	must(t, r.connect(remote.Options{}, ""))
 
+	r.endpoint.IdentitiesOnly = true
+	fails(t, r.connect(remote.Options{}, ""), "no key or password to offer")
+	r.endpoint.IdentitiesOnly = false
+
 	startAgent(t, 10, key)
 	fails(t, r.connect(remote.Options{}, ""), "too many keys", "private-key")
 	r.endpoint.PrivateKey = "~/.ssh/locked"

@@ -35,6 +35,7 @@ type Endpoint struct {
 	Host, User, Password string
 	PrivateKey           string // a path
 	KeyData              string // a private key itself
+	IdentitiesOnly       bool   // offer none of the agent's other keys
 	ProxyJump            string // [user@]host[:port], several separated by commas
 	Port                 int
 	HostKeyCheck         *bool

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2086,SC2154
+# shellcheck shell=sh disable=SC2086,SC2094,SC2154
 # The host's half of the protocol in docs/journal.md, read once by each long-lived shell.
 # Comments and indentation are not sent. Nothing here is exported, so commands see none of it.
 
