@@ -80,12 +80,13 @@ func (c *Call) Observe(kind, subject string, read func() (value.Value, error)) (
 }
 
 // Render evaluates a template. Given parameters, it sees only those; given nil, the variables in outer.
-func (c *Call) Render(template *syntax.Template, parameters *Hash, outer Variables) (string, error) {
+// The result is a String, inside a Sensitive if the template wrote one.
+func (c *Call) Render(template *syntax.Template, parameters *Hash, outer Variables) (Value, error) {
 	f, err := c.frame.in.enter(c.Ctx)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	f.output = &strings.Builder{}
+	f.output = &output{}
 	if parameters == nil {
 		f.scope.parent = &scope{variables: outer}
 	}
@@ -99,7 +100,10 @@ func (c *Call) Render(template *syntax.Template, parameters *Hash, outer Variabl
 	if err == nil {
 		_, err = finish(f.eval(template.Body))
 	}
-	return f.output.String(), err
+	if f.output.secret {
+		return Sensitive{String(f.output.String())}, err
+	}
+	return String(f.output.String()), err
 }
 
 // Lambda is the block after a call, with the variables round it.
@@ -126,7 +130,7 @@ func (l *Lambda) Call(ctx context.Context, args ...Value) (Value, error) {
 	if !l.detached {
 		return f.run("the lambda", l.node.Parameters, l.node.Returns, l.node.Body, args, "next")
 	}
-	f.output = &strings.Builder{}
+	f.output = &output{}
 	return finish(f.run("the lambda", l.node.Parameters, l.node.Returns, l.node.Body, args, "next", "return"))
 }
 

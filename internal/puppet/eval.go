@@ -19,7 +19,14 @@ type frame struct {
 	// groups are $0, $1 and so on.
 	groups Array
 	// output is where a template writes.
-	output *strings.Builder
+	output *output
+}
+
+// output collects the text of a string or a template.
+type output struct {
+	strings.Builder
+	// secret says that the text has the value of a Sensitive in it, as only a template's can.
+	secret bool
 }
 
 func (f *frame) eval(node syntax.Node) (Value, error) {
@@ -51,7 +58,7 @@ func (f *frame) evalNode(node syntax.Node) (Value, error) {
 	case *syntax.Variable:
 		return f.variable(n.Name)
 	case *syntax.Interpolation:
-		var text strings.Builder
+		var text output
 		err := f.write(&text, n.Parts...)
 		return String(text.String()), err
 	case *syntax.Render:
@@ -122,17 +129,20 @@ func (f *frame) block(n *syntax.Block) (last Value, err error) {
 	return last, nil
 }
 
-func (f *frame) write(output *strings.Builder, nodes ...syntax.Node) error {
+func (f *frame) write(to *output, nodes ...syntax.Node) error {
 	for _, node := range nodes {
 		v, err := f.eval(node)
 		if err != nil {
 			return err
 		}
+		if secret, ok := v.(Sensitive); ok && to == f.output {
+			v, to.secret = secret.Value, true
+		}
 		text := Text(v)
-		if err := CheckSize(output.Len() + len(text)); err != nil {
+		if err := CheckSize(to.Len() + len(text)); err != nil {
 			return err
 		}
-		output.WriteString(text)
+		to.WriteString(text)
 	}
 	return nil
 }

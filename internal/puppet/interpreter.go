@@ -23,7 +23,8 @@ type Modules interface {
 // of it: plans, functions and types are always read as they now stand.
 type World interface {
 	// Observe returns what read gives, or what it gave on an earlier run. kind is "time", "random",
-	// "file" (subject is its path; null if there is none) or "glob". The value may hold secrets.
+	// "file", "exists", "glob" or "hiera"; for the last four, subject is a path. A Hiera file is
+	// observed once, by whichever branch first needs it. The value may hold secrets.
 	Observe(ctx context.Context, kind, subject string, read func() (value.Value, error)) (value.Value, error)
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,16 +28,11 @@ func loadDefinition(path, keyword string) (*syntax.Definition, error) {
 	return nil, diag.Problem{Pos: pos, Cause: "the file must hold one " + keyword + " and nothing else", Remedy: "write " + keyword + " module::name(...) { ... }"}
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 // moduleFile returns where m::a::b is defined among its module's functions or types, or "".
 func (in *Interpreter) moduleFile(folder, name string) string {
 	module, rest, qualified := strings.Cut(strings.ToLower(name), "::")
 	dir, found := in.ModuleDir(module)
-	if path := filepath.Join(dir, folder, strings.ReplaceAll(rest, "::", "/")+".pp"); qualified && found && isFile(path) {
+	if path := filepath.Join(dir, folder, strings.ReplaceAll(rest, "::", "/")+".pp"); qualified && found && IsFile(path) {
 		return path
 	}
 	return ""
@@ -72,7 +66,7 @@ func (in *Interpreter) missingFunction(name string) error {
 		for _, module := range in.config.Modules.Names() {
 			dir, _ := in.ModuleDir(module)
 			for _, folder := range []string{"lib/puppet/functions", "lib/puppet/parser/functions"} {
-				if path := filepath.Join(dir, folder, strings.ReplaceAll(name, "::", "/")+".rb"); isFile(path) {
+				if path := filepath.Join(dir, folder, strings.ReplaceAll(name, "::", "/")+".rb"); IsFile(path) {
 					return diag.Problem{
 						Cause:  fmt.Sprintf("the function %s is written in Ruby (%s), which is not supported", name, path),
 						Remedy: "write it in the Puppet language, in the module's functions folder, or as a task",

@@ -1,0 +1,178 @@
+package hiera
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"starter/internal/diag"
+	"starter/internal/puppet"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// source is one data file.
+type source struct {
+	path string
+	data *puppet.Hash
+	// encrypted says that the level's values may be in eyaml.
+	encrypted bool
+}
+
+// load reads a file of keys and values once. It gives nil if there is no such file.
+func (s *search) load(path string, isJSON bool) (*puppet.Hash, error) {
+	if cached := s.files.Get(path); cached != nil {
+		return cached.data, nil
+	}
+	text, found, err := s.call.ReadFile("hiera", path)
+	if err != nil {
+		return nil, err
+	}
+	var data *puppet.Hash
+	if found {
+		if data, err = parse(path, text, isJSON); err != nil {
+			return nil, diag.At(diag.Pos{File: path}, err)
+		}
+	}
+	return s.files.Obtain(path, func() *source { return &source{data: data} }).data, nil
+}
+
+func parse(path, text string, isJSON bool) (*puppet.Hash, error) {
+	var document puppet.Value
+	var err error
+	if isJSON {
+		document, err = puppet.ParseJSON(text)
+	} else {
+		var node *yamlfile.Node
+		node, err = yamlfile.Parse(path, []byte(text))
+		document = puppet.FromYAML(node)
+	}
+	data, isHash := document.(*puppet.Hash)
+	if err == nil && !isHash && document != nil {
+		err = fmt.Errorf("expected keys and values, got %s", puppet.Describe(document))
+	}
+	return data.Merge(nil), err
+}
+
+// sources lists the files of one hiera.yaml that exist, strongest first.
+func (s *search) sources(configPath string) ([]source, error) {
+	config, err := s.load(configPath, false)
+	if config == nil || err != nil {
+		return nil, err
+	}
+	if config.Get("version") != puppet.Int(5) {
+		return nil, diag.Problem{Pos: diag.Pos{File: configPath}, Cause: "only version 5 of hiera.yaml is supported", Remedy: "convert it, and add version: 5"}
+	}
+	levels := puppet.Array{puppet.HashOf(puppet.Variables{"path": puppet.String("common.yaml")})}
+	for _, key := range []string{"hierarchy", "plan_hierarchy"} {
+		if given := config.Get(key); given != nil {
+			levels = puppet.Flatten(puppet.Array{given})
+		}
+	}
+	defaults, _ := config.Get("defaults").(*puppet.Hash)
+	var sources []source
+	for _, entry := range levels {
+		level, _ := entry.(*puppet.Hash)
+		found, err := s.levelSources(filepath.Dir(configPath), level, defaults)
+		if err != nil {
+			return nil, diag.At(diag.Pos{File: configPath}, fmt.Errorf("the level %q: %w", puppet.Text(level.Get("name")), err))
+		}
+		sources = append(sources, found...)
+	}
+	return sources, nil
+}
+
+func backendOf(level *puppet.Hash) string {
+	for _, key := range []string{"data_hash", "lookup_key", "data_dig", "hiera3_backend"} {
+		if name := level.Get(key); name != nil {
+			return puppet.Text(name)
+		}
+	}
+	return ""
+}
+
+func (s *search) levelSources(dir string, level, defaults *puppet.Hash) ([]source, error) {
+	backend := cmp.Or(backendOf(level), backendOf(defaults), "yaml_data")
+	if !slices.Contains([]string{"yaml_data", "json_data", "eyaml_lookup_key"}, backend) {
+		return nil, fmt.Errorf("the backend %s is not supported; use yaml_data or json_data", backend)
+	}
+	datadir, err := s.interpolateText(cmp.Or(puppet.Text(level.Get("datadir")), puppet.Text(defaults.Get("datadir")), "data"), false)
+	if err != nil {
+		return nil, err
+	}
+	paths, err := s.levelPaths(under(dir, datadir), level)
+	if err != nil {
+		return nil, err
+	}
+	var sources []source
+	for _, path := range paths {
+		data, err := s.load(path, backend == "json_data")
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source{path, data, backend == "eyaml_lookup_key"})
+	}
+	return sources, nil
+}
+
+func under(dir, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func (s *search) levelPaths(dir string, level *puppet.Hash) ([]string, error) {
+	if mapped, _ := level.Get("mapped_paths").(puppet.Array); len(mapped) == 3 {
+		return s.mappedPaths(dir, puppet.Text(mapped[0]), puppet.Text(mapped[1]), puppet.Text(mapped[2]))
+	}
+	keys := []string{"path", "paths", "glob", "globs"}
+	at := slices.IndexFunc(keys, func(key string) bool { return level.Get(key) != nil })
+	if at < 0 {
+		return nil, fmt.Errorf("it needs one of path, paths, glob, globs and mapped_paths")
+	}
+	var paths []string
+	for _, pattern := range puppet.Flatten(puppet.Array{level.Get(keys[at])}) {
+		path, err := s.interpolateText(puppet.Text(pattern), false)
+		if err != nil {
+			return nil, err
+		}
+		if path = under(dir, path); at < 2 {
+			paths = append(paths, path)
+			continue
+		}
+		matches, err := s.call.Observe("glob", path, func() (value.Value, error) {
+			matches, err := doublestar.FilepathGlob(path)
+			slices.Sort(matches)
+			return value.ListOf(matches, value.String), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, match := range matches.List() {
+			paths = append(paths, match.Str())
+		}
+	}
+	return paths, nil
+}
+
+func (s *search) mappedPaths(dir, variable, name, template string) ([]string, error) {
+	items, err := s.variable(variable)
+	if items == nil || err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, item := range puppet.Flatten(puppet.Array{items}) {
+		inner := *s
+		inner.mapped = puppet.Variables{name: item}
+		path, err := inner.interpolateText(template, false)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, under(dir, path))
+	}
+	return paths, nil
+}
