@@ -15,6 +15,8 @@ func Perform(s *engine.Step) (engine.Outcome, error) {
 		return command(s, action)
 	case *plan.Script:
 		return script(s, action)
+	case *plan.Apply:
+		return apply(s, action)
 	case *plan.Upload:
 		return upload(s, action)
 	case *plan.Template:

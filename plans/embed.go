@@ -18,15 +18,16 @@ import (
 
 // The patterns leave out Terraform's state and backups, which a run in the checkout puts among the sources.
 //
-//go:embed common */README.md */*.yaml */steps */files */scripts puppet/code
+//go:embed common */README.md */*.yaml */steps */files */scripts puppet/code masterless/data masterless/manifests masterless/modules
 //go:embed */terraform/*.tf pe/terraform/terraform.tfvars pe/terraform/tests lab/terraform/bin lab/terraform/guest
 var shipped embed.FS
 
 // shared lists, for each plan, the folders beside it that it refers to.
 var shared = map[string][]string{
-	"lab":    nil,
-	"pe":     {"common"},
-	"puppet": {"common", "lab"},
+	"lab":        nil,
+	"masterless": nil,
+	"pe":         {"common"},
+	"puppet":     {"common", "lab"},
 }
 
 // Names returns the shipped plans' names, sorted.

@@ -48,6 +48,9 @@ func TestEachCopyCompilesAlone(t *testing.T) {
 		files, _ := fs.Glob(os.DirFS(dir), name+"/*.yaml")
 		for _, file := range files {
 			file = filepath.Join(dir, file)
+			if base := filepath.Base(file); base == "hiera.yaml" || base == "bolt-project.yaml" {
+				continue
+			}
 			if strings.HasPrefix(filepath.Base(file), "inventory") {
 				if _, problems := inventory.Load(file); len(problems) > 0 {
 					t.Error(problems)

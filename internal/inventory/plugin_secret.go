@@ -3,8 +3,6 @@ package inventory
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/smallstep/pkcs7"
-
 	"starter/internal/diag"
+	"starter/internal/eyaml"
 	"starter/internal/jsonhttp"
 	"starter/internal/value"
 )
@@ -30,29 +27,24 @@ func resolvePrompt(ctx context.Context, r *resolver, options *node) (*node, erro
 }
 
 func resolvePKCS7(_ context.Context, r *resolver, options *node) (*node, error) {
-	encoded, wrapped := strings.CutPrefix(strings.Join(strings.Fields(options.get("encrypted_value").str()), ""), "ENC[PKCS7,")
-	envelope, err := base64.StdEncoding.DecodeString(strings.TrimSuffix(encoded, "]"))
-	if !wrapped || err != nil {
-		return nil, diag.Problem{Cause: "encrypted_value must be ENC[PKCS7,BASE64]"}
-	}
-	parsed, err := pkcs7.Parse(envelope)
+	envelope, err := eyaml.Parse(options.get("encrypted_value").str())
 	if err != nil {
-		return nil, diag.Problem{Cause: "encrypted_value is damaged or cut short: " + err.Error()}
+		return nil, diag.Problem{Cause: "encrypted_value " + err.Error()}
 	}
-	private, privateErr := r.path(cmp.Or(options.get("private_key").str(), "keys/private_key.pkcs7.pem"))
-	public, publicErr := r.path(cmp.Or(options.get("public_key").str(), "keys/public_key.pkcs7.pem"))
+	private, privateErr := r.path(cmp.Or(options.get("private_key").str(), eyaml.DefaultPrivateKey))
+	public, publicErr := r.path(cmp.Or(options.get("public_key").str(), eyaml.DefaultPublicKey))
 	if err := errors.Join(privateErr, publicErr); err != nil {
 		return nil, err
 	}
-	pair, err := tls.LoadX509KeyPair(public, private)
+	keys, err := eyaml.LoadKeys(public, private)
 	if err != nil {
-		return nil, diag.Problem{Cause: "the pkcs7 keys cannot be read: " + err.Error(), Remedy: "give their paths as private_key and public_key"}
+		return nil, diag.Problem{Cause: err.Error(), Remedy: "give their paths as private_key and public_key"}
 	}
-	plain, err := parsed.Decrypt(pair.Leaf, pair.PrivateKey)
+	plain, err := keys.Open(envelope)
 	if err != nil {
-		return nil, diag.Problem{Cause: fmt.Sprintf("encrypted_value was not encrypted for the key %s: %v", private, err)}
+		return nil, diag.Problem{Cause: "encrypted_value " + err.Error()}
 	}
-	return fromValue(options.pos, value.String(string(plain))), nil
+	return fromValue(options.pos, value.String(plain)), nil
 }
 
 const vaultTimeout = time.Minute

@@ -168,7 +168,7 @@ func (p Pruner) survey(chosen ledger.Summary, hosts *sweeper) error {
 }
 
 func (p Pruner) erase(run ledger.Summary) error {
-	if err := os.RemoveAll(p.Home.Path("terraform", run.ID)); err != nil {
+	if err := errors.Join(os.RemoveAll(p.Home.Path("terraform", run.ID)), os.RemoveAll(p.Home.Path("apply", run.ID))); err != nil {
 		return err
 	}
 	if err := p.Ledger.Delete(run.Header); err != nil {

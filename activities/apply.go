@@ -1,0 +1,83 @@
+package activities
+
+import (
+	"crypto/rand"
+	"fmt"
+	"os"
+
+	"starter/internal/engine"
+	"starter/internal/masterless"
+	"starter/internal/memo"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/value"
+)
+
+func apply(s *engine.Step, action *plan.Apply) (engine.Outcome, error) {
+	e := s.Execution
+	scratch := e.Scratch("apply", rand.Text())
+	defer func() { _ = os.RemoveAll(scratch) }() // prune removes whatever is left
+	var bundles memo.Once[string, *masterless.Bundle]
+	return s.OnHosts(func(site *engine.Site) (engine.Task, error) {
+		request, err := action.Request.Eval(site.Scope)
+		if err != nil {
+			return engine.Task{}, err
+		}
+		bundle, err := bundles.Do(fmt.Sprintf("%#v", request.Project), func() (*masterless.Bundle, error) {
+			return masterless.Open(request.Project, scratch)
+		})
+		if err != nil {
+			return engine.Task{}, err
+		}
+		job, err := bundle.Job(request, site.On)
+		if err != nil {
+			return engine.Task{}, err
+		}
+		for _, text := range job.Secrets() {
+			e.Hide(text)
+		}
+		digest, err := job.Digest()
+		return engine.Task{
+			Input: []string{digest}, Repeatable: request.Noop || request.FactsOnly, Reattaches: true,
+			Do: func(a *engine.Attempt) (engine.Report, error) {
+				return runApply(a, job, e.Key.Fingerprint("apply", a.Job().Run, a.Name()))
+			},
+		}, err
+	})
+}
+
+func runApply(a *engine.Attempt, apply *masterless.Job, secret string) (engine.Report, error) {
+	job, transcript := a.Job(), masterless.NewTranscript(secret, a.Stdout)
+	job.Stdout = transcript
+	if !a.Resumed {
+		ctx, cancel := a.Bounded()
+		defer cancel()
+		stock, err := apply.Supply(ctx, a.Host, a.User())
+		if err == nil {
+			err = apply.Fill(&job, stock, transcript)
+		}
+		if ctx.Err() != nil {
+			return a.Interrupted(), nil
+		}
+		if err != nil {
+			return applyReport(masterless.Failure(err.Error()), outline.Failed), nil
+		}
+	}
+	report, err := runJob(a, job)
+	if err != nil || report.ExitCode == nil {
+		report.Values = value.Fields{"pending": value.Bool(false)}
+		return report, err
+	}
+	result := transcript.Result(*report.ExitCode)
+	if result.Incomplete {
+		return applyReport(result, outline.Pending), nil
+	}
+	return applyReport(result, ""), nil
+}
+
+func applyReport(result masterless.Result, status outline.Status) engine.Report {
+	return engine.Report{
+		Status: status, OK: result.OK, Changed: result.Changed, Message: result.Message,
+		Values: value.Fields{"value": result.Value, "pending": value.Bool(result.Pending)},
+	}
+}

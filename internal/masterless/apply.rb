@@ -1,0 +1,154 @@
+
+# Part two: `puppet apply`, with the few changes that its options cannot make.
+
+begin
+  require 'puppet'
+  require 'puppet/util/command_line'
+rescue LoadError => e
+  Starter::Events.emit(failure: "the host has no Puppet that #{RbConfig.ruby} can load: #{e.message}")
+  exit 1
+end
+
+module Starter
+  module Facts
+    def fact_merge(facts = nil)
+      facts ||= Puppet::Node::Facts.indirection.find(name, environment: environment)
+      layers = [ORDER['facts'] || {}, facts.values]
+      layers.reverse! if ORDER['given_facts_win']
+      # The trusted certname comes from this fact.
+      facts.values = Facts.merge(*layers).merge('clientcert' => ORDER['certname'])
+      return super(facts) unless ORDER['facts_only']
+
+      Events.emit(facts: facts.values)
+      exit
+    end
+
+    def self.merge(base, over)
+      base.merge(over) { |_, weak, strong| weak.is_a?(Hash) && strong.is_a?(Hash) ? merge(weak, strong) : strong }
+    end
+  end
+
+  module Variables
+    # Puppet gives the main class these two, which mean nothing there.
+    REPLACEABLE = %w[name title].freeze
+
+    def set_resource_parameters(resource, scope)
+      super.tap do
+        next unless scope.equal?(scope.compiler.topscope)
+
+        parser = Puppet::Pops::Parser::EvaluatingParser.new
+        ORDER['variables'].each do |name, code|
+          next if scope.bound?(name) && !REPLACEABLE.include?(name)
+
+          scope.send(:effective_symtable, false)[name] = parser.evaluate_string(scope, code)
+        end
+      end
+    end
+  end
+
+  # Puppet reaches this only for a collector in code that it evaluates for this host.
+  module Collectors
+    def transform(expression, scope)
+      return super unless expression.query.is_a?(Puppet::Pops::Model::ExportedQuery)
+
+      raise Puppet::ParseError.new(ORDER['collector_error'], expression.file, expression.line)
+    end
+  end
+
+  module Reporting
+    def run(options = {})
+      Workspace.drop_data
+      super(options).tap { Events.emit(report: options[:report].to_data_hash) }
+    end
+  end
+
+  # Puppet starts each command in a session of its own, where stopping the job would not reach it.
+  module Commands
+    GRACE_SECONDS = 2
+
+    class << self
+      attr_accessor :latest
+
+      def stop
+        return if latest.nil? || Process.waitpid(latest, Process::WNOHANG)
+
+        Process.kill('TERM', -latest)
+        (GRACE_SECONDS * 10).times do
+          sleep 0.1
+          break if Process.waitpid(latest, Process::WNOHANG)
+        end
+        Process.kill('KILL', -latest)
+      rescue Errno::ECHILD, Errno::ESRCH
+        nil # it has ended
+      end
+    end
+
+    def execute_posix(*)
+      Commands.latest = super
+    end
+  end
+
+  def self.decrypt(value, key)
+    case value
+    when Hash then value.map { |name, field| [name, decrypt(field, key)] }.to_h
+    when Array then value.map { |item| decrypt(item, key) }
+    when String then decrypt_text(value, key)
+    else value
+    end
+  end
+
+  ENCRYPTED = %r{ENC\[(\w+,)?[A-Za-z0-9+/=\s]+\]}.freeze
+
+  def self.decrypt_text(text, key)
+    return text unless text.match?(ENCRYPTED)
+
+    text.gsub(ENCRYPTED) do |token|
+      secret = ORDER['secrets'].fetch(token.gsub(/\s/, ''), 'error' => 'it is written with YAML escapes')
+      raise Puppet::DataBinding::LookupError, "cannot decrypt the eyaml value of #{key}: #{secret['error']}" if secret['error']
+
+      secret['text'].to_s.unpack1('m').force_encoding('UTF-8')
+    end.chomp
+  end
+
+  # Every folder is our own, so the agent's settings, state, reports and lock play no part.
+  def self.arguments
+    folders = { confdir: 'conf', codedir: 'code', vardir: 'var', rundir: 'run', logdir: 'log', publicdir: 'public', ssldir: 'ssl',
+                modulepath: 'modules', hiera_config: ORDER['hiera_config'].empty? ? 'conf/hiera.yaml' : ORDER['hiera_config'] }
+    settings = folders.transform_values { |name| Workspace.path(name) }
+                      .merge(ORDER['settings'].transform_keys(&:to_sym))
+                      .merge(noop: ORDER['noop'], report: false, certname: ORDER['certname'].downcase.gsub(/[^a-z0-9._-]/, '_'))
+    flags = settings.select { |name, _| Puppet.settings.include?(name) }.map do |name, value|
+      { true => "--#{name}", false => "--no-#{name}" }.fetch(value, "--#{name}=#{value}")
+    end
+    ['apply', '--logdest', 'starter', *flags, Workspace.path('manifests')]
+  end
+end
+
+Puppet::Util::Log.newdesttype :starter do
+  def handle(message)
+    Starter::Events.emit(log: { level: message.level, source: message.source, message: message.to_s })
+  end
+end
+Puppet::Node.prepend(Starter::Facts)
+Puppet::Resource::Type.prepend(Starter::Variables)
+Puppet::Pops::Evaluator::CollectorTransformer.prepend(Starter::Collectors)
+require 'puppet/configurer'
+Puppet::Configurer.prepend(Starter::Reporting)
+Puppet::Util::Execution.singleton_class.prepend(Starter::Commands)
+
+trap('TERM') do
+  Starter::Commands.stop
+  raise SignalException, 'TERM'
+end
+
+Array(Starter::ORDER['warnings']).each { |text| Starter::Events.emit(log: { level: 'warning', message: text }) }
+begin
+  unless Starter::Workspace.build
+    Starter::Events.emit(incomplete: true)
+    exit 1
+  end
+rescue SystemCallError, Zlib::Error => e
+  Starter::Events.emit(failure: "cannot put the modules and data in place on the host: #{e.message}")
+  exit 1
+end
+Puppet::Util::CommandLine.new('puppet', Starter.arguments).execute

@@ -1,0 +1,160 @@
+package masterless
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"starter/internal/diag"
+	"starter/internal/eyaml"
+	"starter/internal/puppet"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+const (
+	defaultDataDir = "data"
+	// eyamlFunction, in eyaml.rb, stands in for hiera-eyaml on the host.
+	eyamlFunction = "starter_apply::eyaml"
+)
+
+var (
+	backendKinds = []string{"data_hash", "lookup_key", "data_dig", "hiera3_backend"}
+	// plainBackends read the file that a location names, and no other.
+	plainBackends = []string{"", "yaml_data", "json_data", "hocon_data", "eyaml_lookup_key"}
+)
+
+// hierarchy is a Hiera 5 configuration. The zero value is none.
+type hierarchy struct {
+	file string
+	// config is for the host: its paths are all relative, and it needs no keys.
+	config    value.Fields
+	locations []*location
+	keyFiles  []string
+	warnings  []string
+}
+
+func readHierarchy(file string) (*hierarchy, error) {
+	if file == "" {
+		return &hierarchy{}, nil
+	}
+	root, err := yamlfile.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	if root.Kind() == value.KindNull {
+		return &hierarchy{}, nil
+	}
+	if root.Get("version").Text() != "5" {
+		return nil, diag.Problem{Pos: root.Pos, Cause: "this is not a Hiera 5 configuration", Remedy: "convert it, and start it with `version: 5`"}
+	}
+	config := puppet.ToData(puppet.FromYAML(root))
+	h := &hierarchy{file: file, config: value.Fields{"version": value.Int(5)}}
+	for _, key := range []string{"hierarchy", "default_hierarchy"} {
+		levels := config.Get(key)
+		if levels.IsZero() && key == "hierarchy" {
+			levels = value.List(value.Map(value.Fields{"name": value.String("Common"), "path": value.String("common.yaml")}))
+		}
+		if levels.IsZero() {
+			continue
+		}
+		if levels.Kind() != value.KindList || slices.ContainsFunc(levels.List(), func(level value.Value) bool { return level.Kind() != value.KindMap }) {
+			return nil, diag.Problem{Pos: root.Get(key).Pos, Cause: key + " must be a list of maps", Remedy: "give each level a name and a path"}
+		}
+		h.config[key] = value.ListOf(levels.List(), func(level value.Value) value.Value { return h.readLevel(level, config.Get("defaults")) })
+	}
+	for _, entry := range root.Entries() {
+		if known := []string{"version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy"}; !slices.Contains(known, entry.Key) {
+			return nil, diag.Problem{Pos: entry.KeyPos, Cause: fmt.Sprintf("%q is not a key of a Hiera configuration", entry.Key), Remedy: diag.Suggest(entry.Key, known)}
+		}
+	}
+	return h, nil
+}
+
+// readLevel notes where a level's data is, and returns the level as the host is to have it.
+func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
+	level := value.Fields{}
+	maps.Copy(level, defaults.Map())
+	if slices.ContainsFunc(backendKinds, func(kind string) bool { return !given.Get(kind).IsZero() }) {
+		maps.DeleteFunc(level, func(key string, _ value.Value) bool { return slices.Contains(backendKinds, key) })
+	}
+	maps.Copy(level, given.Map())
+	backend := cmp.Or(level["data_hash"].Str(), level["lookup_key"].Str(), level["data_dig"].Str(), level["hiera3_backend"].Str())
+
+	var keys func() (eyaml.Keys, error)
+	switch backend {
+	case "":
+		level["data_hash"] = value.String("yaml_data")
+	case "eyaml_lookup_key":
+		keys = h.keysOf(level["options"])
+		level["lookup_key"] = value.String(eyamlFunction)
+		delete(level, "options")
+	}
+	home := filepath.Dir(h.file)
+	datadir := absolute(home, cmp.Or(level["datadir"].Str(), defaultDataDir))
+	h.checkDataDir(level["datadir"].Str())
+	level["datadir"] = relative(home, datadir)
+
+	place := func(glob bool) func(value.Value) value.Value {
+		return func(path value.Value) value.Value {
+			pattern := absolute(datadir, path.Str())
+			h.locations = append(h.locations, &location{pattern: pattern, glob: glob, stem: !slices.Contains(plainBackends, backend), keys: keys})
+			if filepath.IsAbs(path.Str()) {
+				return relative(datadir, pattern)
+			}
+			return path
+		}
+	}
+	for _, key := range []string{"path", "paths", "glob", "globs"} {
+		if paths, convert := level[key], place(strings.HasPrefix(key, "glob")); paths.Kind() == value.KindList {
+			level[key] = value.ListOf(paths.List(), convert)
+		} else if !paths.IsZero() {
+			level[key] = convert(paths)
+		}
+	}
+	if mapped := level["mapped_paths"].List(); len(mapped) == 3 {
+		level["mapped_paths"] = value.List(mapped[0], mapped[1], place(false)(mapped[2]))
+	}
+	return value.Map(level)
+}
+
+func (h *hierarchy) keysOf(options value.Value) func() (eyaml.Keys, error) {
+	public := absolute(filepath.Dir(h.file), cmp.Or(options.Get("pkcs7_public_key").Str(), eyaml.DefaultPublicKey))
+	private := absolute(filepath.Dir(h.file), cmp.Or(options.Get("pkcs7_private_key").Str(), eyaml.DefaultPrivateKey))
+	h.keyFiles = append(h.keyFiles, private)
+	return sync.OnceValues(func() (eyaml.Keys, error) { return eyaml.LoadKeys(public, private) })
+}
+
+// checkDataDir notices a configuration that was copied from a server, and would find no data here.
+func (h *hierarchy) checkDataDir(datadir string) {
+	if !filepath.IsAbs(datadir) {
+		return
+	}
+	_, err := os.Stat((&location{pattern: datadir + "/"}).matcher("").folder())
+	warning := fmt.Sprintf("%s: the datadir %s is not on the machine that runs starter, so it gives no data", h.file, datadir)
+	if err != nil && !slices.Contains(h.warnings, warning) {
+		h.warnings = append(h.warnings, warning)
+	}
+}
+
+// uses reports whether a file is a key of the hierarchy, or data that it may read for some host.
+func (h *hierarchy) uses(path string) bool {
+	return slices.Contains(h.keyFiles, path) || slices.ContainsFunc(h.locations, func(l *location) bool { return l.matcher("").matches(path) })
+}
+
+func absolute(from, path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(from, path)
+}
+
+func relative(from, path string) value.Value {
+	relative, _ := filepath.Rel(from, path) // both are absolute
+	return value.String(relative)
+}

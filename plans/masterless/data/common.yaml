@@ -1,0 +1,1 @@
+motd::message: Managed by Puppet. Local changes are overwritten.

@@ -1,0 +1,1 @@
+motd::message: This host serves the shop.
