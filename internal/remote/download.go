@@ -102,7 +102,7 @@ const stagedName = "download"
 func unpack(stage *os.Root, data io.Reader) error {
 	for archive := tar.NewReader(data); ; {
 		header, err := archive.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {

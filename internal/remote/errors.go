@@ -10,14 +10,13 @@ import (
 
 var errClosed = errors.New("the connections of this run are closed")
 
-// A transientError may pass by itself.
+// A transientError may pass by itself. It does not unwrap, so that a lost link is never taken for
+// the io.EOF of a complete stream.
 type transientError struct {
 	error
 	// whileBooting marks a refusal, which passes only on a machine that is still being set up.
 	whileBooting bool
 }
-
-func (e transientError) Unwrap() error { return e.error }
 
 func unreachable(err error) error { return transientError{error: err} }
 func refused(err error) error     { return transientError{error: err, whileBooting: true} }

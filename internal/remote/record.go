@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -178,7 +179,7 @@ func (s *stream) receive(f *frame, part span) error {
 	buffer := make([]byte, min(8*part.block, 32<<10))
 	for {
 		n, err := f.Read(buffer)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err == nil && s.mark != nil {

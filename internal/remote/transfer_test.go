@@ -232,6 +232,22 @@ func TestACutStreamInstallsNothingPartial(t *testing.T) {
 	})
 }
 
+func TestADownloadThatIsCutStartsOver(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	r.machine.WriteFile("/srv/file", "first second", 0o644)
+	r.machine.WriteFile("/usr/local/bin/cat", "#!/bin/sh\nprintf first; echo sent >/tmp/half; "+awaitGo+"; printf ' second'\n", 0o755)
+	back := t.TempDir()
+	ended := make(chan error)
+	go func() { _, err := r.host.Download(t.Context(), "", "/srv/file", back); ended <- err }()
+	r.machine.AwaitFile("/tmp/half")
+	r.machine.Cut()
+	r.letGo()
+	must(t, <-ended)
+	inFolder(t, back, `test "$(ls -A; cat file)" = "file
+first second"`)
+}
+
 func TestFilesAreStagedInPrivateAndAStaleStageIsSwept(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshtest.Options{})

@@ -73,11 +73,11 @@ func (h *Host) Path(path string) string {
 }
 
 func (h *Host) pid() string {
-	m := h.machine.Load()
-	if m == nil {
-		h.t.Fatalf("sshtest: %s is powered off", h.Name)
+	if m := h.machine.Load(); m != nil {
+		return strconv.Itoa(m.init.Process.Pid)
 	}
-	return strconv.Itoa(m.init.Process.Pid)
+	h.t.Fatalf("sshtest: %s is powered off", h.Name)
+	return ""
 }
 
 // ReadFile gives the content of a file of the host, or "" if there is none.
