@@ -172,7 +172,11 @@ func (f *frame) invoke(c *Call) (Value, error) {
 		args, err := form.fit(c)
 		if err == nil {
 			c.Args = args
-			return bounded(form.Run(c))
+			v, err := bounded(form.Run(c))
+			if secret, ok := v.(Sensitive); ok && f.in.config.Hide != nil {
+				f.in.config.Hide(secret.Value)
+			}
+			return v, err
 		}
 		misfits = append(misfits, fmt.Sprintf("%s(%s): %v", c.Name, form.Params, err))
 	}

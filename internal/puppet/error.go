@@ -64,10 +64,12 @@ func errorClass() Class {
 		Name: "Error", Doc: "A failure as a value.",
 		New: []Function{
 			{
+				Doc:    "A failure as a value.",
 				Params: "String $msg, Optional[String] $kind = undef, Optional[Hash] $details = undef, Optional[String] $issue_code = undef",
 				Run:    func(c *Call) (Value, error) { return build(c.Args[0], c.Args[1], c.Args[2], c.Args[3]) },
 			},
 			{
+				Doc:    "The same, from a hash.",
 				Params: "Struct[{msg => String, kind => Optional[String], details => Optional[Hash], issue_code => Optional[String]}] $fields",
 				Run: func(c *Call) (Value, error) {
 					fields := c.Hash(0)

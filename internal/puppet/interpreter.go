@@ -35,6 +35,8 @@ type Config struct {
 	World    World
 	// Log receives notice() and its kin; the level is the function's name.
 	Log func(ctx context.Context, level, message string)
+	// Hide is given the value inside each Sensitive that a function returns, perhaps more than once.
+	Hide func(secret Value)
 	// Apply runs an apply block. Its arguments are evaluated but not checked.
 	Apply func(c *Call, block *syntax.Apply) (Value, error)
 	// HieraConfig is the path of the project's hiera.yaml, which need not exist.
