@@ -18,13 +18,20 @@ func download(s *engine.Step, action *plan.Download) (engine.Outcome, error) {
 		if folder == "." || folder == ".." {
 			folder = "%2E" + folder[1:]
 		}
+		input := []string{path, destination}
+		if s.Execution.Worker != "" {
+			input = append(input, s.Execution.Worker) // so that another worker fetches its own copy
+		}
 		return engine.Task{
-			Input:      []string{path, destination},
-			Repeatable: true,
+			Input: input, Repeatable: true, OnDisk: true,
 			Do: func(a *engine.Attempt) (engine.Report, error) {
 				ctx, cancel := a.Bounded()
 				defer cancel()
-				local, err := a.Host.Download(ctx, a.User(), path, filepath.Join(destination, folder))
+				into, err := s.Execution.Lasting(filepath.Join(destination, folder))
+				if err != nil {
+					return engine.Report{}, err
+				}
+				local, err := a.Host.Download(ctx, a.User(), path, into)
 				return engine.Report{OK: true, Message: local, Values: value.Fields{"value": value.String(local)}}, err
 			},
 		}, k.err

@@ -27,6 +27,9 @@ func runTerraform(s *engine.Step, action *plan.Terraform) (engine.Outcome, error
 		Vars:    read(k, action.Vars),
 		Replace: read(k, action.Replace), VarFiles: read(k, action.VarFiles), Destroy: action.Operation == "destroy",
 	}}
+	if k.err == nil {
+		t.config.Source, k.err = s.Execution.Source(t.config.Source)
+	}
 	if k.err != nil {
 		return engine.Outcome{}, k.err
 	}
@@ -43,7 +46,7 @@ func (t terraformStep) prepare(*engine.Site) (engine.Task, error) {
 		}}, nil
 	}
 	digest, err := t.config.Digest()
-	task := engine.Task{Input: []string{t.operation, digest}, Reattaches: true, OwnOutput: true, Do: t.do, Rehearse: t.rehearse}
+	task := engine.Task{Input: []string{t.operation, digest}, Reattaches: true, OnDisk: true, OwnOutput: true, Do: t.do, Rehearse: t.rehearse}
 	if t.operation == "plan" {
 		task.Repeatable = true
 	} else {
@@ -139,6 +142,9 @@ func (t terraformStep) rehearse() (string, error) {
 	changes, err := job.Plan(e.Attached())
 	if t.operation != "plan" && (err != nil || changes.Any()) {
 		e.StateWouldChange(t.config.Source)
+	}
+	if err == nil && e.Unattended && !e.AutoApprove && t.operation != "plan" && len(changes.Unallowed(t.allowDestroy)) > 0 {
+		err = errors.New("it would wait for approval, unless it has allow_destroy or --auto-approve is given: " + t.describe(changes))
 	}
 	return "would run: " + t.describe(changes), errors.Join(err, job.Discard())
 }

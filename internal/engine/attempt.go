@@ -79,6 +79,9 @@ func (u *unit) try(resumed bool) (*ledger.Result, error) {
 func (u *unit) draft(before ledger.Work, held map[string]string) (ledger.Attempt, error) {
 	s, site := u.step, u.site
 	record := ledger.Attempt{Unit: u.Unit, Number: before.Attempt.Number + 1, Input: u.input, RunAs: site.RunAs, Locks: held, State: u.task.State}
+	if u.task.OnDisk || site.On != nil && site.On.Endpoint.Local {
+		record.Worker = s.Execution.Worker
+	}
 	if s.changesAnyState && record.State == "" {
 		record.State = anyState
 	}
@@ -165,6 +168,9 @@ func (u *unit) dispatch(record ledger.Attempt, resumed bool, before ledger.Work)
 func (u *unit) do(a *Attempt) (Report, error) {
 	if a.Resumed && !u.task.Reattaches {
 		return Report{Status: outline.Unknown, Message: "its worker was lost while it ran"}, nil
+	}
+	if a.Worker != "" && a.Worker != u.step.Execution.Worker {
+		return Report{Status: outline.Unknown, Message: "it was started on the machine of worker " + a.Worker + ", which is not answering; it may still be running there"}, nil
 	}
 	report, err := u.task.Do(a)
 	switch {

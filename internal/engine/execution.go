@@ -32,6 +32,7 @@ type Operator interface {
 
 // Config is what an execution works with.
 type Config struct {
+	Setting
 	Plan       *plan.Plan
 	Inventory  *inventory.Inventory
 	Parameters value.Fields // bound
@@ -71,6 +72,7 @@ type Execution struct {
 	locks     *locks
 	states    states
 	strangers strangers
+	linking   sync.Mutex // held while links are made in Tree
 	footholds memo.Table[string, bool]
 	root      *Step
 	steps     memo.Table[outline.Path, *Step]
@@ -81,6 +83,7 @@ type Execution struct {
 // New prepares an execution. It touches no host.
 func New(config Config) (*Execution, error) {
 	e := &Execution{Config: config, finished: make(chan struct{})}
+	e.Key = e.Key.Ignoring(e.Tree.Root)
 	sealedSecrets := ledger.Look(e.Writer, func(run *ledger.Run) [][]byte {
 		e.header, e.began, e.decisions, e.locks = run.Header, run.Seq, run.Decisions, reserveLocks(run)
 		e.planned = maps.Collect(outline.All(run.Begin.Outline))

@@ -62,7 +62,14 @@ func (e *Execution) sightings(query string) []ledger.Sequenced[ledger.Sighting] 
 // Lookup fills a group with the hosts that query finds, in place of what an earlier lookup of
 // the same address found.
 func (s *Step) Lookup(group string, source terraform.Source, query tfstate.Query, config value.Value) ([]*inventory.Target, error) {
+	source, err := s.Execution.Source(source)
+	if err != nil {
+		return nil, err
+	}
 	found, err := s.Execution.find(s.Execution.ctx, source, query)
+	if s.Execution.Unattended && s.Execution.unforeseeable(err) {
+		err = cmp.Or(s.Execution.checkComingLogins(group, source, query, config), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +84,8 @@ func (s *Step) Lookup(group string, source terraform.Source, query tfstate.Query
 // has already started on that state. Then the answer is what was seen before that start: the
 // steps up to there must go on seeing the machines that they worked on.
 func (e *Execution) find(ctx context.Context, source terraform.Source, query tfstate.Query) ([]tfstate.Found, error) {
-	if err := e.StateForeseeable(source); err != nil {
+	source, err := e.Source(source)
+	if err = cmp.Or(err, e.StateForeseeable(source)); err != nil {
 		return nil, err
 	}
 	state := e.StateName(source)

@@ -25,6 +25,8 @@ type Task struct {
 	Boots bool
 	// OwnOutput says that the task hides its own secrets, so that a sensitive step's output is shown.
 	OwnOutput bool
+	// OnDisk says that the task keeps files on the worker's machine.
+	OnDisk bool
 	// State names the Terraform state that the task changes.
 	State string
 	// StaleBefore has the task redone if it was last tried before this place in the ledger.

@@ -142,6 +142,9 @@ func (u *unit) sweep() {
 func (u *unit) rehearse(reason string) error {
 	s, e := u.step, u.step.Execution
 	s.working()
+	if err := e.checkLogin(u.site); err != nil {
+		return err
+	}
 	intent := "would run"
 	if s.Unless.IsSet() {
 		intent += ", if its `unless` fails"

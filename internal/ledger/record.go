@@ -57,6 +57,8 @@ type Begin struct {
 	Approve     []Question     `json:"approve,omitempty"`
 	Workflow    string         `json:"workflow"`
 	WorkflowRun string         `json:"workflow_run"`
+	// Job is the store's folder for the job that the execution serves, if the daemon or a worker hosts it.
+	Job string `json:"job,omitempty"`
 }
 
 // Question is an attempt that has asked for approval. A yes holds for that attempt alone.
@@ -125,6 +127,8 @@ type Attempt struct {
 	Locks map[string]string `json:"locks,omitempty"`
 	// State identifies the Terraform state that the work changes.
 	State string `json:"state,omitempty"`
+	// Worker is set if the work is tied to the disk of this worker of a cluster.
+	Worker string `json:"worker,omitempty"`
 }
 
 // Stream says where to follow output that is large or slow in coming. An attempt that is

@@ -40,6 +40,20 @@ func (l Ledger) Begin(run *Run, begin Begin) (*Writer, error) {
 	return w, w.Sync()
 }
 
+// Begin is Ledger.Begin for a run whose last writer may only be slow. That writer can sync nothing
+// once this execution exists, and all that it did sync is read first.
+func (r *Reader) Begin(begin Begin) (*Writer, error) {
+	segment, err := r.ledger.Store.Append(segmentKey(r.Run.ID, begin.Execution))
+	if err != nil {
+		return nil, err
+	}
+	if err := r.Read(func(Record) {}); err != nil {
+		return nil, errors.Join(err, segment.Close())
+	}
+	w := r.ledger.begin(r.Run, begin, segment)
+	return w, w.Sync()
+}
+
 // Rehearse is Begin for a dry run: records change run, and none is stored.
 func (l Ledger) Rehearse(run *Run, begin Begin) *Writer { return l.begin(run, begin, nil) }
 
@@ -75,8 +89,20 @@ func (w *Writer) Sync() error {
 	if w.synced < wanted && w.segment != nil && w.Err() == nil {
 		w.synced = w.Seq()
 		w.fail(w.segment.Sync())
+		w.fail(w.checkTurn())
 	}
 	return w.Err()
+}
+
+// ErrOvertaken is the failure of a writer once a later execution has begun.
+var ErrOvertaken = errors.New("another worker has taken the run over")
+
+func (w *Writer) checkTurn() error {
+	next, err := w.ledger.Store.Open(segmentKey(w.run.ID, w.execution+1), 0)
+	if err != nil {
+		return unlessMissing(err)
+	}
+	return errors.Join(ErrOvertaken, next.Close())
 }
 
 // Seq returns the place of the latest record.

@@ -52,6 +52,9 @@ func localPath(keys *keyReader, key string, at site, c conversion[string], want 
 	f := field(keys, key, at, c)
 	if path, ok := f.known(); ok {
 		f.constant = keys.exists(f.data.pos, path, want)
+		if written := keys.node.Get(key).Text(); !filepath.IsAbs(written) && !strings.HasPrefix(written, "~") {
+			keys.plan.Uses = append(keys.plan.Uses, path)
+		}
 	}
 	return f
 }

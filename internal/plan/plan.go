@@ -17,6 +17,8 @@ type Plan struct {
 	Name, Description string
 	Estate            Field[string]
 	Parameters        []Parameter
+	// Uses holds the files and folders that the plan's own steps name by a constant, relative path.
+	Uses []string
 	// Steps is sorted so that each step follows all that it needs.
 	Steps  []*Step
 	Return Field[value.Value]

@@ -15,6 +15,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"golang.org/x/crypto/chacha20poly1305"
 
@@ -30,7 +31,10 @@ const (
 var ErrWrongKey = errors.New("a stored secret does not open with this key: it was sealed with another key file, or is damaged")
 
 // Key seals and opens data, and makes fingerprints that say nothing of what they cover.
-type Key struct{ sealing, hashing []byte }
+type Key struct {
+	sealing, hashing []byte
+	ignored          string
+}
 
 // LoadKey reads a key file: any random text of 32 or more characters.
 func LoadKey(path string) (*Key, error) {
@@ -91,10 +95,14 @@ func (k *Key) Open(sealed []byte) ([]byte, error) {
 // Key returns the sealing key, for a child process that seals its own files.
 func (k *Key) Key() []byte { return k.sealing }
 
+// Ignoring returns the same key, with fingerprints that leave out every occurrence of text.
+func (k *Key) Ignoring(text string) *Key { return &Key{k.sealing, k.hashing, text} }
+
 // Fingerprint identifies parts. It is keyed, so that a weak secret among them cannot be guessed from it.
 func (k *Key) Fingerprint(parts ...string) string {
 	mac := hmac.New(sha256.New, k.hashing)
 	for _, part := range parts {
+		part = strings.ReplaceAll(part, k.ignored, "")
 		mac.Write(binary.AppendUvarint(nil, uint64(len(part))))
 		mac.Write([]byte(part))
 	}

@@ -24,13 +24,14 @@ import (
 	"starter/internal/home"
 )
 
-// Connection is a Temporal client that keeps its server alive. While it is open the daemon does
-// not idle out, and a daemon that dies is started again while calls wait for it.
+// Connection is a Temporal client. One to the embedded server keeps that alive: while it is open
+// the daemon does not idle out, and a daemon that dies is started again while calls wait for it.
 // worker.New needs the Client field itself.
 type Connection struct {
 	client.Client
 	Namespace string
 
+	cluster *Cluster // nil for the embedded server
 	folder   Folder
 	lease    *flock.Flock
 	endpoint atomic.Pointer[Endpoint]
@@ -80,7 +81,9 @@ func Start(ctx context.Context, dir home.Dir) (Endpoint, error) {
 // Close closes the client and lets the daemon idle out.
 func (c *Connection) Close() {
 	c.Client.Close()
-	_ = c.lease.Unlock()
+	if c.cluster == nil {
+		_ = c.lease.Unlock()
+	}
 }
 
 // Guard returns a context that also ends when the server's disk has filled up or the server
@@ -108,7 +111,11 @@ func (c *Connection) noticeFullDisk(ctx context.Context, method string, request,
 func (c *Connection) Endpoint() Endpoint { return *c.endpoint.Load() }
 
 // RunURL is the address of a workflow run in the web UI. It holds no secret.
+// It is "" for a cluster whose UI is not known.
 func (c *Connection) RunURL(workflowID, runID string) string {
+	if c.cluster != nil {
+		return c.cluster.RunURL(workflowID, runID)
+	}
 	return c.Endpoint().RunURL(workflowID, runID)
 }
 
@@ -150,14 +157,16 @@ func (f Folder) ClientTLS() (*tls.Config, error) {
 	}, nil
 }
 
+// silence replaces the SDK's logger, which writes to the terminal. What matters in it is also in the history.
+func silence() log.Logger { return log.NewStructuredLogger(slog.New(slog.DiscardHandler)) }
+
 // ClientOptions configures a client of the embedded server. dial must return a connection that
 // is already secured.
 func ClientOptions(dial func(ctx context.Context, address string) (net.Conn, error), interceptors ...grpc.UnaryClientInterceptor) client.Options {
 	return client.Options{
 		HostPort:  "passthrough:///" + Host,
 		Namespace: Namespace,
-		// The SDK's default logger writes to the terminal. What matters in it is also in the history.
-		Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler)),
+		Logger: silence(),
 		ConnectionOptions: client.ConnectionOptions{
 			GrpcCompression:      &client.GrpcCompressionNone{},
 			GetSystemInfoTimeout: patience,

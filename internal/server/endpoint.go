@@ -47,12 +47,20 @@ type Endpoint struct {
 
 // RunsURL is the web UI's list of runs. It holds no secret.
 func (e Endpoint) RunsURL() string {
-	return "http://" + e.Ports.UI.Address() + "/namespaces/" + Namespace + "/workflows"
+	return runsURL("http://"+e.Ports.UI.Address(), Namespace)
+}
+
+func runsURL(ui, namespace string) string {
+	return ui + "/namespaces/" + url.PathEscape(namespace) + "/workflows"
 }
 
 // RunURL is the web UI's page for one workflow run. It holds no secret.
 func (e Endpoint) RunURL(workflowID, runID string) string {
-	return e.RunsURL() + "/" + url.PathEscape(workflowID) + "/" + url.PathEscape(runID) + "/timeline"
+	return runURL(e.RunsURL(), workflowID, runID)
+}
+
+func runURL(runs, workflowID, runID string) string {
+	return runs + "/" + url.PathEscape(workflowID) + "/" + url.PathEscape(runID) + "/timeline"
 }
 
 // SignInURL adds the token to a page from RunsURL or RunURL. The result is a secret.

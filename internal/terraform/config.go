@@ -55,7 +55,7 @@ func (c Config) Digest() (string, error) {
 			files = append(files, entry.Name())
 		}
 	}
-	contents, err := digestFiles(place.dir, slices.Concat(files, read, c.VarFiles))
+	contents, err := digestFiles(c.Root, place.dir, slices.Concat(files, read, c.VarFiles))
 	return fingerprint(c.Key(), contents, string(vars), fingerprint(c.Replace...), fmt.Sprint(c.Destroy)), err
 }
 
@@ -114,7 +114,7 @@ func (m *module) sources() (files, read []string, err error) {
 }
 
 // digestFiles counts a missing file as an empty one.
-func digestFiles(dir string, files []string) (string, error) {
+func digestFiles(root, dir string, files []string) (string, error) {
 	var parts []string
 	for _, file := range files {
 		path := resolve(dir, file)
@@ -122,7 +122,7 @@ func digestFiles(dir string, files []string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		relative, _ := filepath.Rel(dir, path)
+		relative, _ := filepath.Rel(strings.TrimPrefix(dir, root), strings.TrimPrefix(path, root))
 		parts = append(parts, cmp.Or(relative, path), fmt.Sprintf("%x", sha256.Sum256(content)))
 	}
 	return fingerprint(parts...), nil

@@ -37,6 +37,8 @@ type Source struct {
 	// Workspace is by default the one that Terraform itself would use in Dir.
 	Workspace     string
 	BackendConfig map[string]string
+	// Root is the folder that a snapshot was unpacked under. It counts in no key or digest.
+	Root string
 }
 
 // Key is equal for two sources that name the same state. It holds no secret.
@@ -48,7 +50,7 @@ func (s Source) Key() string {
 	if place.file != "" {
 		return fingerprint(place.file)
 	}
-	parts := []string{place.dir, place.workspace}
+	parts := []string{strings.TrimPrefix(place.dir, s.Root), place.workspace}
 	for _, name := range slices.Sorted(maps.Keys(s.BackendConfig)) {
 		if !isCredential(name) {
 			parts = append(parts, name, s.BackendConfig[name])
@@ -114,17 +116,17 @@ func (s Source) locate() (location, error) {
 	return place, nil
 }
 
-// localFile is "" unless both the configuration and its last init say that the state is a plain local file.
+// localBackend reports whether both the configuration and its last init keep the state in a local file.
+func (l location) localBackend() bool {
+	return cmp.Or(l.backend.kind, "local") == "local" && cmp.Or(gjson.GetBytes(l.pointer, "backend.type").Str, "local") == "local"
+}
+
+// localFile is "" unless the state is a plain local file.
 func (l location) localFile() string {
-	initialised := gjson.GetBytes(l.pointer, "backend")
-	for _, kind := range []string{l.backend.kind, initialised.Get("type").Str} {
-		if kind != "" && kind != "local" {
-			return ""
-		}
-	}
-	if l.backend.opaque || os.Getenv("TF_ENCRYPTION") != "" {
+	if !l.localBackend() || l.backend.opaque || os.Getenv("TF_ENCRYPTION") != "" {
 		return ""
 	}
+	initialised := gjson.GetBytes(l.pointer, "backend")
 	setting := func(name, otherwise string) string {
 		return resolve(l.dir, cmp.Or(l.settings[name], initialised.Get("config."+name).Str, l.backend.local[name], otherwise))
 	}

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"syscall"
 	"time"
+	_ "time/tzdata" // for schedules, on a machine that has no time zones installed
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"

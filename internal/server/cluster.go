@@ -1,0 +1,73 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+
+	"starter/internal/diag"
+	"starter/internal/home"
+)
+
+// UIVariable names the environment variable that holds the address of a cluster's web UI.
+const UIVariable = "STARTER_UI"
+
+// Cluster is a Temporal server that somebody else runs.
+type Cluster struct {
+	options client.Options
+	ui      string
+}
+
+// ClusterNamed reports whether the environment names a Temporal server other than that of dir,
+// which is what `starter server env` names.
+func ClusterNamed(dir home.Dir) bool {
+	return cmp.Or(os.Getenv("TEMPORAL_ADDRESS"), os.Getenv("TEMPORAL_PROFILE")) != "" &&
+		os.Getenv("TEMPORAL_TLS_CLIENT_CERT_PATH") != FolderOf(dir).Path(ClientFile)
+}
+
+// LoadCluster reads the TEMPORAL_* variables and the profile, as the temporal CLI does.
+func LoadCluster() (*Cluster, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	switch {
+	case err != nil:
+		return nil, diag.Problem{Cause: "cannot read the settings for Temporal: " + err.Error(), Remedy: "check the TEMPORAL_* variables and the profile"}
+	case options.HostPort == "":
+		return nil, diag.Problem{Cause: "a shared store needs a shared Temporal cluster, and none is named", Remedy: "set TEMPORAL_ADDRESS or TEMPORAL_PROFILE"}
+	}
+	options.Namespace, options.Logger = cmp.Or(options.Namespace, client.DefaultNamespace), silence()
+	return &Cluster{options: options, ui: strings.TrimSuffix(os.Getenv(UIVariable), "/")}, nil
+}
+
+func (c *Cluster) String() string {
+	return fmt.Sprintf("%s, namespace %s", c.options.HostPort, c.options.Namespace)
+}
+
+// Connect returns a connection to the cluster.
+func (c *Cluster) Connect(ctx context.Context) (*Connection, error) {
+	temporal, err := client.DialContext(ctx, c.options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach Temporal at %s: %w", c, err)
+	}
+	return &Connection{Client: temporal, Namespace: c.options.Namespace, cluster: c, broken: context.Background()}, nil
+}
+
+// RunsURL is the list of runs in the cluster's web UI, or "" if its address is not known.
+func (c *Cluster) RunsURL() string {
+	if c.ui == "" {
+		return ""
+	}
+	return runsURL(c.ui, c.options.Namespace)
+}
+
+// RunURL is like RunsURL, for one workflow run.
+func (c *Cluster) RunURL(workflowID, runID string) string {
+	if c.ui == "" {
+		return ""
+	}
+	return runURL(c.RunsURL(), workflowID, runID)
+}

@@ -1,0 +1,111 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"starter/internal/outline"
+)
+
+// The names by which Temporal knows the hosting of a run that no terminal carries.
+const (
+	HostWorkflow = "Host"
+	HostActivity = "host"
+)
+
+const (
+	// HostTimeout is how long a worker may be silent before another takes its run.
+	HostTimeout = 12 * time.Second
+	// pinPatience is how long the one worker that has a run's files is waited for.
+	pinPatience = 30 * time.Second
+	// maxLosses bounds the workers in a row that lose a run within steadyTime of taking it.
+	maxLosses  = 8
+	steadyTime = 10 * time.Minute
+)
+
+// HostID is the id of the workflow that hosts a run. While that is open, the run has an owner.
+func HostID(run string) string { return "run:" + run }
+
+// Hosting asks a worker to carry a job out. The job itself is in the store, sealed.
+type Hosting struct {
+	Run string `json:"run"`
+	Job string `json:"job"`
+	// Cancel is set once the run has been cancelled.
+	Cancel *Cancellation `json:"cancel,omitempty"`
+	// Anywhere is set if the worker that the run is pinned to has not answered.
+	Anywhere bool `json:"anywhere,omitempty"`
+}
+
+// Outcome is what came of a job. It is skipped if the estate was busy.
+type Outcome struct {
+	Run    string         `json:"run,omitempty"`
+	Status outline.Status `json:"status,omitempty"`
+	Reason string         `json:"reason,omitempty"`
+	// Refused says that nothing ran, and Stuck that nothing will until a person frees the estate.
+	Refused bool `json:"refused,omitempty"`
+	Stuck   bool `json:"stuck,omitempty"`
+	// Pinned, in place of all else, is the task queue of the worker that has to take the job.
+	Pinned string `json:"pinned,omitempty"`
+}
+
+// result has Temporal show a job that failed as a failure.
+func (o Outcome) result() (Outcome, error) {
+	if o.Status != outline.Failed {
+		return o, nil
+	}
+	return o, temporal.NewNonRetryableApplicationError(o.Reason, string(o.Status), nil, o)
+}
+
+// OutcomeOf returns the outcome of a Host or Firing workflow, from the Get that waits for it.
+func OutcomeOf(get func(into any) error) (outcome Outcome, err error) {
+	err = get(&outcome)
+	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && failure.Type() == string(outline.Failed) {
+		err = failure.Details(&outcome)
+	}
+	return outcome, err
+}
+
+// Host has a worker carry a job out. If that worker is lost, the next one resumes the run.
+func Host(ctx workflow.Context, hosting Hosting) (Outcome, error) {
+	cancels := workflow.GetSignalChannel(ctx, CancelSignal)
+	for losses, pinned := 0, ""; ; {
+		for next := (Cancellation{}); cancels.ReceiveAsync(&next); {
+			hosting.Cancel = &Cancellation{Force: next.Force || hosting.Cancel != nil && hosting.Cancel.Force}
+		}
+		began := workflow.Now(ctx)
+		outcome, err := hostOnce(ctx, hosting, pinned)
+		timeout, timedOut := errors.AsType[*temporal.TimeoutError](err)
+		pinned, hosting.Anywhere = outcome.Pinned, timedOut && timeout.TimeoutType() == enums.TIMEOUT_TYPE_SCHEDULE_TO_START
+		switch {
+		case pinned != "" || hosting.Anywhere:
+			continue
+		case err == nil:
+			return outcome.result()
+		case workflow.Now(ctx).Sub(began) > steadyTime:
+			losses = 0
+		case losses == maxLosses:
+			return Outcome{Run: hosting.Run, Status: outline.Failed, Reason: fmt.Sprintf("no worker could carry the run on: %v", errors.Unwrap(err))}.result()
+		}
+		if err := workflow.Sleep(ctx, 250*time.Millisecond<<losses); err != nil {
+			return Outcome{}, err
+		}
+		losses++
+	}
+}
+
+func hostOnce(ctx workflow.Context, hosting Hosting, pinned string) (outcome Outcome, err error) {
+	options := workflow.ActivityOptions{
+		Summary: "carry run " + hosting.Run + " out", TaskQueue: pinned,
+		StartToCloseTimeout: 365 * 24 * time.Hour, HeartbeatTimeout: HostTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
+	}
+	if pinned != "" {
+		options.ScheduleToStartTimeout = pinPatience
+	}
+	err = workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), HostActivity, hosting).Get(ctx, &outcome)
+	return outcome, err
+}
