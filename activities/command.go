@@ -7,6 +7,7 @@ import (
 	"starter/internal/outline"
 	"starter/internal/plan"
 	"starter/internal/remote"
+	"starter/internal/shell"
 )
 
 func command(s *engine.Step, action *plan.Command) (engine.Outcome, error) {
@@ -19,6 +20,9 @@ func command(s *engine.Step, action *plan.Command) (engine.Outcome, error) {
 			Do: func(a *engine.Attempt) (engine.Report, error) {
 				job := a.Job()
 				job.Script, job.Env, job.Stdin = text, env, []byte(stdin)
+				if endpoint := a.On.Endpoint; action.LoginShell && !endpoint.Local && (a.User() == "" || a.User() == endpoint.User) {
+					job.Script = shell.InLoginShell(text)
+				}
 				return runJob(a, job)
 			},
 		}, k.err

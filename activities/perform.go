@@ -17,6 +17,8 @@ func Perform(s *engine.Step) (engine.Outcome, error) {
 		return script(s, action)
 	case *plan.Apply:
 		return apply(s, action)
+	case *plan.Task:
+		return runTask(s, action)
 	case *plan.Upload:
 		return upload(s, action)
 	case *plan.Template:

@@ -1,14 +1,19 @@
 package activities
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
+	"strings"
 
 	"starter/internal/engine"
 	"starter/internal/expr"
 	"starter/internal/memo"
 	"starter/internal/plan"
 	"starter/internal/remote"
+	"starter/internal/shell"
 )
 
 func upload(s *engine.Step, action *plan.Upload) (engine.Outcome, error) {
@@ -57,6 +62,7 @@ func place(s *engine.Step, where plan.Placement, sourceFor func(expr.Scope) (rem
 		if err != nil {
 			return engine.Task{}, err
 		}
+		given := placement.Destination
 		digest, err := source.Digest()
 		return engine.Task{
 			Input:      []string{digest, describePlacement(placement)},
@@ -64,11 +70,36 @@ func place(s *engine.Step, where plan.Placement, sourceFor func(expr.Scope) (rem
 			Do: func(a *engine.Attempt) (engine.Report, error) {
 				ctx, cancel := a.Bounded()
 				defer cancel()
+				if where.AsMove {
+					if placement.Destination, err = moveDestination(ctx, a, s.Action.(*plan.Upload), given); err != nil {
+						return engine.Report{}, err
+					}
+				}
 				changed, err := a.Host.Upload(ctx, a.User(), source, placement)
 				return engine.Report{OK: true, Changed: changed}, err
 			},
 		}, err
 	})
+}
+
+// moveDestination returns where mv would put the source of an upload. For a file, that is the usual place.
+func moveDestination(ctx context.Context, a *engine.Attempt, action *plan.Upload, destination string) (string, error) {
+	source, err := action.Source.Eval(a.Scope)
+	if err != nil {
+		return "", err
+	}
+	if info, err := os.Stat(source); err != nil || !info.IsDir() {
+		return destination, err
+	}
+	word := shell.Quote(destination)
+	if rest, inHome := strings.CutPrefix(destination+"/", "~/"); inHome {
+		word = `"$HOME"/` + shell.Quote(rest)
+	}
+	exitCode, err := a.Host.Exec(ctx, a.User(), "test -d "+word, nil)
+	if exitCode == 0 {
+		destination = path.Join(destination, filepath.Base(source))
+	}
+	return destination, err
 }
 
 func readPlacement(k *keys, where plan.Placement) remote.Placement {

@@ -2,6 +2,8 @@ package worker
 
 import (
 	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +13,7 @@ import (
 	"starter/internal/diag"
 	"starter/internal/engine"
 	"starter/internal/expr"
+	"starter/internal/inventory"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/plan"
@@ -20,13 +23,11 @@ import (
 	"starter/workflows"
 )
 
-// Request asks for an execution: a new run of Plan, or a resume of Run.
+// Request asks for an execution: a new run of Spec, or a resume of Run.
 type Request struct {
-	Plan string `json:"plan,omitempty"`
-	Run  string `json:"run,omitempty"`
-	// Folder is where the user is.
-	Folder    string `json:"folder"`
-	Inventory string `json:"inventory,omitempty"`
+	// Of Spec, a resume takes only Inventory.
+	Spec project.Spec `json:"spec"`
+	Run  string       `json:"run,omitempty"`
 	// Parameters and Arguments (name=value) are laid over those that the run had before.
 	Parameters value.Fields `json:"parameters,omitempty"`
 	Arguments  []string     `json:"arguments,omitempty"`
@@ -73,7 +74,7 @@ func (s Site) Prepare(request Request) (*Prepared, error) {
 		}
 	}
 	var problems diag.Problems
-	p.project, problems = project.Load(cmp.Or(p.run.PlanFile, request.Plan), cmp.Or(request.Inventory, p.run.Begin.Inventory), cmp.Or(p.run.Folder, request.Folder))
+	p.project, problems = project.Load(p.Spec, inventory.Hooks{})
 	if p.project == nil || p.project.Plan == nil {
 		return nil, problems
 	}
@@ -81,12 +82,18 @@ func (s Site) Prepare(request Request) (*Prepared, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	p.begin.Outline, p.begin.Inventory = p.project.Plan.Outline(), p.project.InventoryFile
+	p.begin.Outline, p.begin.Inventory = p.project.Plan.Outline(), p.project.Spec.Inventory
+	spec, err := json.Marshal(p.project.Spec)
+	problems.AddError(diag.Pos{}, err)
+	p.begin.Spec = p.key.Seal(spec)
 	problems.AddError(diag.Pos{}, p.decide())
 	problems.AddError(diag.Pos{}, p.name())
 	p.Warnings = problems
 	return p, problems.Err()
 }
+
+// Project returns what the run is made from.
+func (p *Prepared) Project() *project.Project { return p.project }
 
 // recall loads the run to be resumed, and returns the parameters that it was given.
 func (p *Prepared) recall() (value.Fields, error) {
@@ -109,16 +116,27 @@ func (p *Prepared) recall() (value.Fields, error) {
 		return nil, err
 	}
 	p.run, p.begin.Execution = p.reader.Run, summary.Executions+1
-	sealed := p.run.Begin.Parameters
+	parameters, sealedSpec := p.run.Begin.Parameters, p.run.Begin.Spec
+	if parameters == nil {
+		parameters, sealedSpec = p.run.Parameters, p.run.Spec
+	}
+	given := value.Fields{}
+	stored := project.Spec{Plan: p.run.PlanFile, Folder: p.run.Folder, Inventory: p.run.Begin.Inventory}
+	err = errors.Join(unseal(p.key, parameters, &given), unseal(p.key, sealedSpec, &stored))
+	p.Spec = stored.Resumed(p.Spec)
+	return given, err
+}
+
+// unseal lays a sealed JSON document, if there is one, over into.
+func unseal[T any](key *secret.Key, sealed []byte, into *T) error {
 	if sealed == nil {
-		sealed = p.run.Parameters
+		return nil
 	}
-	encoded, err := p.key.Open(sealed)
+	encoded, err := key.Open(sealed)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	given, err := value.ParseJSON(encoded)
-	return given.Map(), err
+	return json.Unmarshal(encoded, into)
 }
 
 func (p *Prepared) bind(given value.Fields) error {
@@ -170,11 +188,15 @@ func (p *Prepared) name() error {
 	if err != nil {
 		return err
 	}
-	estate := cmp.Or(named, p.project.Folder())
+	id, adHoc := cmp.Or(p.Run, ledger.NewID()), p.Spec.Action != nil
+	estate := "ad hoc " + id // which no other run can want
+	if !adHoc {
+		estate = cmp.Or(named, p.project.Folder())
+	}
 	if p.Run == "" {
 		p.run.Header = ledger.Header{
-			ID: ledger.NewID(), Plan: compiled.Name, PlanFile: compiled.File, Folder: p.Folder, Estate: estate,
-			Started: time.Now().UTC(), Parameters: p.begin.Parameters,
+			ID: id, Plan: compiled.Name, PlanFile: compiled.File, Folder: p.Spec.Folder, Estate: estate,
+			Started: time.Now().UTC(), Parameters: p.begin.Parameters, Spec: p.begin.Spec, AdHoc: adHoc,
 		}
 	}
 	if p.Header = p.run.Header; estate != p.Header.Estate {
@@ -188,7 +210,7 @@ func (p *Prepared) name() error {
 
 // Unfinished returns the earlier run that this new one would make impossible to resume, if any.
 func (p *Prepared) Unfinished() (earlier ledger.Summary, found bool, err error) {
-	if p.Run != "" || p.DryRun {
+	if p.Run != "" || p.DryRun || p.Header.AdHoc {
 		return earlier, false, nil
 	}
 	entries, err := p.site.Ledger.Entries()

@@ -40,8 +40,8 @@ func (e *execution) declareWithParameters(flags *pflag.FlagSet) {
 }
 
 func (e *execution) carryOut(ctx context.Context, site worker.Site) (err error) {
-	e.request.Inventory, e.request.Targets = e.inventoryFile, e.targets
-	if e.request.Folder, err = os.Getwd(); err != nil {
+	e.request.Spec.Inventory, e.request.Targets = e.inventoryFile, e.targets
+	if e.request.Spec.Folder, err = os.Getwd(); err != nil {
 		return err
 	}
 	if e.request.Parameters, err = readParameters(e.parameters); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"starter/internal/diag"
 	"starter/internal/graph"
+	"starter/internal/inventory"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/project"
@@ -60,7 +61,7 @@ latest run started from this folder.`,
 func findGraph(g *globals, args []string) (*graph.Graph, error) {
 	if len(args) > 0 {
 		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./") {
-			loaded, problems := project.Load(args[0], g.inventoryFile, ".")
+			loaded, problems := project.Load(project.Spec{Plan: args[0], Inventory: g.inventoryFile}, inventory.Hooks{})
 			if err := problems.Err(); err != nil {
 				return nil, err
 			}

@@ -12,12 +12,14 @@ import (
 
 func newGroupCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{Use: "group", Short: "Look at the inventory's groups"}
+	flags := &boltFlags{globals: g}
+	flags.declare(command)
 	command.AddCommand(&cobra.Command{
 		Use:   "show",
 		Short: "List the groups, without looking up their hosts",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			opened, err := openInventory(g)
+			opened, err := openInventory(flags)
 			if err == nil {
 				err = opened.UnreadGroups()
 			}

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"text/tabwriter"
 
@@ -25,43 +23,22 @@ type openedInventory struct {
 	standard string
 }
 
-func openInventory(g *globals) (openedInventory, error) {
-	standard, err := filepath.Abs("inventory.yaml")
+func openInventory(flags *boltFlags) (openedInventory, error) {
+	opened, err := flags.open()
+	if err == nil {
+		err = heed(opened.ReadInventory(findOperator().hooks()))
+	}
 	if err != nil {
 		return openedInventory{}, err
 	}
-	opened := openedInventory{standard: standard}
-	file := g.inventoryFile
-	if _, err := os.Stat(standard); err == nil {
-		file = cmp.Or(file, standard)
-	}
-	options := inventory.Options{Environment: true, AnyWordIsHost: true}
-	if operator := findOperator(); operator != nil {
-		options.Hooks.Prompt = operator.Secret
-	}
-	loaded, problems := inventory.LoadWith(file, options)
-	if len(problems) > 0 && problems.Err() == nil {
-		complain(problems)
-	}
-	opened.Inventory = loaded
-	return opened, problems.Err()
-}
-
-// failAsBolt reports an error the way that Bolt's commands do: with status 1, and as JSON if that was asked for.
-func failAsBolt(command *cobra.Command, g *globals, kind string, err error) error {
-	if g.format != formatJSON {
-		complain(err)
-		return exitFailed
-	}
-	failure := value.Map(value.Fields{"kind": value.String(kind), "msg": value.String(err.Error()), "details": value.Map(nil)})
-	return cmp.Or[error](report.WriteJSON(command.OutOrStdout(), value.Fields{"_error": failure}), exitFailed)
+	return openedInventory{opened.Inventory, opened.StandardInventory()}, nil
 }
 
 const inventoryError = "bolt.inventory/validation-error"
 
 func newInventoryCommand(g *globals) *cobra.Command {
 	var detail bool
-	var query string
+	flags := &boltFlags{globals: g}
 	show := &cobra.Command{
 		Use:   "show",
 		Short: "List the hosts that --targets or --query selects, or else all",
@@ -69,10 +46,10 @@ func newInventoryCommand(g *globals) *cobra.Command {
 With --detail, also each setting and where it was given. Secrets are masked. No host is contacted.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			opened, err := openInventory(g)
+			opened, err := openInventory(flags)
 			var targets []*inventory.Target
 			if err == nil {
-				targets, err = selectToShow(command.Context(), opened.Open(inventory.FindInState), g.targets, query, command.InOrStdin())
+				targets, err = selectToShow(command.Context(), opened.Open(inventory.FindInState), g.targets, flags.query, command.InOrStdin())
 			}
 			if err != nil {
 				return failAsBolt(command, g, inventoryError, err)
@@ -84,8 +61,8 @@ With --detail, also each setting and where it was given. Secrets are masked. No 
 		},
 	}
 	show.Flags().BoolVar(&detail, "detail", false, "show each host's settings")
-	show.Flags().StringVarP(&query, "query", "q", "", "select hosts by a PuppetDB `QUERY`")
 	command := &cobra.Command{Use: "inventory", Short: "Look at the inventory's hosts"}
+	flags.declare(command)
 	command.AddCommand(show)
 	return command
 }

@@ -65,6 +65,9 @@ Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
 	if !accepted {
 		err = diag.Problem{Cause: err.Error(), Remedy: fmt.Sprintf("see `%s --help`", command.CommandPath())}
 	}
+	if isBolts(command) {
+		return failAsBolt(command, g, "bolt/cli-error", err)
+	}
 	complain(err)
 	if diag.Is(err) {
 		return exitBadInput

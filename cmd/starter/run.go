@@ -22,7 +22,7 @@ The second also stops running commands and interrupts Terraform.`,
 			if err != nil {
 				return err
 			}
-			e.request.Plan, e.request.Arguments = args[0], args[1:]
+			e.request.Spec.Plan, e.request.Arguments = args[0], args[1:]
 			return e.carryOut(command.Context(), site)
 		},
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"starter/internal/engine"
+	"starter/internal/inventory"
 	"starter/internal/report"
 )
 
@@ -37,6 +38,13 @@ func (t *terminal) orNobody() engine.Operator {
 		return nil
 	}
 	return t
+}
+
+func (t *terminal) hooks() (hooks inventory.Hooks) {
+	if t != nil {
+		hooks.Prompt = t.Secret
+	}
+	return hooks
 }
 
 func (t *terminal) shareWith(follower *report.Follower) {

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
+	"starter/internal/inventory"
 	"starter/internal/outline"
 	"starter/internal/project"
 	"starter/internal/report"
@@ -29,7 +30,7 @@ It needs no server, host, Terraform or parameter values.
 The exit status is 0 if the plan is valid, also with warnings, and 2 if it is not.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			loaded, problems := project.Load(args[0], g.inventoryFile, ".")
+			loaded, problems := project.Load(project.Spec{Plan: args[0], Inventory: g.inventoryFile}, inventory.Hooks{})
 			found := verdict{Valid: problems.Err() == nil, Problems: append(diag.Problems{}, problems.Sorted()...)}
 			if found.Valid {
 				for range outline.All(loaded.Plan.Outline()) {

@@ -94,6 +94,9 @@ func (u *unit) draft(before ledger.Work, held map[string]string) (ledger.Attempt
 	}
 	if site.Host != nil {
 		var patience Patience
+		if s.ConnectOnce {
+			patience.Until = time.Now()
+		}
 		if u.task.Boots {
 			patience = Patience{Booting: true, Until: s.deadlineIn(timeout)}
 		}

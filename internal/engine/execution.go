@@ -153,7 +153,7 @@ func (e *Execution) end() ledger.End {
 	case e.DryRun && end.Status.Done():
 		end.Status = outline.Succeeded
 	case end.Status.Done():
-		end.Status, end.Result = outline.Succeeded, e.maskValue(outcome.Fields()["value"])
+		end.Status, end.Result = outline.Succeeded, e.MaskValue(outcome.Fields()["value"])
 	case e.halted.Err() != nil:
 		end.Status = outline.Cancelled
 	case end.Status == outline.Pending:

@@ -88,14 +88,15 @@ func (e *Execution) keepSecret(name, fresh string) ([]byte, error) {
 	return secrets[name], err
 }
 
-func (e *Execution) maskValue(v value.Value) value.Value {
+// MaskValue returns v with every secret in it masked.
+func (e *Execution) MaskValue(v value.Value) value.Value {
 	switch v.Kind() {
 	case value.KindList:
-		return value.ListOf(v.List(), e.maskValue)
+		return value.ListOf(v.List(), e.MaskValue)
 	case value.KindMap:
 		masked := value.Fields{}
 		for key, field := range v.Map() {
-			masked[e.masker.Mask(key)] = e.maskValue(field)
+			masked[e.masker.Mask(key)] = e.MaskValue(field)
 		}
 		return value.Map(masked)
 	case value.KindUnavailable:

@@ -8,8 +8,7 @@ import (
 )
 
 func TestBoltOptions(t *testing.T) {
-	t.Setenv(Variable, "targets: [{uri: a.example, config: {ssh: {user: own}}}]")
-	options := Options{Environment: true, AnyWordIsHost: true, Defaults: []Defaults{
+	options := Options{Text: "targets: [{uri: a.example, config: {ssh: {user: own}}}]", AnyWordIsHost: true, Defaults: []Defaults{
 		{"the command line", parse(`{"ssh": {"user": "flag", "password": "hunter2"}}`)},
 		{"bolt-defaults.yaml", parse(`{"ssh": {"user": "file", "port": 2}}`)},
 	}}

@@ -69,9 +69,9 @@ func LoadWith(path string, options Options) (*Inventory, diag.Problems) {
 	l.names = sync.OnceValue(l.localNames)
 	var file *yamlfile.Node
 	var err error
-	if text, set := os.LookupEnv(Variable); set && options.Environment {
+	if options.Text != "" {
 		path = "$" + Variable
-		file, err = yamlfile.Parse(path, []byte(text))
+		file, err = yamlfile.Parse(path, []byte(options.Text))
 	} else if path != "" {
 		file, err = yamlfile.Load(path)
 	}

@@ -24,8 +24,8 @@ type Options struct {
 	Plugins, PuppetDB, PuppetDBInstances value.Value
 	// AnyWordIsHost has a word that names nothing be dialled, as in Bolt.
 	AnyWordIsHost bool
-	// Environment lets $BOLT_INVENTORY stand in for the file.
-	Environment bool
+	// Text is that of $BOLT_INVENTORY. If there is any, it stands in for the file.
+	Text string
 	// Hooks serve references that stand for groups, and any Fleet that has none of its own.
 	Hooks Hooks
 }

@@ -24,6 +24,9 @@ type Header struct {
 	Started  time.Time `json:"started"`
 	// Parameters are those of the first execution, in case it dies before it has begun.
 	Parameters []byte `json:"parameters,omitempty"`
+	Spec       []byte `json:"spec,omitempty"` // likewise
+	// AdHoc is set for one action with no plan. Its estate is its own.
+	AdHoc bool `json:"ad_hoc,omitempty"`
 }
 
 // Record is one line of a run's ledger. Exactly one field besides At is set.
@@ -52,7 +55,8 @@ type Begin struct {
 	Execution   int            `json:"execution"` // counts from 1
 	Outline     []outline.Step `json:"outline"`
 	Inventory   string         `json:"inventory,omitempty"`
-	Parameters  []byte         `json:"parameters"` // those that the user gave, as a JSON object
+	Parameters  []byte         `json:"parameters"`     // those that the user gave, as a JSON object
+	Spec        []byte         `json:"spec,omitempty"` // what the run is made from, as JSON
 	Decisions   []Decision     `json:"decisions,omitempty"`
 	Approve     []Question     `json:"approve,omitempty"`
 	Workflow    string         `json:"workflow"`

@@ -20,6 +20,8 @@ type Command struct {
 	Text  Shell
 	Env   Field[map[string]string]
 	Stdin Field[string]
+	// LoginShell has the login user's own shell read the text, as in Bolt.
+	LoginShell bool
 }
 
 // Script sends a local file to hosts and runs it.
@@ -36,6 +38,8 @@ type Placement struct {
 	// Mode is 0 if not given. It may hold fs.ModeSetuid, fs.ModeSetgid and fs.ModeSticky.
 	Mode  Field[fs.FileMode]
 	Purge Field[bool]
+	// AsMove puts a tree inside a destination that is a folder, as mv would, in place of merging the two.
+	AsMove bool
 }
 
 // Upload sends a local file or tree to hosts.

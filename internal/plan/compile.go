@@ -11,6 +11,9 @@ import (
 
 	"starter/internal/diag"
 	"starter/internal/expr"
+	"starter/internal/memo"
+	"starter/internal/module"
+	"starter/internal/task"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -38,6 +41,8 @@ type compiler struct {
 	// open lists the files being compiled, callers first.
 	open      []*source
 	stepsRead int
+	modules   module.Path
+	tasks     memo.Once[string, *task.Task]
 }
 
 // source is one plan file.
@@ -68,8 +73,14 @@ func Locate(arg string) (string, error) {
 
 // Compile reads a plan with its sub-plans and reports every mistake, and warnings too. The plan
 // is nil unless there are only warnings. A nil known stands for an empty inventory.
+// It has only the bundled modules.
 func Compile(file string, known Known) (*Plan, diag.Problems) {
-	c := &compiler{sources: map[string]*source{}}
+	return CompileWith(file, known, module.Path{})
+}
+
+// CompileWith is Compile for a plan whose tasks are on a module path.
+func CompileWith(file string, known Known, modules module.Path) (*Plan, diag.Problems) {
+	c := &compiler{sources: map[string]*source{}, modules: modules}
 	root, err := c.load(file)
 	if c.problems.AddError(diag.Pos{File: file}, err); err == nil {
 		c.problems = append(c.problems, root.hostless...)

@@ -58,6 +58,7 @@ func onHosts(key string, action func() Action, common []string) *kind {
 var kinds = []*kind{
 	onHosts("command", action[Command], judgedKeys),
 	onHosts("script", action[Script], judgedKeys),
+	onHosts("task", action[Task], judgedKeys),
 	onHosts("upload", action[Upload], hostKeys),
 	onHosts("template", action[Template], hostKeys),
 	onHosts("content", action[Content], hostKeys),

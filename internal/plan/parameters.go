@@ -94,8 +94,15 @@ func (p *Plan) parameter(name string) (Parameter, bool) {
 	return p.Parameters[at], true
 }
 
+func (p *Plan) noun() string {
+	if p.isTask {
+		return "the task " + p.Name
+	}
+	return "the plan " + p.Name
+}
+
 func (p *Plan) unknownParameter(pos diag.Pos, name string) diag.Problem {
-	problem := diag.Problem{Pos: pos, Cause: fmt.Sprintf("the plan %s has no parameter %q", p.Name, name), Remedy: "it takes none"}
+	problem := diag.Problem{Pos: pos, Cause: fmt.Sprintf("%s has no parameter %q", p.noun(), name), Remedy: "it takes none"}
 	var names []string
 	for _, parameter := range p.Parameters {
 		names = append(names, parameter.Name)

@@ -24,6 +24,8 @@ type Plan struct {
 	Return Field[value.Value]
 	// Program is set, in place of Steps and Return, for a plan whose steps are known only as it runs.
 	Program Program
+
+	isTask bool
 }
 
 // Program is a plan in another language. The engine runs it as an engine.Interpreter.
@@ -61,6 +63,8 @@ type Step struct {
 	RedoWith []string
 
 	Action Action
+	// ConnectOnce fails at once on a host that cannot be reached, as Bolt does.
+	ConnectOnce bool
 
 	targetsText string
 }

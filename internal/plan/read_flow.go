@@ -81,7 +81,7 @@ func (a *SubPlan) read(r *stepReader) {
 	a.Plan = sub.plan
 	r.hold(sub.effects)
 	r.gives["value"] = r.unlessSkipped(sub.plan.Return.data.typ)
-	a.Parameters = r.arguments(sub.plan, given)
+	a.Parameters = r.arguments(r.once, sub.plan, given)
 	passed := a.Parameters.data.flows
 	r.flows = sub.plan.Return.data.flows.given(passed).under("value")
 	for _, exposed := range sub.exposures {
@@ -91,20 +91,20 @@ func (a *SubPlan) read(r *stepReader) {
 }
 
 // arguments compiles what a step passes to sub.
-func (r *stepReader) arguments(sub *Plan, given *yamlfile.Node) Field[value.Fields] {
+func (r *stepReader) arguments(at site, sub *Plan, given *yamlfile.Node) Field[value.Fields] {
 	if given != nil && given.Kind() != value.KindMap {
 		// A computed map can only be checked when it is bound.
-		return field(r.keyReader, "parameters", r.once, asFields)
+		return field(r.keyReader, "parameters", at, asFields)
 	}
 	for _, parameter := range sub.Parameters {
 		if parameter.Required && given.Get(parameter.Name) == nil {
-			r.problems.Add(r.step.Pos, fmt.Sprintf("the plan %s needs the parameter %q (%s)", sub.Name, parameter.Name, parameter.Type), `give it under "parameters"`)
+			r.problems.Add(r.step.Pos, fmt.Sprintf("%s needs the parameter %q (%s)", sub.noun(), parameter.Name, parameter.Type), `give it under "parameters"`)
 		}
 	}
 	if given == nil {
 		return Field[value.Fields]{}
 	}
-	d := r.once.mapData(given, func(entry yamlfile.Entry) data { return r.argument(sub, entry) })
+	d := at.mapData(given, func(entry yamlfile.Entry) data { return r.argument(at, sub, entry) })
 	return Field[value.Fields]{data: d, eval: func(scope expr.Scope) (value.Fields, error) {
 		v, err := d.eval(scope)
 		return v.Map(), err
@@ -127,9 +127,9 @@ func (r *stepReader) loadSubPlan() *source {
 }
 
 // argument compiles what is passed for one parameter of sub, and checks it as far as it is known.
-func (r *stepReader) argument(sub *Plan, entry yamlfile.Entry) data {
+func (r *stepReader) argument(at site, sub *Plan, entry yamlfile.Entry) data {
 	parameter, known := sub.parameter(entry.Key)
-	d := r.once.data(entry.Value, parameter.Type, false)
+	d := at.data(entry.Value, parameter.Type, false)
 	if !known {
 		r.problems = append(r.problems, sub.unknownParameter(entry.KeyPos, entry.Key))
 		return d

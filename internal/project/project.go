@@ -1,69 +1,170 @@
-// Package project reads what a run is made from: a plan and the inventory that goes with it.
+// Package project reads what a run is made from: a plan or an ad hoc action, and the settings,
+// modules and inventory that go with it.
 package project
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 
 	"starter/internal/diag"
 	"starter/internal/inventory"
+	"starter/internal/module"
 	"starter/internal/plan"
+	"starter/internal/task"
+	"starter/internal/value"
 )
 
-// Project is a plan that has compiled against its inventory.
+// Project is a spec, read.
 type Project struct {
-	Plan      *plan.Plan
+	// Spec is settled: loading it again finds the same files, from any folder and environment.
+	Spec Spec
+	// Dir is the Bolt project's folder. Outside any project, it is that of a native plan, or else Bolt's default.
+	Dir      string
+	Settings Settings
+	Modules  module.Path
+	// Bolt is set unless the spec names a native plan. A word that names no target is then a host.
+	Bolt bool
+
+	// Inventory and Plan are nil until they have been read.
 	Inventory *inventory.Inventory
-	// InventoryFile is absolute, or "" if there is none.
-	InventoryFile string
+	Plan      *plan.Plan
 }
 
-// Load compiles the plan that planArgument names. With no inventoryFile it takes inventory.yaml
-// from beside the plan, or else from folder. The project is usable unless problems.Err says otherwise.
-func Load(planArgument, inventoryFile, folder string) (*Project, diag.Problems) {
+// Load reads all of a spec. The project is usable unless problems.Err says otherwise.
+func Load(spec Spec, hooks inventory.Hooks) (*Project, diag.Problems) {
+	p, problems := Open(spec)
+	if problems.Err() != nil {
+		return nil, problems
+	}
+	problems = append(problems, p.ReadInventory(hooks)...)
+	return p, append(problems, p.compile()...).Sorted()
+}
+
+// Open finds a spec's project, plan file and modules, and reads the settings.
+func Open(spec Spec) (*Project, diag.Problems) {
 	var problems diag.Problems
-	planFile, err := plan.Locate(planArgument)
-	if err != nil {
-		problems.AddError(diag.Pos{}, err)
-		return nil, problems
-	}
-	inventoryFile = cmp.Or(inventoryFile, inventoryIn(filepath.Dir(planFile)), inventoryIn(folder))
-	p := &Project{}
-	p.Inventory, problems = inventory.Load(inventoryFile)
-	if p.Inventory == nil {
-		return nil, problems
-	}
-	if inventoryFile != "" {
-		p.InventoryFile, err = filepath.Abs(inventoryFile)
-		problems.AddError(diag.Pos{File: inventoryFile}, err)
-	}
-	var planProblems diag.Problems
-	p.Plan, planProblems = plan.Compile(planFile, p.Inventory)
-	return p, append(problems, planProblems...).Sorted()
+	p := &Project{Spec: spec, Bolt: true}
+	problems.AddError(diag.Pos{}, p.open(&problems))
+	return p, problems
 }
 
-// Folder returns the project's folder: the nearest at or above the plan that has a plan.yaml, an
-// inventory or a Bolt project file, or else the plan's own. So a build and the plans kept below it are one estate.
+func (p *Project) open(problems *diag.Problems) (err error) {
+	s := &p.Spec
+	if s.Folder, err = filepath.Abs(s.Folder); err != nil {
+		return err
+	}
+	s.Config, s.Inventory, s.ModulePath = absolute(s.Folder, s.Config), absolute(s.Folder, s.Inventory), s.absoluteModulePath()
+	byName := s.Plan != "" && !isPath(s.Plan)
+	start := s.Folder
+	if s.Plan != "" && !byName {
+		if s.Plan, err = plan.Locate(s.Plan); err != nil {
+			return err
+		}
+		p.Bolt, start = !isNative(s.Plan), filepath.Dir(absolute(s.Folder, s.Plan))
+	}
+	found, err := s.locate(start)
+	if err != nil {
+		return err
+	}
+	if p.Dir = cmp.Or(found, p.fallback(start)); p.Bolt || s.Project != "" {
+		s.Project = p.Dir
+	}
+	p.Settings = readSettings(p.Dir, s.Config, problems)
+	p.Modules = p.Settings.modules(p.Dir, s.ModulePath)
+	if byName {
+		if s.Plan, err = p.findPlan(s.Plan); err != nil {
+			return err
+		}
+		p.Bolt = !isNative(s.Plan)
+	}
+	if !s.Settled && p.Bolt {
+		s.InventoryText = os.Getenv(inventory.Variable)
+	}
+	s.Settled = true
+	return nil
+}
+
+func (s Spec) absoluteModulePath() (dirs []string) {
+	for _, entry := range s.ModulePath {
+		for _, dir := range filepath.SplitList(entry) {
+			dirs = append(dirs, absolute(s.Folder, cmp.Or(dir, ".")))
+		}
+	}
+	return dirs
+}
+
+// fallback is the folder that stands in for a project where there is none. It is "" for one that
+// any user may write to, whose modules are not to be trusted.
+func (p *Project) fallback(start string) string {
+	home, err := os.UserHomeDir()
+	switch {
+	case p.Bolt && err == nil && (isOpenToAll(start) || !exists(filepath.Join(start, inventoryFile))):
+		return filepath.Join(home, ".puppetlabs", "bolt")
+	case isOpenToAll(start):
+		return ""
+	}
+	return start
+}
+
+const inventoryFile = "inventory.yaml"
+
+// StandardInventory returns the file that is read unless another is named. It need not exist.
+func (p *Project) StandardInventory() string {
+	own := absolute(p.Dir, cmp.Or(p.Settings.Node("inventoryfile").Text(), inventoryFile))
+	if p.Bolt {
+		return own
+	}
+	beside := filepath.Join(filepath.Dir(absolute(p.Spec.Folder, p.Spec.Plan)), inventoryFile)
+	return cmp.Or(existing(beside), existing(filepath.Join(p.Spec.Folder, inventoryFile)), own)
+}
+
+// ReadInventory sets Inventory. Tasks that its plugins name run on this machine, unless hooks say otherwise.
+func (p *Project) ReadInventory(hooks inventory.Hooks) (problems diag.Problems) {
+	s := &p.Spec
+	if hooks.Task == nil {
+		hooks.Task = func(ctx context.Context, name string, parameters value.Fields) (value.Value, error) {
+			return task.Ask(ctx, p.Modules, name, parameters)
+		}
+	}
+	options := inventory.Options{
+		Dir: s.Project, ModulePath: p.Modules.Dirs, Defaults: p.Settings.connections, AnyWordIsHost: p.Bolt, Text: s.InventoryText, Hooks: hooks,
+		Plugins: p.Settings.Get("plugins"), PuppetDB: p.Settings.Get("puppetdb"), PuppetDBInstances: p.Settings.Get("puppetdb-instances"),
+	}
+	if s.Inventory != "" && !exists(s.Project) {
+		options.Dir = "" // outside any project, paths start from the inventory's folder
+	}
+	if !s.Connection.IsZero() {
+		options.Defaults = append([]inventory.Defaults{{From: "the command line", Config: s.Connection}}, options.Defaults...)
+	}
+	s.Inventory = cmp.Or(s.Inventory, existing(p.StandardInventory()))
+	p.Inventory, problems = inventory.LoadWith(p.shown(s.Inventory), options)
+	return problems
+}
+
+// shown shortens a path for messages, where that names the same file.
+func (p *Project) shown(path string) string {
+	here, err := os.Getwd()
+	if short, relErr := filepath.Rel(here, path); err == nil && relErr == nil && filepath.IsLocal(short) && !p.Bolt {
+		return short
+	}
+	return path
+}
+
+// Folder returns the folder that is a plan's estate by default: the nearest at or above the plan that has
+// a plan.yaml, an inventory or a Bolt project file, or else the plan's own. So a build and the plans kept below it are one estate.
 func (p *Project) Folder() string {
 	dir, err := filepath.EvalSymlinks(p.Plan.Dir)
 	if err != nil {
 		return p.Plan.Dir
 	}
 	for folder := dir; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		for _, marker := range []string{"bolt-project.yaml", "inventory.yaml", "plan.yaml"} {
-			if _, err := os.Stat(filepath.Join(folder, marker)); err == nil {
+		for _, marker := range []string{projectFile, inventoryFile, "plan.yaml"} {
+			if exists(filepath.Join(folder, marker)) {
 				return folder
 			}
 		}
 	}
 	return dir
-}
-
-func inventoryIn(folder string) string {
-	path := filepath.Join(folder, "inventory.yaml")
-	if _, err := os.Stat(path); err != nil {
-		return ""
-	}
-	return path
 }

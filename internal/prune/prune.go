@@ -102,7 +102,7 @@ func (p Pruner) choose(ids []string, report *Report) (chosen []ledger.Summary) {
 		case p.OlderThan > 0 && time.Since(last) < p.OlderThan:
 		case owner.Alive(p.Home, id):
 			report.Kept = append(report.Kept, described(run, inUse))
-		case run.Resumable():
+		case run.Resumable() && (!run.AdHoc || run.Ended.IsZero()):
 			report.Kept = append(report.Kept, described(run, "it can still be resumed"))
 		default:
 			chosen = append(chosen, run)

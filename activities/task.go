@@ -1,0 +1,98 @@
+package activities
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"strings"
+
+	"starter/internal/engine"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/plan"
+	"starter/internal/remote"
+	"starter/internal/task"
+	"starter/internal/value"
+)
+
+func runTask(s *engine.Step, action *plan.Task) (engine.Outcome, error) {
+	t := action.Task
+	return s.OnHosts(func(site *engine.Site) (engine.Task, error) {
+		k := &keys{scope: site.Scope}
+		given, noop := read(k, action.Parameters), read(k, action.Noop)
+		if k.err != nil {
+			return engine.Task{}, k.err
+		}
+		bound, err := t.Bind(given, noop)
+		if err != nil {
+			return engine.Task{}, err
+		}
+		s.Execution.HideValue(t.Secrets(bound))
+		launch, err := t.Launch(task.Host{Features: site.On.Features, Local: site.On.Endpoint.Local, Options: site.On.Options()}, bound)
+		return engine.Task{
+			Input: []string{launch.Digest, value.Map(bound).Text()}, Reattaches: true, Repeatable: t.Idempotent,
+			Do: func(a *engine.Attempt) (engine.Report, error) {
+				return launchTask(s.Execution, a, launch, !noop && !t.ReadOnly)
+			},
+		}, err
+	})
+}
+
+func launchTask(e *engine.Execution, a *engine.Attempt, launch task.Launch, mayChange bool) (engine.Report, error) {
+	stdout, stderr := &taskOutput{log: a.Stdout}, &taskOutput{log: a.Stderr, flowing: true}
+	job := a.Job()
+	job.Program = &remote.Program{Name: "task", Content: launch.Script}
+	job.Env, job.Stdin, job.Stdout, job.Stderr = launch.Env, launch.Stdin, stdout, stderr
+	report, err := runJob(a, job)
+	if err != nil || report.ExitCode == nil {
+		return report, err
+	}
+	if stdout.oversize {
+		return engine.Report{Status: outline.Failed, Message: fmt.Sprintf("the task exited with status %d, but printed more than the limit of %d MiB", *report.ExitCode, ledger.MaxValue>>20)}, nil
+	}
+	text := stdout.kept.String()
+	result := value.Map(task.Interpret(text, stderr.kept.String(), *report.ExitCode))
+	e.HideValue(result.Get(task.SensitiveKey))
+	parsed, _ := value.ParseJSON(stdout.kept.Bytes()) // null unless it is JSON
+	if !stdout.flowing {
+		// What is logged is still JSON once it is masked, since the result is shown from it.
+		if shown := e.MaskValue(value.Map(task.Redact(parsed.Map()))); parsed.Kind() == value.KindMap && shown.Text() != parsed.Text() {
+			text, parsed = shown.Text()+"\n", shown
+		}
+		if _, err := io.WriteString(a.Stdout, text); err != nil {
+			return report, err
+		}
+	}
+	if parsed.Text() != result.Text() {
+		report.Values = value.Fields{"value": result}
+	}
+	failure, changed := result.Get(task.ErrorKey), result.Get("changed")
+	report.OK, report.Changed = failure.IsZero(), mayChange && (changed.Bool() || changed.Kind() != value.KindBool)
+	if !report.OK {
+		report.Message, _, _ = strings.Cut(failure.Get("msg").Text(), "\n")
+	}
+	return report, nil
+}
+
+// taskOutput keeps a stream for the task's result. It flows to the log as it comes, unless it
+// starts like a JSON object, which may hold secrets that are known only once it is whole.
+type taskOutput struct {
+	log               io.Writer
+	kept              bytes.Buffer
+	flowing, oversize bool
+}
+
+func (o *taskOutput) Write(data []byte) (int, error) {
+	if o.oversize = o.oversize || o.kept.Len()+len(data) > ledger.MaxValue; !o.oversize {
+		o.kept.Write(data)
+	}
+	pending := data
+	if start := bytes.TrimLeft(o.kept.Bytes(), " \t\r\n"); !o.flowing && len(start) > 0 && start[0] != '{' {
+		o.flowing, pending = true, o.kept.Bytes()
+	}
+	if !o.flowing {
+		return len(data), nil
+	}
+	_, err := o.log.Write(pending)
+	return len(data), err
+}

@@ -1,0 +1,72 @@
+package project
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"starter/internal/action"
+	"starter/internal/diag"
+	"starter/internal/module"
+	"starter/internal/plan"
+	"starter/internal/yamlfile"
+)
+
+// isPath reports whether a plan is named by its file or folder, rather than by its module.
+func isPath(argument string) bool {
+	if info, err := os.Stat(argument); err == nil && (!info.IsDir() || exists(filepath.Join(argument, "plan.yaml"))) {
+		return true
+	}
+	return slices.ContainsFunc(strings.Split(argument, "::"), func(part string) bool { return !module.IsName(part) })
+}
+
+func (p *Project) findPlan(name string) (string, error) {
+	file, err := p.Modules.Plan(name)
+	if _, isModule := p.Modules.Dir(name); err != nil && !isModule && !strings.Contains(name, "::") {
+		return plan.Locate(name) // a plain word was more likely meant as a path
+	}
+	return file, err
+}
+
+// isNative reports whether a plan file is for the native compiler. So is one that is no plan of
+// Bolt's either, since that compiler says what is wrong with it.
+func isNative(file string) bool {
+	if filepath.Ext(file) == ".pp" {
+		return false
+	}
+	text, err := os.ReadFile(file)
+	if err != nil || strings.Contains("\n"+string(text), "\nstarter:") {
+		return true
+	}
+	root, err := yamlfile.Parse(file, text)
+	return err != nil || root.Get("starter") != nil || root.Get("steps") == nil
+}
+
+// compile sets Plan, unless there are mistakes in it.
+func (p *Project) compile() (problems diag.Problems) {
+	if p.Spec.Action != nil {
+		problems.AddError(diag.Pos{}, p.compileAction())
+		return problems
+	}
+	if p.Plan, problems = plan.CompileWith(p.Spec.Plan, p.Inventory, p.Modules); p.Plan != nil {
+		p.Spec.Plan = p.Plan.File
+	}
+	return problems
+}
+
+func (p *Project) compileAction() error {
+	a := p.Spec.Action
+	step, err := a.Step(p.Modules)
+	if err != nil {
+		return err
+	}
+	step.Targets = plan.Constant(p.Spec.Targets)
+	// The name is stored and shown in clear, and a command's text may hold a secret.
+	name := a.Kind
+	if a.Kind == action.Task {
+		name += " " + a.Object
+	}
+	p.Plan = &plan.Plan{Name: name, Dir: p.Spec.Folder, Steps: []*plan.Step{&step}}
+	return nil
+}

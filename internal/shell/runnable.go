@@ -1,0 +1,56 @@
+package shell
+
+import (
+	"bytes"
+	"strings"
+)
+
+// Runnable gives the content to write for a script or binary, and the words that go before its name
+// to run it. Naming the interpreter, as the kernel would, lets a script run from a noexec file
+// system. A script that a Windows editor has saved could not run as it is, so its BOM and carriage returns go.
+func Runnable(file []byte) (content []byte, interpreter []string) {
+	content = bytes.TrimPrefix(file, []byte("\ufeff"))
+	first, _, _ := bytes.Cut(content, []byte("\n"))
+	if bytes.IndexByte(first, 0) >= 0 {
+		return file, nil
+	}
+	if bytes.HasSuffix(first, []byte("\r")) {
+		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+	}
+	line, found := strings.CutPrefix(string(first), "#!")
+	if line = strings.TrimSpace(line); !found || line == "" {
+		return content, []string{"/bin/sh"}
+	}
+	if gap := strings.IndexAny(line, " \t"); gap >= 0 {
+		return content, []string{line[:gap], strings.TrimSpace(line[gap:])}
+	}
+	return content, []string{line}
+}
+
+// Printing is a builtin command that prints any bytes.
+func Printing(data []byte) string {
+	return "printf %b " + Quote(strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(string(data)))
+}
+
+// QuoteAll quotes each word, and joins them.
+func QuoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// InLoginShell gives sh text that has the user's login shell read text. The text travels in the
+// environment, since any user of a host can read a command line.
+func InLoginShell(text string) string {
+	return "STARTER_COMMAND=" + Quote(text) + `
+case ${SHELL##*/} in
+'' | sh) eval "unset STARTER_COMMAND; $STARTER_COMMAND"; exit ;;
+csh | tcsh) set -- 'set starter = $STARTER_COMMAND:q; unsetenv STARTER_COMMAND; eval $starter:q' ;;
+fish) set -- 'eval "set -e STARTER_COMMAND; $STARTER_COMMAND"' ;;
+*) set -- 'eval "unset STARTER_COMMAND; $STARTER_COMMAND"' ;;
+esac
+export STARTER_COMMAND
+exec "$SHELL" -c "$1"`
+}
