@@ -1,13 +1,11 @@
 package expr
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +17,7 @@ import (
 	"github.com/google/cel-go/ext"
 	"go.yaml.in/yaml/v3"
 
+	"starter/internal/puppet/version"
 	"starter/internal/shell"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
@@ -38,7 +37,7 @@ var library = sync.OnceValues(func() (*cel.Env, error) {
 		function("base64.decode", cel.StringType, decodeBase64, cel.StringType),
 		function("merge", cel.DynType, merge, cel.DynType, cel.DynType),
 		function("versioncmp", cel.IntType, func(args []value.Value) (value.Value, error) {
-			return value.Int(compareVersions(args[0].Str(), args[1].Str())), nil
+			return value.Int(version.Compare(args[0].Str(), args[1].Str())), nil
 		}, cel.StringType, cel.StringType),
 		cel.Function("indexOf", cel.MemberOverload("list_index_of", []*cel.Type{cel.ListType(cel.DynType), cel.DynType}, cel.IntType, cel.BinaryBinding(indexOf))),
 		textFunction("base64.encode", func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
@@ -119,28 +118,4 @@ func merge(args []value.Value) (value.Value, error) {
 		}
 	}
 	return value.Merge(args[0], args[1]), nil
-}
-
-var versionPart = regexp.MustCompile(`[-.]|\d+|[^-.\d]+`)
-
-// compareVersions orders as Puppet's versioncmp does: part by part, with - before . before
-// anything else, and numbers by value unless one has a leading zero.
-func compareVersions(a, b string) int {
-	as, bs := versionPart.FindAllString(a, -1), versionPart.FindAllString(b, -1)
-	isNumber := func(part string) bool { return part[0] >= '1' && part[0] <= '9' }
-	for i := range min(len(as), len(bs)) {
-		x, y := as[i], bs[i]
-		switch {
-		case x == y:
-		case x == "-" || x == "." && y != "-":
-			return -1
-		case y == "-" || y == ".":
-			return 1
-		case isNumber(x) && isNumber(y):
-			return cmp.Or(cmp.Compare(len(x), len(y)), cmp.Compare(x, y))
-		default:
-			return cmp.Compare(strings.ToUpper(x), strings.ToUpper(y))
-		}
-	}
-	return cmp.Compare(a, b)
 }

@@ -67,9 +67,9 @@ func TestCheck(t *testing.T) {
 
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"string": `did you mean "String"`, "Array[Strng]": `did you mean "String"`, "Array[String": "] is missing", "Integer[5, 1]": "does not take",
-		"Hash[String]": "does not take", "Boolean x": "unexpected x", "Pattern[/(/]": "missing closing", "Struct[{a}]": "name => Type",
-		"": "unknown type", "Enum[a b]": "expected , or ]", strings.Repeat("Array[", 100): "deeper",
+		"string": `did you mean "String"`, "Array[Strng]": `did you mean "String"`, "Array[String": `or "]"`, "Integer[5, 1]": "above the maximum",
+		"Hash[String]": "does not take", "Boolean x": "no effect", "Pattern[/(/]": "missing closing", "Struct[{a => 1}]": "name => Type",
+		"": "not a type", "Enum[a b]": "expected a comma", strings.Repeat("Array[", 1000): "deeper",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: %v, want %q", text, err, want)

@@ -1,106 +1,89 @@
-// Package ptype reads the Puppet type strings that Bolt uses for parameters, and checks values against them.
+// Package ptype applies the Puppet type strings that Bolt uses for parameters to plan data.
 package ptype
 
 import (
-	"regexp"
+	"errors"
 	"slices"
 	"strconv"
+	"sync"
 
+	"starter/internal/diag"
+	"starter/internal/puppet"
+	"starter/internal/puppet/library"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
 
 // Type is a parsed type string. A nil *Type is Any.
-type Type struct {
-	name   string
-	source string
-	// of holds the type arguments, in order.
-	of []*Type
-	// min and max bound a number, or the size of a string, list or map.
-	min, max float64
-	words    []string
-	foldCase bool
-	patterns []*regexp.Regexp
-	members  []member
+type Type puppet.Type
+
+var interpreter = sync.OnceValue(func() *puppet.Interpreter {
+	registry := library.New()
+	registry.AddClass(puppet.Class{Name: target("").TypeName()})
+	registry.AddAlias("TargetSpec", "Variant[String[1], Target, Array[TargetSpec]]")
+	registry.AddAlias("Boltlib::TargetSpec", "TargetSpec")
+	return puppet.New(puppet.Config{Registry: registry})
+})
+
+// Parse reads a type string such as Optional[Array[String[1]]]. The error is a diag.Problem with no place.
+func Parse(text string) (*Type, error) {
+	t, err := interpreter().ParseType(diag.Pos{}, text)
+	if problem, ok := errors.AsType[diag.Problem](err); ok {
+		problem.Pos, problem.Cause = diag.Pos{}, "invalid type "+strconv.Quote(text)+": "+problem.Cause
+		return nil, problem
+	}
+	return (*Type)(t), err
 }
 
-// member is one key of a Struct.
-type member struct {
-	key      string
-	optional bool
-	typ      *Type
-}
-
-// String returns the type as it was written.
-func (t *Type) String() string {
+func (t *Type) puppet() *puppet.Type {
 	if t == nil {
-		return "Any"
+		return &puppet.Type{Name: "Any"}
 	}
-	return t.source
+	return (*puppet.Type)(t)
 }
 
-func (t *Type) argument(i int) *Type {
-	if t == nil || i >= len(t.of) {
-		return nil
-	}
-	return t.of[i]
-}
+func (t *Type) String() string { return t.puppet().String() }
 
 // Sensitive reports whether any part of a value of this type is a secret.
-func (t *Type) Sensitive() bool {
-	return t != nil && (t.name == "Sensitive" || slices.ContainsFunc(t.of, (*Type).Sensitive) ||
-		slices.ContainsFunc(t.members, func(m member) bool { return m.typ.Sensitive() }))
-}
+func (t *Type) Sensitive() bool { return t.puppet().Mentions("Sensitive") }
 
 // Optional reports whether null fits.
 func (t *Type) Optional() bool { return t.Check(value.Value{}) == nil }
 
 // alternatives lists the types that t chooses among, with wrappers and Undef left out.
-func (t *Type) alternatives() []*Type {
-	if t == nil {
-		return []*Type{nil}
-	}
-	switch t.name {
-	case "Optional", "NotUndef", "Sensitive":
-		return t.argument(0).alternatives()
-	case "Undef":
-		return nil
-	case "Variant":
-		var all []*Type
-		for _, option := range t.of {
-			all = append(all, option.alternatives()...)
+func (t *Type) alternatives() []*puppet.Type {
+	var all []*puppet.Type
+	for _, option := range t.puppet().Alternatives() {
+		if option.Name == "NotUndef" || option.Name == "Sensitive" {
+			all = append(all, (*Type)(option.Argument(0)).alternatives()...)
+		} else if option.Name != "Undef" {
+			all = append(all, option)
 		}
-		return all
 	}
-	return []*Type{t}
+	return all
 }
 
 var kinds = map[string]value.Kind{
 	"Boolean": value.KindBool, "Integer": value.KindInt, "Float": value.KindFloat,
-	"String": value.KindString, "Enum": value.KindString, "Pattern": value.KindString,
-	"Array": value.KindList, "Tuple": value.KindList, "Hash": value.KindMap, "Struct": value.KindMap,
+	"String": value.KindString, "Array": value.KindList, "Hash": value.KindMap,
 }
 
 // Kind returns the kind of every value of the type other than null, if there is one such kind.
 func (t *Type) Kind() (kind value.Kind, known bool) {
 	for _, option := range t.alternatives() {
-		if option == nil || kinds[option.name] == value.KindNull || known && kinds[option.name] != kind {
+		next, fixed := kinds[option.Kind()]
+		if !fixed || known && next != kind {
 			return value.KindNull, false
 		}
-		kind, known = kinds[option.name], true
+		kind, known = next, true
 	}
 	return kind, known
 }
 
 // Element returns the type of every part of an Array or Hash, and Any for other types.
 func (t *Type) Element() *Type {
-	if options := t.alternatives(); len(options) == 1 && options[0] != nil {
-		switch options[0].name {
-		case "Array":
-			return options[0].argument(0)
-		case "Hash":
-			return options[0].argument(1)
-		}
+	if options := t.alternatives(); len(options) == 1 && (options[0].Name == "Array" || options[0].Name == "Hash") {
+		return part(options[0], "")
 	}
 	return nil
 }
@@ -109,22 +92,23 @@ func (t *Type) Element() *Type {
 // are its indexes, or a map.
 func (t *Type) Part(container value.Kind, key string) *Type {
 	for _, option := range t.alternatives() {
-		if option == nil || kinds[option.name] != container {
-			continue
-		}
-		switch option.name {
-		case "Tuple":
-			index, _ := strconv.Atoi(key)
-			return option.argument(max(0, min(index, len(option.of)-1)))
-		case "Struct":
-			if at := slices.IndexFunc(option.members, func(m member) bool { return m.key == key }); at >= 0 {
-				return option.members[at].typ
-			}
-		default:
-			return option.Element()
+		if kinds[option.Kind()] == container {
+			return part(option, key)
 		}
 	}
 	return nil
+}
+
+func part(t *puppet.Type, key string) *Type {
+	index, _ := strconv.Atoi(key)
+	if at := slices.IndexFunc(t.Members, func(m puppet.Member) bool { return m.Key == key }); at >= 0 {
+		return (*Type)(t.Members[at].Type)
+	} else if len(t.Of) == 0 {
+		return nil
+	} else if t.Name == "Hash" {
+		index = 1
+	}
+	return (*Type)(t.Argument(max(index, 0)))
 }
 
 // Read gives a YAML value as its author meant it for this type: without quotes, yes is a Boolean

@@ -5,38 +5,14 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 )
 
 var (
 	errOverflow   = errors.New("the result is outside the range that Puppet can hold")
 	errZeroDivide = errors.New("division by zero")
-
-	integerText = regexp.MustCompile(`^[-+]?(?:0[xX][[:xdigit:]]+|\d+)$`)
-	decimalText = regexp.MustCompile(`^[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
 )
-
-// ToNumber returns a number as it is, and reads one from a string, as arithmetic does.
-func ToNumber(v Value) (Value, error) {
-	switch v := v.(type) {
-	case Int, Float:
-		return v, nil
-	case String:
-		if text := strings.TrimSpace(string(v)); integerText.MatchString(text) {
-			if n, err := strconv.ParseInt(text, 0, 64); err == nil {
-				return Int(n), nil
-			}
-		} else if f, err := strconv.ParseFloat(text, 64); err == nil && decimalText.MatchString(text) {
-			return Float(f), nil
-		}
-		return nil, errors.New(`this string is not a number; to join strings, write "${a}${b}"`)
-	}
-	return nil, fmt.Errorf("%s is not a number", Describe(v))
-}
 
 func arithmetic(op string, a, b Value) (Value, error) {
 	switch a := a.(type) {
@@ -50,12 +26,12 @@ func arithmetic(op string, a, b Value) (Value, error) {
 	if _, isSpan := b.(Timespan); isSpan && (op == "+" || op == "*") {
 		return timeOperation(op, b, a)
 	}
-	a, err := ToNumber(a)
-	if err != nil {
-		return nil, err
-	}
-	if b, err = ToNumber(b); err != nil {
-		return nil, err
+	for _, operand := range []Value{a, b} {
+		if _, isText := operand.(String); isText {
+			return nil, fmt.Errorf(`%s does not apply to a String; join strings with "${a}${b}", or convert one with Integer($a)`, op)
+		} else if _, isNumber := AsFloat(operand); !isNumber {
+			return nil, fmt.Errorf("%s does not apply to %s", op, Describe(operand))
+		}
 	}
 	m, isInt := a.(Int)
 	if n, ok := b.(Int); ok && isInt {
@@ -63,6 +39,9 @@ func arithmetic(op string, a, b Value) (Value, error) {
 	}
 	x, _ := AsFloat(a)
 	y, _ := AsFloat(b)
+	if isInt && (op == "<<" || op == ">>") {
+		return integerOperation(op, m, Int(min(max(y, -64), 64)))
+	}
 	return floatOperation(op, x, y)
 }
 

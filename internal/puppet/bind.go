@@ -70,7 +70,9 @@ func (f *frame) typeOf(node syntax.Node) (*Type, error) {
 	}
 	v, err := f.eval(node)
 	t, isType := v.(*Type)
-	if err == nil && !isType {
+	if word, ok := v.(String); ok {
+		err = place(node.Position(), f.in.unknown("type", string(word), f.in.config.Registry.TypeNames()))
+	} else if err == nil && !isType {
 		err = place(node.Position(), fmt.Errorf("expected a type, got %s", Describe(v)))
 	}
 	return t, err

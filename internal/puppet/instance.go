@@ -21,6 +21,9 @@ func (t *Type) Optional() bool { return new(judge).holds(t, nil) }
 type judge struct{ err error }
 
 func (j *judge) holds(t *Type, v Value) bool {
+	if _, unknown := v.(Unknown); unknown {
+		return true
+	}
 	t = t.Resolved()
 	switch t.Name {
 	case "Optional":

@@ -19,13 +19,16 @@ func (t *Type) Check(v Value) error {
 	return j.explain(t, v)
 }
 
-// Describe names the kind of v for a message: "an Integer".
+// Describe names the kind of v for a message: "an integer".
 func Describe(v Value) string {
 	name := TypeNameOf(v)
+	if isPlain(name) || name == "Array" || name == "Hash" {
+		name = strings.ToLower(name)
+	}
 	switch {
 	case v == nil:
 		return "undef"
-	case strings.ContainsAny(name[:1], "AEIOU"):
+	case strings.ContainsAny(name[:1], "AEIOai"):
 		return "an " + name
 	}
 	return "a " + name

@@ -29,6 +29,8 @@ func Text(v Value) string {
 		return timespanText(time.Duration(v))
 	case SemVerRange:
 		return v.Source
+	case Object:
+		return v.String()
 	case Iterator:
 		return "Iterator-Value"
 	case Array, *Hash:

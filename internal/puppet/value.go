@@ -35,6 +35,8 @@ type (
 	Default struct{}
 	// Sensitive hides its value from everything but unwrap.
 	Sensitive struct{ Value Value }
+	// Unknown stands for a value that cannot be had yet. It is an instance of every type.
+	Unknown struct{}
 	// Timestamp is a moment.
 	Timestamp struct{ time.Time }
 	// Timespan is a length of time.
@@ -57,6 +59,7 @@ func (Array) TypeName() string       { return "Array" }
 func (Iterator) TypeName() string    { return "Iterator" }
 func (Default) TypeName() string     { return "Default" }
 func (Sensitive) TypeName() string   { return "Sensitive" }
+func (Unknown) TypeName() string     { return "Any" }
 func (Timestamp) TypeName() string   { return "Timestamp" }
 func (Timespan) TypeName() string    { return "Timespan" }
 func (SemVer) TypeName() string      { return "SemVer" }

@@ -17,7 +17,7 @@ var stdlibAliases = [][2]string{
 	{"Windowspath", `Pattern[/\A(?:[a-zA-Z]:[\\\/]|[\\\/]{2}[^\\\/]+[\\\/][^\\\/]).*\z/]`},
 	{"Filemode", `Pattern[/\A(?:[0-7]{1,4}|(?:[ugoa]*(?:[-+=](?:[rwxXst]*|[ugo]))+|[-+=][0-7]+)(?:,[ugoa]*(?:[-+=](?:[rwxXst]*|[ugo]))+)*)\z/]`},
 	{"Fqdn", `Pattern[/\A` + label + `(?:\.` + label + `)*\z/]`},
-	{"Host", `Variant[Stdlib::Fqdn, Stdlib::IP::Address::Nosubnet]`},
+	{"Host", `Variant[Stdlib::Fqdn, Stdlib::IP::Address::V4, Stdlib::IP::Address::V6::Nosubnet]`},
 	{"HTTPUrl", `Pattern[/(?i:\Ahttps?:\/\/.*\z)/]`},
 	{"HTTPSUrl", `Pattern[/(?i:\Ahttps:\/\/.*\z)/]`},
 	{"Port", `Integer[0, 65535]`},

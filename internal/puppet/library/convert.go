@@ -138,7 +138,7 @@ func toInteger(v val, radix int) (val, error) {
 }
 
 func toNumeric(v val) (val, error) {
-	if number, err := puppet.ToNumber(v); err == nil {
+	if number, err := toNumber(v); err == nil {
 		return number, nil
 	} else if f, ok := puppet.Seconds(v); ok {
 		return puppet.Float(f), nil

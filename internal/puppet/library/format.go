@@ -145,7 +145,7 @@ func formatOne(flags, size, verb string, v val) (string, error) {
 		}
 		return fmt.Sprintf("%"+flags+size+verb, int64(n.(integer))), nil
 	case "f", "e", "E", "g", "G":
-		number, err := puppet.ToNumber(v)
+		number, err := toNumber(v)
 		f, _ := puppet.AsFloat(number)
 		if !strings.Contains(size, ".") {
 			size += ".6"

@@ -3,7 +3,9 @@ package library
 import (
 	"errors"
 	"math"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"starter/internal/puppet"
@@ -12,7 +14,7 @@ import (
 func numberFunctions() []function {
 	onNumber := func(name, doc string, change func(val) (val, error)) function {
 		return define(name, "Variant[Numeric, String] $number", doc, func(c *call) (val, error) {
-			number, err := puppet.ToNumber(c.Args[0])
+			number, err := toNumber(c.Args[0])
 			if err != nil {
 				return nil, err
 			}
@@ -38,7 +40,7 @@ func numberFunctions() []function {
 		}),
 		define("str2bool", "Variant[String, Boolean] $text", "Reads 1, t, y, true and yes, and their opposites.", func(c *call) (val, error) { return readBool(c.Args[0]) }),
 		define("any2bool", "$value", "Reads a number or string as a Boolean; undef is false, and anything else true.", func(c *call) (val, error) {
-			if number, err := puppet.ToNumber(c.Args[0]); err == nil {
+			if number, err := toNumber(c.Args[0]); err == nil {
 				return c.Invoke("num2bool", number)
 			} else if is[str](c.Args[0]) {
 				return readBool(c.Args[0])
@@ -53,6 +55,28 @@ func numberFunctions() []function {
 			return c.Args[2-numberOf(puppet.Truthy(c.Args[0]))]
 		}),
 	}
+}
+
+var (
+	integerText = regexp.MustCompile(`^[-+]?(?:0[xX][[:xdigit:]]+|\d+)$`)
+	decimalText = regexp.MustCompile(`^[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?$`)
+)
+
+// toNumber returns a number as it is, and reads one from a string.
+func toNumber(v val) (val, error) {
+	switch v := v.(type) {
+	case integer, puppet.Float:
+		return v, nil
+	case str:
+		if text := strings.TrimSpace(string(v)); integerText.MatchString(text) {
+			if n, err := strconv.ParseInt(text, 0, 64); err == nil {
+				return integer(n), nil
+			}
+		} else if f, err := strconv.ParseFloat(text, 64); err == nil && decimalText.MatchString(text) {
+			return puppet.Float(f), nil
+		}
+	}
+	return nil, cannotConvert(v, "a number")
 }
 
 func numberOf(b bool) integer {

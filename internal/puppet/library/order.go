@@ -96,8 +96,8 @@ func (o *ordering) compare(a, b val) int {
 		return cmp.Compare(order, 0)
 	}
 	if o.numeric {
-		x, errX := puppet.ToNumber(a)
-		if y, errY := puppet.ToNumber(b); errX == nil && errY == nil {
+		x, errX := toNumber(a)
+		if y, errY := toNumber(b); errX == nil && errY == nil {
 			a, b = x, y
 		}
 	}

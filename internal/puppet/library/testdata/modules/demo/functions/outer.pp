@@ -1,0 +1,1 @@
+function demo::outer() { demo::in_ruby(Demo::Absent) }

@@ -1,0 +1,1 @@
+type Demo::Circle = Optional[Demo::Circle]
