@@ -15,7 +15,7 @@ import (
 func (p *Program) admit(call Call) ([]*Step, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.ended {
+	if p.ended || p.questioned {
 		return nil, ErrStopped
 	}
 	e, names := p.Step.Execution, []string{""}
@@ -26,9 +26,11 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 		}
 	}
 	signature := e.Key.Fingerprint(call.Signature...)
-	keys := p.earlier.match(call, signature, names)
-	if err := p.askAbout(p.earlier.passedOver()); err != nil {
-		return nil, err
+	keys, replaced := p.earlier.match(call, signature, names)
+	if len(p.earlier.gone) > 0 && replaced == nil && p.hasWork(call, keys, names) {
+		if err := p.askAbout(p.earlier.removed()); err != nil {
+			return nil, err
+		}
 	}
 	// Targets that earlier executions served in different steps stay in those.
 	steps, byKey := make([]*Step, len(keys)), map[outline.Path]*Step{}
@@ -36,12 +38,8 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 	first := len(p.steps)
 	for i, key := range keys {
 		if byKey[key] == nil {
-			step := p.addStep(call.Step, key)
-			step.CatchErrors, step.changesAnyState, step.hasTargets = call.Caught, call.ChangesState, call.Targets != nil
-			if call.Caught {
-				step.passedAt = p.earlier.lastProgress
-			}
-			byKey[key], records[step] = step, &ledger.Call{Key: key, Signature: signature, Origin: e.Key.Seal([]byte(call.Origin))}
+			step := p.stepFor(call, key)
+			byKey[key], records[step] = step, &ledger.Call{Key: key, Signature: signature, Origin: e.Key.Seal([]byte(call.Origin)), Branch: call.Branch, Pause: call.Pause}
 		}
 		steps[i] = byKey[key]
 		records[steps[i]].Targets = append(records[steps[i]].Targets, names[i])
@@ -49,10 +47,45 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 			steps[i].targets = append(steps[i].targets, call.Targets[i])
 		}
 	}
+	if replaced != nil && p.earlier.decision(replaced, ledger.Keep, ledger.Redo) < e.began {
+		// Until the operator agrees, the ledger goes on knowing the old call by its own signature.
+		record := records[byKey[replaced.Step]]
+		record.Signature, record.Origin = replaced.record.Signature, replaced.record.Origin
+		e.Notify(fmt.Sprintf("The call at %s is taken for an edit of %s. If it is a new call instead, resume with --skip %[2]s.", call.Step.Pos, replaced.Step))
+	}
 	for _, step := range p.steps[first:] {
 		p.record(step, records[step])
 	}
 	return steps, nil
+}
+
+// hasWork reports whether the ledger leaves the call something to do on any target.
+func (p *Program) hasWork(call Call, keys []outline.Path, targets []string) bool {
+	for i, key := range keys {
+		work := p.Step.Execution.Writer.Work(ledger.Unit{Step: key, Target: targets[i]})
+		if work.Result == nil || !work.Result.Status.Done() && work.Ended > p.passedAt(call, key) {
+			return true
+		}
+	}
+	return false
+}
+
+// passedAt returns the place before which a failure of the call stands.
+func (p *Program) passedAt(call Call, key outline.Path) ledger.Seq {
+	if !call.Caught {
+		return p.Step.passedAt
+	}
+	return max(p.Step.passedAt, p.earlier.progress.seenFrom(call.Branch, key))
+}
+
+func (p *Program) stepFor(call Call, key outline.Path) *Step {
+	step := p.addStep(call.Step, key)
+	step.CatchErrors, step.changesAnyState, step.hasTargets = call.Caught, call.ChangesState, call.Targets != nil
+	step.passedAt = p.passedAt(call, key)
+	if call.Pause && p.retrying[call.Branch] {
+		step.staleBefore = p.Step.Execution.began // a loop that polls again must also wait again
+	}
+	return step
 }
 
 func (p *Program) addStep(model plan.Step, key outline.Path) *Step {
@@ -64,7 +97,7 @@ func (p *Program) addStep(model plan.Step, key outline.Path) *Step {
 	}
 	path := s.Path.Child(model.Name)
 	step := e.steps.Obtain(path, func() *Step { return e.newStep(s, &model, path, key) })
-	step.targets, step.tolerance = nil, nil
+	step.targets, step.hasTargets, step.tolerance = nil, false, nil
 	p.steps = append(p.steps, step)
 	return step
 }
@@ -77,27 +110,29 @@ func (p *Program) record(step *Step, call *ledger.Call) {
 }
 
 // askAbout stops the program for a decision on finished calls that it no longer makes.
-func (p *Program) askAbout(unmade []*earlierCall) error {
+func (p *Program) askAbout(unmade queue) error {
 	if len(unmade) == 0 {
 		return nil
 	}
+	p.questioned = true
 	calls, targets := map[outline.Path]*earlierCall{}, map[outline.Path][]string{}
 	for _, call := range unmade {
 		calls[call.Step], targets[call.Step] = call, append(targets[call.Step], call.Target)
 	}
 	for _, key := range slices.Sorted(maps.Keys(calls)) {
-		p.waitFor(calls[key], targets[key])
+		p.waitFor(*calls[key].record, targets[key])
 	}
 	return ErrStopped
 }
 
-func (p *Program) waitFor(call *earlierCall, targets []string) {
+func (p *Program) waitFor(call ledger.Call, targets []string) {
 	const reason = "it has finished, but the plan no longer makes this call"
-	step := p.addStep(plan.Step{Kind: call.record.Step.Kind}, call.Step)
-	p.record(step, &ledger.Call{Key: call.Step, Signature: call.record.Signature, Origin: call.record.Origin, Targets: targets})
-	step.record(ledger.StepEvent{Status: outline.Running, Key: call.Step, Targets: targets})
+	step := p.addStep(plan.Step{Kind: call.Step.Kind}, call.Key)
+	call.Targets = targets
+	p.record(step, &call)
+	step.record(ledger.StepEvent{Status: outline.Running, Key: call.Key, Targets: targets})
 	for _, target := range targets {
-		(&unit{Unit: ledger.Unit{Step: call.Step, Target: target}, step: step}).mark(outline.Waiting, reason)
+		(&unit{Unit: ledger.Unit{Step: call.Key, Target: target}, step: step}).mark(outline.Waiting, reason)
 	}
 	step.end(Outcome{Status: outline.Waiting, cause: reason}, nil)
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"starter/internal/ledger"
-	"starter/internal/memo"
 	"starter/internal/outline"
 	"starter/internal/secret"
 )
@@ -18,46 +17,62 @@ type earlierCall struct {
 	seq    ledger.Seq
 	record *ledger.Call
 	origin string
-	// finished is set if the call has finished or may be running, gone if its code has been edited
-	// or removed, and taken once this execution has made it.
-	finished, gone, taken bool
+	// effect is the place of its latest attempt, if that has finished, may be running or has an
+	// unknown outcome. It is 0 for a call that can be made again, or dropped, without asking.
+	effect ledger.Seq
+	// gone is set if its code has been edited or removed, and successor is what it was edited into.
+	gone      bool
+	successor string
+	// taken is set once this execution has made it.
+	taken bool
 }
 
 // queue is calls in the order in which they were first made.
 type queue []*earlierCall
 
-// head returns the first call that is not taken, or nil.
-func (q *queue) head() *earlierCall {
-	for q != nil && len(*q) > 0 {
-		if !(*q)[0].taken {
-			return (*q)[0]
-		}
+// first returns the first call that is not taken and fits, or nil.
+func (q *queue) first(fits func(*earlierCall) bool) *earlierCall {
+	if q == nil {
+		return nil
+	}
+	for len(*q) > 0 && (*q)[0].taken {
 		*q = (*q)[1:]
+	}
+	for _, call := range *q {
+		if !call.taken && fits(call) {
+			return call
+		}
 	}
 	return nil
 }
 
-type queueKey struct{ by, target string }
+type queueKey struct{ by, branch, target string }
 
 type queues map[queueKey]*queue
 
-func (qs queues) add(by string, call *earlierCall) {
-	key := queueKey{by, call.Target}
+func (qs queues) add(key queueKey, call *earlierCall) {
 	if qs[key] == nil {
 		qs[key] = &queue{}
 	}
 	*qs[key] = append(*qs[key], call)
 }
 
+// anyBranch is no branch's name.
+const anyBranch = "*"
+
 // earlierCalls matches the calls that a program makes with those that it made before.
 type earlierCalls struct {
-	program                       *Step
-	all, gone                     queue
-	bySignature, byTarget, byCode queues
-	// reached is the place of the latest call that has been matched.
-	reached ledger.Seq
-	// lastProgress is the place of the program's latest attempt that did not fail.
-	lastProgress ledger.Seq
+	program *Step
+	// gone holds the calls that have had an effect, and whose code is gone.
+	all, gone           queue
+	bySignature, byCode queues
+	progress            progress
+	// branches holds those of this execution, and reached the place of the latest unfinished call
+	// that each has come to again.
+	branches map[string]bool
+	reached  map[string]ledger.Seq
+	// These say what this execution has called, and on which targets.
+	signatures, targets map[string]bool
 	// uses counts the calls of each name, and used holds every unit, so that new ones are new.
 	uses map[outline.Path]int
 	used map[ledger.Unit]bool
@@ -65,83 +80,125 @@ type earlierCalls struct {
 
 func recallCalls(program *Step, interpreter Interpreter) (*earlierCalls, error) {
 	e := program.Execution
-	c := &earlierCalls{program: program, bySignature: queues{}, byTarget: queues{}, byCode: queues{}, uses: map[outline.Path]int{}, used: map[ledger.Unit]bool{}}
-	c.all = ledger.Look(e.Writer, func(run *ledger.Run) (all queue) {
-		for unit, made := range run.Made[program.key] {
-			call := &earlierCall{Unit: unit, seq: made.Seq, record: made.Item}
-			if work := run.Work[unit]; work != nil && (work.Open() || work.Result != nil && work.Result.Status.Done()) {
-				call.finished, c.lastProgress = true, max(c.lastProgress, work.Began)
-			}
-			all = append(all, call)
-		}
-		return all
-	})
-	slices.SortFunc(c.all, func(a, b *earlierCall) int { return cmp.Or(cmp.Compare(a.seq, b.seq), cmp.Compare(a.Target, b.Target)) })
-	var present memo.Table[string, bool]
+	c := &earlierCalls{
+		program: program, bySignature: queues{}, byCode: queues{},
+		branches: map[string]bool{"": true}, reached: map[string]ledger.Seq{}, signatures: map[string]bool{}, targets: map[string]bool{},
+		uses: map[outline.Path]int{}, used: map[ledger.Unit]bool{},
+	}
+	c.all = ledger.Look(e.Writer, func(run *ledger.Run) queue { return callsOf(run, program.key) })
 	for _, call := range c.all {
 		origin, err := e.Key.Open(call.record.Origin)
 		if err != nil {
 			return nil, err
 		}
 		call.origin = string(origin)
-		call.gone = !present.Obtain(call.origin, func() bool { return interpreter.Has(call.origin) })
+	}
+	traceEdits(c.all, interpreter)
+	c.progress = progressOf(c.all)
+	for _, call := range c.all {
 		c.used[call.Unit], c.uses[call.Step] = true, 1
-		c.bySignature.add(call.record.Signature, call)
-		c.byCode.add(call.origin, call)
-		if !c.dismissed(call) {
-			c.byTarget.add("", call)
-		}
-		if call.gone {
+		c.bySignature.add(queueKey{call.record.Signature, call.record.Branch, call.Target}, call)
+		c.bySignature.add(queueKey{call.record.Signature, anyBranch, call.Target}, call)
+		c.byCode.add(queueKey{cmp.Or(call.successor, call.origin), call.record.Branch, call.Target}, call)
+		if call.gone && call.effect > 0 {
 			c.gone = append(c.gone, call)
 		}
 	}
 	return c, nil
 }
 
-// match returns the key of the call's work for each target.
-func (c *earlierCalls) match(call Call, signature string, targets []string) []outline.Path {
-	keys := make([]outline.Path, len(targets))
+// callsOf returns the calls that the program with this key has made.
+func callsOf(run *ledger.Run, program outline.Path) (all queue) {
+	if len(run.Made[program]) == 0 {
+		return nil
+	}
+	// A sub-plan's effects are those of the steps inside it.
+	effects := map[ledger.Unit]ledger.Seq{}
+	for unit, work := range run.Work {
+		inside, ours := strings.CutPrefix(string(unit.Step), string(program)+"/")
+		if !ours || !work.Open() && (work.Result == nil || !work.Result.Status.Done() && work.Result.Status != outline.Unknown) {
+			continue
+		}
+		if name, _, nested := strings.Cut(inside, "/"); nested {
+			unit = ledger.Unit{Step: program.Child(name)}
+		}
+		effects[unit] = max(effects[unit], work.Began)
+	}
+	for unit, made := range run.Made[program] {
+		call := &earlierCall{Unit: unit, seq: made.Seq, record: made.Item}
+		if !made.Item.Pause {
+			call.effect = effects[unit]
+		}
+		all = append(all, call)
+	}
+	slices.SortFunc(all, func(a, b *earlierCall) int { return cmp.Or(cmp.Compare(a.seq, b.seq), cmp.Compare(a.Target, b.Target)) })
+	return all
+}
+
+// match returns the key of the call's work for each target, and a finished call that it is taken
+// to be an edit of, if there is one.
+func (c *earlierCalls) match(call Call, signature string, targets []string) (keys []outline.Path, replaced *earlierCall) {
+	keys = make([]outline.Path, len(targets))
+	c.signatures[signature] = true
+	found := make([]*earlierCall, len(targets))
 	var shared outline.Path
 	for i, target := range targets {
-		if earlier := cmp.Or(c.bySignature[queueKey{signature, target}].head(), c.edited(call, target)); earlier != nil {
-			earlier.taken, keys[i], shared, c.reached = true, earlier.Step, cmp.Or(shared, earlier.Step), max(c.reached, earlier.seq)
+		c.targets[target] = true
+		if found[i] = c.same(call, signature, target); found[i] == nil {
+			if found[i] = c.edited(call, target); found[i] == nil || found[i].effect == 0 {
+				continue // if nothing came of the old call, the new one need not bear its name
+			}
+			replaced = found[i]
 		}
+		keys[i], shared = found[i].Step, cmp.Or(shared, found[i].Step)
 	}
 	var fresh outline.Path
 	for i, target := range targets {
-		if keys[i] != "" {
-			continue
+		if found[i] != nil {
+			c.take(call, found[i])
 		}
-		if keys[i] = shared; shared == "" || c.used[ledger.Unit{Step: shared, Target: target}] {
-			if fresh == "" {
-				fresh = c.newKey(call.Step.Name)
-			}
+		unit := ledger.Unit{Step: shared, Target: target}
+		switch {
+		case keys[i] != "":
+		case shared != "" && (!c.used[unit] || found[i] != nil && found[i].Unit == unit):
+			keys[i] = shared
+		case fresh == "":
+			fresh = c.newKey(call)
+			fallthrough
+		default:
 			keys[i] = fresh
 		}
 		c.used[ledger.Unit{Step: keys[i], Target: target}] = true
 	}
-	return keys
+	return keys, replaced
 }
 
-// edited returns the earlier call that a new one takes the place of: the next that is due on the
-// target, if its code is gone, or is this very code and made no other call there. The new call
-// then counts as that one with a changed input, which is not redone unasked.
-func (c *earlierCalls) edited(call Call, target string) *earlierCall {
-	due := c.byTarget[queueKey{"", target}].head()
-	if due == nil || due.record.Step.Kind != call.Step.Kind {
-		return nil
+func (c *earlierCalls) take(call Call, earlier *earlierCall) {
+	if earlier.taken = true; earlier.effect == 0 && !call.Caught && !call.Pause {
+		c.reached[call.Branch] = max(c.reached[call.Branch], earlier.seq)
 	}
-	if due.gone || due.origin == call.Origin && len(*c.byCode[queueKey{due.origin, target}]) == 1 {
-		return due
+}
+
+// same returns the earlier call with this signature that is next in the branch. Failing that it
+// is one from a branch that the code has been moved out of.
+func (c *earlierCalls) same(call Call, signature, target string) *earlierCall {
+	if own := c.bySignature[queueKey{signature, call.Branch, target}].first(func(*earlierCall) bool { return true }); own != nil {
+		return own
 	}
-	return nil
+	return c.bySignature[queueKey{signature, anyBranch, target}].first(func(earlier *earlierCall) bool {
+		living := earlier.record.Branch
+		for !c.branches[living] {
+			living = parentOf(living)
+		}
+		return (earlier.gone || earlier.origin == call.Origin) && strings.HasPrefix(call.Branch, living)
+	})
 }
 
 // newKey makes a readable name that no call of the run has had.
-func (c *earlierCalls) newKey(label string) outline.Path {
-	label = strings.ReplaceAll(c.program.Execution.masker.Mask(label), secret.Placeholder, " ")
-	label = strings.Trim(notForLabels().ReplaceAllString(label, "_"), "_")
-	base := c.program.key.Child(label[:min(len(label), maxLabelLength)])
+func (c *earlierCalls) newKey(call Call) outline.Path {
+	label := strings.ReplaceAll(c.program.Execution.masker.Mask(call.Step.Name), secret.Placeholder, " ")
+	label = notForLabels().ReplaceAllString(label, "_")
+	base := c.program.key.Child(cmp.Or(strings.Trim(label[:min(len(label), maxLabelLength)], "_-."), call.Step.Kind))
 	key := base
 	for c.uses[key] > 0 {
 		c.uses[base]++
@@ -150,40 +207,3 @@ func (c *earlierCalls) newKey(label string) outline.Path {
 	c.uses[key]++
 	return key
 }
-
-// dismissed reports whether the operator decided, in an earlier execution, on a call that the
-// plan no longer made.
-func (c *earlierCalls) dismissed(call *earlierCall) bool {
-	decided := c.decision(call)
-	return call.gone && decided > 0 && decided < c.program.Execution.began
-}
-
-func (c *earlierCalls) decision(call *earlierCall) (latest ledger.Seq) {
-	for _, verb := range []ledger.Verb{ledger.Keep, ledger.Redo, ledger.Skip} {
-		latest = max(latest, c.program.Execution.latestDecision(verb, call.Target, func(step outline.Path) bool { return step.Covers(call.Step) }))
-	}
-	return latest
-}
-
-func (c *earlierCalls) undecided(calls queue) (undecided queue) {
-	for _, call := range calls {
-		if call.finished && !call.taken && c.decision(call) < call.seq {
-			undecided = append(undecided, call)
-		}
-	}
-	return undecided
-}
-
-// passedOver returns, once, the finished calls whose code is gone and whose turn has passed.
-func (c *earlierCalls) passedOver() queue {
-	passed := 0
-	for passed < len(c.gone) && c.gone[passed].seq < c.reached {
-		passed++
-	}
-	calls := c.gone[:passed]
-	c.gone = c.gone[passed:]
-	return c.undecided(calls)
-}
-
-// unmade returns the finished calls that this execution has not made.
-func (c *earlierCalls) unmade() queue { return c.undecided(c.all) }

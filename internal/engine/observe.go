@@ -7,31 +7,45 @@ import (
 	"starter/internal/value"
 )
 
-// Observe returns what read gives, or what it gave at this point of an earlier execution, so that
-// a program takes the same way again. It is for time, randomness, prompts and files, and is stored
-// sealed. What is editable is read again if no call has made progress since: so the file that a
-// failed call used can be mended.
-func (p *Program) Observe(kind, subject string, editable bool, read func() (value.Value, error)) (value.Value, error) {
-	e := p.Step.Execution
-	name := e.Key.Fingerprint(string(p.Step.key), kind, subject)
-	p.mu.Lock()
-	p.observed[name]++
-	name += "-" + strconv.Itoa(p.observed[name])
-	p.mu.Unlock()
+// Observation is something that a program gets from outside itself, other than by a call.
+type Observation struct {
+	Branch, Kind, Subject string
+	// Editable has it read again if no call has made progress since: so the file that a failed
+	// call used can be mended.
+	Editable bool
+	// Intrusive says that getting it changes something or asks somebody, which neither a dry run
+	// nor a cancelled one does.
+	Intrusive bool
+}
 
+// Observe returns what read gives, or what it gave at this point of an earlier execution, so that
+// a program takes the same way again. It is for time, randomness, prompts and files, and is stored sealed.
+func (p *Program) Observe(o Observation, read func() (value.Value, error)) (value.Value, error) {
+	e := p.Step.Execution
+	parts := []string{string(p.Step.key), o.Branch, o.Kind, o.Subject}
+	name := e.Key.Fingerprint(parts...) + "-" + strconv.Itoa(p.count(parts...))
 	if seen := e.sightings(name); len(seen) > 0 {
-		if last := seen[len(seen)-1]; !editable || last.Seq < p.earlier.lastProgress {
+		if last := seen[len(seen)-1]; !o.Editable || last.Seq < p.earlier.progress.seenFrom(o.Branch, "") {
 			return unseal[value.Value](e.Key, last.Item.Found)
 		}
+	}
+	switch {
+	case o.Intrusive && e.DryRun:
+		return value.Value{}, errNotYet
+	case o.Intrusive && p.Step.halt.Err() != nil:
+		return value.Value{}, ErrStopped
 	}
 	found, err := read()
 	if err != nil {
 		return found, err
 	}
 	encoded, err := found.MarshalJSON()
-	if err == nil {
-		// The next attempt's sync makes this durable before anything is done on the strength of it.
-		e.Writer.Add(ledger.Record{Sighting: &ledger.Sighting{Query: name, Found: e.Key.Seal(encoded)}})
+	if err != nil {
+		return found, err
+	}
+	// Otherwise the next attempt's sync makes this durable, before anything is done on the strength of it.
+	if e.Writer.Add(ledger.Record{Sighting: &ledger.Sighting{Query: name, Found: e.Key.Seal(encoded)}}); o.Intrusive {
+		err = e.Writer.Sync()
 	}
 	return found, err
 }

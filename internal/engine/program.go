@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
+	"starter/internal/diag"
 	"starter/internal/inventory"
 	"starter/internal/ledger"
 	"starter/internal/outline"
@@ -20,6 +22,8 @@ type Interpreter interface {
 	Run(program *Program, parameters value.Fields) (value.Value, error)
 	// Has reports whether the code that a Call's Origin describes is still in the plan.
 	Has(origin string) bool
+	// Resembling returns the origins in the plan that may be an edit of this one, each with how alike they are.
+	Resembling(origin string) map[string]float64
 }
 
 // ErrStopped is how a call ends when the run has stopped for a decision or a cancel, or is a dry
@@ -41,8 +45,11 @@ type Program struct {
 	ended  bool
 	result value.Value
 	err    error
-	// observed counts the observations of each subject.
-	observed map[string]int
+	// questioned is set once the program has stopped for a decision on calls that it no longer makes.
+	questioned bool
+	// counts numbers equal observations and branches, and retrying holds the branches whose last call was tried again.
+	counts   map[string]int
+	retrying map[string]bool
 }
 
 // Call is one effect of a program.
@@ -56,6 +63,10 @@ type Call struct {
 	Signature []string
 	// Origin describes the code that makes the call, in a way that survives edits elsewhere.
 	Origin string
+	// Branch is from Program.Branch, or "" for the program's own line of work.
+	Branch string
+	// Pause says that the call only lets time pass. It is no progress, and a resume may drop it unasked.
+	Pause bool
 	// Caught says that the program handles a failure. A resume then keeps that failure if the
 	// program went on to do more, so that it takes the same way again.
 	Caught bool
@@ -71,7 +82,7 @@ type Answer struct {
 }
 
 func (s *Step) startProgram(interpreter Interpreter) error {
-	p := &Program{Step: s, news: make(chan struct{}), observed: map[string]int{}}
+	p := &Program{Step: s, news: make(chan struct{}), counts: map[string]int{}, retrying: map[string]bool{}}
 	var err error
 	if p.earlier, err = recallCalls(s, interpreter); err != nil {
 		return err
@@ -112,7 +123,7 @@ func (p *Program) Call(call Call) ([]Answer, error) {
 	for _, step := range distinct {
 		p.launch(step)
 	}
-	e := p.Step.Execution
+	e, retried := p.Step.Execution, false
 	for _, step := range distinct {
 		select {
 		case <-step.ended:
@@ -122,8 +133,13 @@ func (p *Program) Call(call Call) ([]Answer, error) {
 		if !step.recorded.Done() && step.recorded != outline.Failed {
 			err = ErrStopped
 		}
+		retried = retried || closed(step.busy) && step.before.Execution > 0
 	}
-	if call.ChangesState {
+	p.mu.Lock()
+	p.retrying[call.Branch] = retried
+	p.mu.Unlock()
+	// Anything that runs here may have run Terraform, whether or not it looks as if it would.
+	if call.ChangesState || slices.ContainsFunc(call.Targets, func(target *inventory.Target) bool { return target.Endpoint.Local }) {
 		e.anyStatePassed()
 	}
 	answers := make([]Answer, len(steps))
@@ -193,6 +209,15 @@ func (p *Program) conclude(sum Outcome) (Outcome, error) {
 		return sum, nil
 	case p.Step.halt.Err() != nil:
 		return sum, errHalted
+	}
+	var kept []string
+	for _, step := range p.steps {
+		if step.outcome.Status == outline.Failed && step.CatchErrors && !closed(step.busy) && step.before.Execution > 0 {
+			kept = append(kept, string(step.Path))
+		}
+	}
+	if len(kept) > 0 {
+		return sum, fmt.Errorf("%w\nThese failures were kept, since the plan had gone on past them; --redo tries one again: %s", p.err, diag.Abridge(kept, hostsNamed))
 	}
 	return sum, p.err
 }

@@ -18,6 +18,10 @@ type Call struct {
 	// Signature is a fingerprint of the function and its arguments, and Origin describes the code.
 	Signature string `json:"signature"`
 	Origin    []byte `json:"origin"`
+	// Branch is empty for the program's own line of work. One that runs beside it adds "/" and a fingerprint.
+	Branch string `json:"branch,omitempty"`
+	// Pause is set on a call that only lets time pass.
+	Pause bool `json:"pause,omitempty"`
 }
 
 // program is the steps that a program made in the latest execution in which it made any.
