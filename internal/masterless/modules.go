@@ -61,7 +61,8 @@ type library struct {
 func readLibrary(project Project, global *hierarchy) (*library, error) {
 	l := &library{folders: map[string]string{}, objects: map[string]object{}}
 	if project.Name != "" {
-		if err := l.add(project.Name, project.Dir, global); err != nil {
+		// Its hiera.yaml is the global layer's, whether or not this apply uses it.
+		if err := l.add(project.Name, project.Dir, nil, global); err != nil {
 			return nil, err
 		}
 	}
@@ -71,7 +72,8 @@ func readLibrary(project Project, global *hierarchy) (*library, error) {
 			return nil, fmt.Errorf("cannot read the module path: %w", err)
 		}
 		for _, candidate := range found {
-			if err := l.add(candidate.Name(), filepath.Join(folder, candidate.Name()), global); err != nil {
+			dir := filepath.Join(folder, candidate.Name())
+			if err := l.add(candidate.Name(), dir, moduleData(dir, global), global); err != nil {
 				return nil, err
 			}
 		}
@@ -79,14 +81,13 @@ func readLibrary(project Project, global *hierarchy) (*library, error) {
 	return l, nil
 }
 
-// add reads a module, unless the name is taken or dir is no module.
-func (l *library) add(name, dir string, global *hierarchy) error {
+// add reads a module, unless the name is taken or dir is no module. data names its Hiera files.
+func (l *library) add(name, dir string, data []string, global *hierarchy) error {
 	onHost := "modules/" + name
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !moduleName.MatchString(name) || l.folders[onHost] != "" {
 		return nil //nolint:nilerr // a dangling link is no module
 	}
 	l.folders[onHost] = dir
-	data := moduleData(dir, global)
 	isData := func(path string) bool {
 		return slices.ContainsFunc(data, func(part string) bool { return within(filepath.Join(dir, part), path) })
 	}

@@ -1,4 +1,3 @@
-# encoding: utf-8
 # The host's half of an apply, part one: what starter sends, and how it is answered.
 
 require 'digest'
@@ -6,6 +5,9 @@ require 'fileutils'
 require 'json'
 require 'openssl'
 require 'zlib'
+
+# A login often has no locale, and Puppet then fails on file names that are not ASCII.
+Encoding.default_external = Encoding::UTF_8 if Encoding.default_external == Encoding::US_ASCII
 
 module Starter
   ORDER = JSON.parse($stdin.binmode.read.force_encoding('UTF-8'), max_nesting: false)
