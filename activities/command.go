@@ -20,7 +20,7 @@ func command(s *engine.Step, action *plan.Command) (engine.Outcome, error) {
 			Do: func(a *engine.Attempt) (engine.Report, error) {
 				job := a.Job()
 				job.Script, job.Env, job.Stdin = text, env, []byte(stdin)
-				if endpoint := a.On.Endpoint; action.LoginShell && !endpoint.Local && (a.User() == "" || a.User() == endpoint.User) {
+				if endpoint := site.On.Endpoint; action.LoginShell && !endpoint.Local && (a.User() == "" || a.User() == endpoint.User) {
 					job.Script = shell.InLoginShell(text)
 				}
 				return runJob(a, job)
