@@ -13,7 +13,7 @@ steps:
     run_as: root
     steps:
       - name: has_the_ca
-        command: ls /etc/puppet/puppetserver/standby-ca/ca_key.pem
+        command: test -f /etc/puppet/puppetserver/ca/ca_key.pem || ls /etc/puppet/puppetserver/standby-ca/ca_key.pem
         changed: "false"
         idempotent: true
 
@@ -28,18 +28,12 @@ steps:
       Make ${{ groups.standby[0].name }} the CA? ${{ groups.master[0].name }} must never come back:
       ${{ steps.hosts.value.lab ? 'it will be destroyed' : 'make sure that it cannot' }}
 
-  - name: fence
-    when: steps.hosts.value.lab
-    plan: steps/lab.yaml
-    parameters:
-      set: {master: ["${{ groups.standby[0].name.split('.')[0] }}"], standby: []}
-      remove: ["${{ groups.master[0].name.split('.')[0] }}"]
-
   - name: estate
     plan: steps/estate.yaml
     parameters:
       master: ${{ steps.hosts.value.standby[0] }}
       standby: []
+      agents: false
       adopt: /etc/puppet/puppetserver/standby-ca
       reissue: ${{ steps.hosts.value.lab }}
 
@@ -50,6 +44,14 @@ steps:
   - name: share_ca
     plan: steps/share_ca.yaml
     parameters: {master: "${{ steps.hosts.value.standby[0] }}", standby: []}
+
+  # Last, so that a promotion that fails can be run again from the top.
+  - name: change_roles
+    when: steps.hosts.value.lab
+    plan: steps/lab.yaml
+    parameters:
+      set: {master: ["${{ groups.standby[0].name.split('.')[0] }}"], standby: []}
+      remove: ["${{ groups.master[0].name.split('.')[0] }}"]
 
   - name: what_is_left
     message: >-

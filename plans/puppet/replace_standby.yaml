@@ -5,6 +5,10 @@ parameters:
     type: String[1]
     default: standby
     description: The lab machine to create, or to replace. With an inventory, list the new host in its group standby
+  reissue:
+    type: Boolean
+    default: false
+    description: Needed with an inventory if the new host has the old one's name
 steps:
   - name: lab
     when: size(groups.all) == 0
@@ -23,4 +27,4 @@ steps:
     parameters:
       machines: {standby: ["${{ params.name }}"]}
       replace: ${{ steps.present.value.?standby.orValue([]).filter(name, name == params.name) }}
-      reissue: true
+      reissue: ${{ params.reissue }}

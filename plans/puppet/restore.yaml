@@ -10,7 +10,7 @@ parameters:
   reissue:
     type: Boolean
     default: false
-    description: Replace certificates that were signed after the backup. In the lab they always are
+    description: Replace the certificates of servers that were signed after the backup. In the lab they always are
 steps:
   - name: confirm
     approve: Go back to the CA in ${{ params.backup }}? Certificates revoked since then become valid again
@@ -43,6 +43,7 @@ steps:
     parameters:
       master: ${{ steps.hosts.value.master }}
       standby: ${{ steps.hosts.value.standby }}
+      agents: false
       adopt: /var/backups/puppet-ca/ca
       reissue: ${{ params.reissue || steps.hosts.value.lab }}
 

@@ -11,6 +11,10 @@ steps:
     batch: 1
     run_as: root
     steps:
+      - name: is_a_compiler
+        guard: targets[0].name in groups.compilers.map(host, host.name)
+        message: ${{ targets[0].name }} is not behind the balancer
+
       - name: others_healthy
         script: scripts/pool.sh
         arguments: [spared, "${{ target.name }}"]

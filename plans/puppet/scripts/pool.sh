@@ -9,21 +9,30 @@ ask() {
 	echo "$1" | socat stdio /run/haproxy/admin.sock
 }
 
-# holds CONDITION COMPLAINT: whether any server meets a condition on the columns of `show stat`.
-holds() {
-	ask 'show stat -1 4 -1' | awk -F, -v server="$server" -v complaint="$2" "
-		{ pool = \$1; name = \$2; connections = \$5; healthy = \$18 ~ /^UP/ && \$37 ~ /L7OK/ }
-		$1 { found = 1 }
-		END { if (!found) print complaint > \"/dev/stderr\"; exit !found }"
+fail() {
+	echo "$1" >&2
+	exit 1
 }
 
+# any CONDITION: whether some server meets a condition on the columns of `show stat`.
+any() {
+	echo "$stats" | awk -F, -v server="$server" '
+		{ pool = $1; name = $2; connections = $5; healthy = $18 ~ /^UP/ && $37 ~ /L7OK/ }
+		'"$1"' { found = 1 }
+		END { exit !found }'
+}
+
+stats=$(ask 'show stat -1 4 -1')
 case $action in
 drain | ready)
 	answer=$(ask "set server compilers/$server state $action")
-	[ -z "$answer" ] || { echo "$answer" >&2 && exit 1; }
+	case $action:$answer in
+	*: | "drain:No such server"*) ;;
+	*) fail "$answer" ;;
+	esac
 	;;
-idle) holds 'name == server && connections == 0' "$server still has connections" ;;
-up) holds 'name == server && healthy' "$server does not pass the balancer's health check" ;;
-spared) holds 'pool == "compilers" && name != server && healthy' "No compiler other than $server is healthy" ;;
-*) echo "Unknown action: $action" >&2 && exit 2 ;;
+idle) ! any 'name == server && connections > 0' || fail "$server still has connections" ;;
+up) any 'name == server && healthy' || fail "$server does not pass the balancer's health check" ;;
+spared) any 'pool == "compilers" && name != server && healthy' || fail "No compiler other than $server is healthy" ;;
+*) fail "Unknown action: $action" ;;
 esac

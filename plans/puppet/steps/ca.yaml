@@ -8,6 +8,7 @@ steps:
     when: params.adopt != null
     script: ../scripts/adopt-ca.sh
     arguments: ["${{ params.adopt }}", "${{ target.name }}", "${{ groups.balancer[0].name }}"]
+    unless: test ! -e ${{ params.adopt }} && test -f /etc/puppet/puppetserver/ca/ca_key.pem
     targets: ${{ params.master }}
     run_as: root
 

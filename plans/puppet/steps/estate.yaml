@@ -4,6 +4,7 @@ parameters:
   master: {type: "String[1]"}
   standby: {type: "Array[String[1]]"}
   reissue: {type: Boolean}
+  agents: {type: Boolean, default: true, description: Whether to enrol and run the agents too}
   adopt: {type: "Optional[String[1]]", default: null, description: A folder on the master with a CA to take over}
 steps:
   - name: servers
@@ -56,7 +57,7 @@ steps:
 
   - name: agents
     needs: [balancer]
-    when: size(groups.agents) > 0
+    when: params.agents && size(groups.agents) > 0
     redo_with: ca
     plan: agents.yaml
     parameters: {targets: agents, master: "${{ params.master }}", reissue: "${{ params.reissue }}"}
@@ -74,6 +75,6 @@ steps:
 
   - name: run_agents
     needs: [compilers_in_pool, share_ca]
-    when: size(groups.agents) > 0
+    when: params.agents && size(groups.agents) > 0
     plan: ../../common/run_agent.yaml
     parameters: {targets: agents}
