@@ -119,11 +119,12 @@ func (f *frame) bindPositional(parameters []syntax.Parameter, args Array) error 
 				given = asItems(v)
 			}
 		}
-		if p.Rest {
+		switch {
+		case p.Rest:
 			f.scope.variables[p.Name] = given
-		} else if len(given) == 0 {
+		case len(given) == 0:
 			return fmt.Errorf("$%s is missing", p.Name)
-		} else {
+		default:
 			f.scope.variables[p.Name], given = given[0], given[:1]
 		}
 		for _, v := range given {

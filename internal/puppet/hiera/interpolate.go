@@ -99,7 +99,7 @@ func (s *search) expand(expression string, inData bool) (puppet.Value, error) {
 	case method == "alias":
 		return nil, errors.New("alias() must be the whole of a Hiera value")
 	default:
-		return nil, fmt.Errorf("Hiera has no interpolation method %q", method)
+		return nil, fmt.Errorf("unknown interpolation method %q in Hiera data", method)
 	}
 }
 

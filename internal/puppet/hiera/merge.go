@@ -48,11 +48,12 @@ func (s strategy) merge(values puppet.Array) (puppet.Value, error) {
 	}
 	merged := values[0]
 	for _, weaker := range values[1:] {
-		if s.name == "deep" {
+		switch {
+		case s.name == "deep":
 			merged = s.deep(merged, weaker)
-		} else if isHash(merged) && isHash(weaker) {
+		case isHash(merged) && isHash(weaker):
 			merged = weaker.(*puppet.Hash).Merge(merged.(*puppet.Hash))
-		} else {
+		default:
 			return nil, fmt.Errorf("a hash merge cannot join %s and %s", puppet.Describe(merged), puppet.Describe(weaker))
 		}
 	}

@@ -136,11 +136,12 @@ func formatOne(flags, size, verb string, v val) (string, error) {
 		return fmt.Sprintf("%"+strings.Repeat("-", min(1, strings.Count(flags, "-")))+size+"s", text), nil
 	case "d", "i", "u", "x", "X", "o", "b":
 		n, err := toInteger(v, 0)
-		if err != nil || is[boolean](v) {
+		switch {
+		case err != nil || is[boolean](v):
 			return "", cannotConvert(v, "Integer")
-		} else if strings.Contains("diu", verb) {
+		case verb == "d" || verb == "i" || verb == "u":
 			verb = "d"
-		} else if n.(integer) < 0 && !strings.ContainsAny(flags, "+ ") {
+		case n.(integer) < 0 && !strings.ContainsAny(flags, "+ "):
 			return "", fmt.Errorf("%%%s of a negative number is not supported; write %%+%[1]s", verb)
 		}
 		return fmt.Sprintf("%"+flags+size+verb, int64(n.(integer))), nil

@@ -42,7 +42,7 @@ func lookup(c *call, data *hiera.Data, request *hash) (val, error) {
 	case request.Has(str("default_value")):
 		v = request.Get("default_value")
 	default:
-		err = fmt.Errorf("Hiera has no value for %s", puppet.Inspect(name))
+		err = fmt.Errorf("there is no value for %s in Hiera", puppet.Inspect(name))
 	}
 	if t, ok := request.Get("value_type").(*puppet.Type); ok && err == nil {
 		if err := t.Check(v); err != nil {

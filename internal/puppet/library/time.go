@@ -106,7 +106,7 @@ func spanOfParts(units []string, counts array) (val, error) {
 	var span time.Duration
 	var seconds float64
 	for i, count := range counts {
-		span += time.Duration(count.(integer)) * sizes[units[i]]
+		span += time.Duration(count.(integer) * integer(sizes[units[i]]))
 		seconds += float64(count.(integer)) * sizes[units[i]].Seconds()
 	}
 	_, err := puppet.SpanOf(seconds)
