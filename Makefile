@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 LAB_PACKAGES := debootstrap iproute2 openssh-client util-linux
-TEST_PACKAGES := $(LAB_PACKAGES) busybox chromium openssh-server openssl postgresql procps ruby sudo
+TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish openssh-server openssl postgresql procps ruby sudo tcsh
 # The Debian packages that plans/puppet/terraform offers its machines.
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
@@ -43,7 +43,7 @@ demo-down: build
 
 test-tools:
 	@scripts/packages.sh $(TEST_PACKAGES)
-	@scripts/tools.sh terraform tofu google temporal docker-compose vault
+	@scripts/tools.sh terraform tofu google temporal docker-compose vault weed
 	@internal/puppet/puppettest/fetch.sh >/dev/null
 
 # Tests build the images that they lack; this lets that happen while Go compiles.

@@ -28,6 +28,9 @@ func runTask(s *engine.Step, action *plan.Task) (engine.Outcome, error) {
 			return engine.Task{}, err
 		}
 		s.Execution.HideValue(t.Secrets(bound))
+		if t.Terraform != "" {
+			return terraformTask(s, site, t.Terraform, bound)
+		}
 		launch, err := t.Launch(task.Host{Features: site.On.Features, Local: site.On.Endpoint.Local, Options: site.On.Options()}, bound)
 		return engine.Task{
 			Input: []string{launch.Digest, value.Map(bound).Text()}, Reattaches: true, Repeatable: t.Idempotent,

@@ -17,6 +17,7 @@ conda_package() {
 	temporal) echo temporalio-cli=1 ;;
 	docker-compose) echo docker-compose=5 ;;
 	vault) echo vault=1 ;;
+	weed) echo seaweedfs=4 ;;
 	shellcheck) echo shellcheck=0.11 ;;
 	*) echo "No such tool: $1" >&2 && return 1 ;;
 	esac

@@ -41,6 +41,7 @@ type Request struct {
 	// Cancel, if set, makes the execution one that only collects what is running and cleans up.
 	Cancel      *workflows.Cancellation `json:"cancel,omitempty"`
 	Concurrency uint                    `json:"concurrency,omitempty"`
+	Frozen Frozen `json:"frozen,omitzero"`
 }
 
 // Prepared is a request that has been checked. Nothing has been started or stored.
@@ -74,7 +75,7 @@ func (s Site) Prepare(request Request) (*Prepared, error) {
 		}
 	}
 	var problems diag.Problems
-	p.project, problems = project.Load(p.Spec, inventory.Hooks{})
+	p.project, problems = project.Load(moved(p.Spec, p.Frozen.Tree.Path), inventory.Hooks{})
 	if p.project == nil || p.project.Plan == nil {
 		return nil, problems
 	}
@@ -82,8 +83,9 @@ func (s Site) Prepare(request Request) (*Prepared, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	p.begin.Outline, p.begin.Inventory = p.project.Plan.Outline(), p.project.Spec.Inventory
-	spec, err := json.Marshal(p.project.Spec)
+	original := moved(p.project.Spec, p.Frozen.Tree.Original)
+	p.begin.Outline, p.begin.Inventory, p.begin.Job = p.project.Plan.Outline(), original.Inventory, p.Frozen.Job
+	spec, err := json.Marshal(original)
 	problems.AddError(diag.Pos{}, err)
 	p.begin.Spec = p.key.Seal(spec)
 	problems.AddError(diag.Pos{}, p.decide())
@@ -123,7 +125,9 @@ func (p *Prepared) recall() (value.Fields, error) {
 	given := value.Fields{}
 	stored := project.Spec{Plan: p.run.PlanFile, Folder: p.run.Folder, Inventory: p.run.Begin.Inventory}
 	err = errors.Join(unseal(p.key, parameters, &given), unseal(p.key, sealedSpec, &stored))
-	p.Spec = stored.Resumed(p.Spec)
+	if p.Frozen.Job == "" { // a job says what its snapshot holds
+		p.Spec = stored.Resumed(p.Spec)
+	}
 	return given, err
 }
 
@@ -188,14 +192,14 @@ func (p *Prepared) name() error {
 	if err != nil {
 		return err
 	}
-	id, adHoc := cmp.Or(p.Run, ledger.NewID()), p.Spec.Action != nil
+	id, adHoc := cmp.Or(p.Run, p.Frozen.ID, ledger.NewID()), p.Spec.Action != nil
 	estate := "ad hoc " + id // which no other run can want
 	if !adHoc {
-		estate = cmp.Or(named, p.project.Folder())
+		estate = cmp.Or(named, p.Frozen.Estate, p.project.Folder())
 	}
 	if p.Run == "" {
 		p.run.Header = ledger.Header{
-			ID: id, Plan: compiled.Name, PlanFile: compiled.File, Folder: p.Spec.Folder, Estate: estate,
+			ID: id, Plan: compiled.Name, PlanFile: p.Frozen.Tree.Original(compiled.File), Folder: p.Spec.Folder, Estate: estate,
 			Started: time.Now().UTC(), Parameters: p.begin.Parameters, Spec: p.begin.Spec, AdHoc: adHoc,
 		}
 	}

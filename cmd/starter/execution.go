@@ -25,6 +25,7 @@ type execution struct {
 	request    worker.Request
 	parameters string
 	detach     bool
+	stream     bool
 }
 
 func (e *execution) declare(flags *pflag.FlagSet) {
@@ -60,6 +61,9 @@ func (e *execution) carryOut(ctx context.Context, site worker.Site) (err error) 
 	}
 	if e.detach && !e.request.DryRun {
 		return e.startDetached(site)
+	}
+	if prepared.Header.AdHoc && !e.request.DryRun {
+		return e.carryOutAdHoc(ctx, site, prepared)
 	}
 	run, err := follow(ctx, site, prepared, operator)
 	if err != nil {

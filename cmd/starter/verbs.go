@@ -21,5 +21,9 @@ func verbs() []func(*globals) *cobra.Command {
 		newInitCommand,
 		newInventoryCommand,
 		newGroupCommand,
+		newCommandCommand,
+		newScriptCommand,
+		newTaskCommand,
+		newFileCommand,
 	}
 }

@@ -30,6 +30,13 @@ func TestCompilersAndUpgrade(t *testing.T) {
 	expectWork(t, changes, standin.InstallAgent, "compiler-3")
 	e.expect(map[string]string{"compiler-3": isCompiler})
 
+	t.Log("a compiler's machine is made anew")
+	lab.Terraform("apply", "-auto-approve", "-var=domain="+standin.Domain, "-var=balancer="+standin.BalancerName,
+		"-var=roles="+lab.Terraform("output", "-json", "roles"), `-replace=module.lab.terraform_data.machine["compiler-1"]`)
+	e.Run("run", ".").Exits(1, "reissue=true")
+	e.Run("resume", "reissue=true").Exits(0)
+	e.expect(map[string]string{"compiler-1": isCompiler})
+
 	t.Log("remove a compiler")
 	e.Run("run", "remove.yaml", "name=server-1").Exits(1, "must name one of")
 	e.do("remove.yaml", "name=compiler-2")

@@ -102,7 +102,6 @@ func newEstateOn(t testing.TB, machines ...string) (*estate, *labtest.Lab) {
 	t.Helper()
 	e := newEstate(t)
 	e.set(document{"terraform": false})
-	check(os.RemoveAll(filepath.Join(e.Dir, "terraform")))
 	machines = append(machines, standin.Balancer)
 	lab := labtest.New(t, labtest.Options{Machines: machines, Aliases: map[string][]string{standin.Balancer: {standin.BalancerName}}})
 	for _, name := range machines {

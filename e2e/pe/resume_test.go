@@ -3,17 +3,16 @@
 package pe_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"starter/e2e/pe/standin"
 	"starter/internal/outline"
-	"starter/internal/project"
 )
 
 // traps is a copy of a plan in which every step fails until its trap is lifted.
@@ -47,20 +46,23 @@ func (p *traps) armSteps(file string, holder document, parent outline.Path, step
 			called := step["plan"].(string)
 			step["plan"] = fmt.Sprintf("%s.%d.yaml", called, len(p.files))
 			p.armPlan(filepath.Join(filepath.Dir(file), called), filepath.Join(filepath.Dir(file), step["plan"].(string)), path, shape.Steps)
-		case "command", "script", "http":
-			// It does its work and then fails, so the resume also shows that it is safe to repeat.
-			p.armed[path] = trap{file, step, maps.Clone(step)}
-			step["success"] = "false"
-			delete(step, "retry")
 		default:
 			p.armed[path] = trap{file, step, maps.Clone(step)}
-			condition, given := step["when"].(string)
-			if !given {
-				condition = "true"
-			}
-			step["when"] = "(" + condition + ") && int('trap' + run.id) == 0"
+			arm(step, shape.Kind)
 		}
 	}
+}
+
+func arm(step document, kind string) {
+	// These have nothing to do in this build, so they can fail only before they start.
+	idle := slices.Contains([]any{"again", "discard", "point"}, step["name"])
+	if idle || !slices.Contains([]string{"command", "script", "http"}, kind) {
+		step["when"] = "int('trap' + run.id) == 0"
+		return
+	}
+	// It does its work and then fails, so the resume also shows that it is safe to repeat.
+	step["success"] = "false"
+	delete(step, "retry")
 }
 
 func (p *traps) lift(path outline.Path) (wasArmed bool) {
@@ -77,10 +79,10 @@ func (p *traps) lift(path outline.Path) (wasArmed bool) {
 func TestResumesFromEveryStep(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
-	loaded, problems := project.Load(e.Dir, "", e.Dir)
-	check(problems.Err())
+	var whole outline.Step
+	check(json.Unmarshal([]byte(e.Run("graph", "plan.yaml", "--format", "json").Exits(0).Stdout), &whole))
 	p := &traps{estate: e, files: map[string]document{}, armed: map[outline.Path]trap{}}
-	p.armPlan("plan.yaml", "plan.yaml", "", loaded.Plan.Outline())
+	p.armPlan("plan.yaml", "plan.yaml", "", whole.Steps)
 
 	failed, resumes := map[outline.Path]bool{}, 0
 	outcome := e.Run(append([]string{"run", ".", "--format", "json"}, wholeEstate()...)...)
@@ -109,11 +111,8 @@ func TestResumesFromEveryStep(t *testing.T) {
 		t.Errorf("Terraform applied %d times", applies)
 	}
 
-	// Puppet runs again only after a run that made changes, and a repeated run makes none.
-	// Only a host that had a certificate before has one to discard.
-	unneeded := regexp.MustCompile(`/(again|discard)$`)
-	for path, step := range outline.All(loaded.Plan.Outline()) {
-		if len(step.Steps) == 0 && !failed[path] && !unneeded.MatchString(string(path)) {
+	for path, step := range outline.All(whole.Steps) {
+		if len(step.Steps) == 0 && !failed[path] {
 			t.Errorf("%s never failed", path)
 		}
 	}

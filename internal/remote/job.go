@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -125,9 +124,9 @@ func (j *Job) text(s *session, scratch string) string {
 	text.WriteString("exec >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8>&- 9>&-; ")
 	if j.Program != nil {
 		file := shell.Quote(path.Join(scratch, path.Base(cmp.Or(j.Program.Name, "script"))))
-		content, interpreter := j.Program.prepare()
-		fmt.Fprintf(&text, "mkdir -m 700 %s && %s >%s && chmod 700 %[3]s || exit; ", shell.Quote(scratch), printing(content), file)
-		command = "exec " + quoteAll(interpreter) + " " + file + " " + quoteAll(j.Program.Arguments)
+		content, interpreter := shell.Runnable(j.Program.Content)
+		fmt.Fprintf(&text, "mkdir -m 700 %s && %s >%s && chmod 700 %[3]s || exit; ", shell.Quote(scratch), shell.Printing(content), file)
+		command = "exec " + shell.QuoteAll(interpreter) + " " + file + " " + shell.QuoteAll(j.Program.Arguments)
 	}
 	text.WriteString(`STARTER_SCRIPT=; read -r STARTER_SCRIPT 2>/dev/null </proc/$$/stat; set -- $STARTER_SCRIPT; `)
 	text.WriteString(`echo "pid $$ ${22:--} ." >&7 || exit; exec 7>&-; set --; `)
@@ -140,44 +139,9 @@ func (j *Job) text(s *session, scratch string) string {
 		fmt.Fprintf(&text, "export %s=%s; ", name, shell.Quote(j.Env[name]))
 	}
 	if len(j.Stdin) > 0 {
-		text.WriteString(printing(j.Stdin) + " 2>/dev/null | ")
+		text.WriteString(shell.Printing(j.Stdin) + " 2>/dev/null | ")
 	}
 	return text.String() + command
-}
-
-// prepare gives the file to write and the words that go before its name. Naming the interpreter, as
-// the kernel would, lets a script run from a noexec file system. A script that a Windows editor has
-// saved could not run as it is, so its BOM and carriage returns go.
-func (p *Program) prepare() (content []byte, interpreter []string) {
-	content = bytes.TrimPrefix(p.Content, []byte("\ufeff"))
-	first, _, _ := bytes.Cut(content, []byte("\n"))
-	if bytes.IndexByte(first, 0) >= 0 {
-		return p.Content, nil
-	}
-	if bytes.HasSuffix(first, []byte("\r")) {
-		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
-	}
-	line, found := strings.CutPrefix(string(first), "#!")
-	if line = strings.TrimSpace(line); !found || line == "" {
-		return content, []string{"/bin/sh"}
-	}
-	if gap := strings.IndexAny(line, " \t"); gap >= 0 {
-		return content, []string{line[:gap], strings.TrimSpace(line[gap:])}
-	}
-	return content, []string{line}
-}
-
-// printing is a builtin command that prints any bytes.
-func printing(data []byte) string {
-	return "printf %b " + shell.Quote(strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(string(data)))
-}
-
-func quoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = shell.Quote(word)
-	}
-	return strings.Join(quoted, " ")
 }
 
 // absolute resolves a path of the host as the user's shell would, "~" included.

@@ -24,7 +24,10 @@ type Config struct {
 	// VarFiles are absolute or relative to Dir. Vars override them.
 	VarFiles []string
 	Replace  []string
-	Destroy  bool
+	// Targets, if any, limit the plan to those resources and what they depend on.
+	Targets []string
+	// InitOnly stops after init, and saves no plan.
+	Destroy, RefreshOnly, InitOnly bool
 }
 
 // Digest changes with the state's place, the variables, the variable files, and the sources of the
@@ -56,7 +59,7 @@ func (c Config) Digest() (string, error) {
 		}
 	}
 	contents, err := digestFiles(c.Root, place.dir, slices.Concat(files, read, c.VarFiles))
-	return fingerprint(c.Key(), contents, string(vars), fingerprint(c.Replace...), fmt.Sprint(c.Destroy)), err
+	return fingerprint(c.Key(), contents, string(vars), fingerprint(c.Replace...), fingerprint(c.Targets...), fmt.Sprint(c.Destroy, c.RefreshOnly, c.InitOnly)), err
 }
 
 // check finds the mistakes that Terraform would let pass or only warn of.

@@ -27,7 +27,7 @@ func (s *session) plan(ctx context.Context, c Config, f folder) (Changes, error)
 	if err := errors.Join(c.check(s.location), s.checkUnsaved()); err != nil {
 		return Changes{}, err
 	}
-	if err := s.prepare(ctx); err != nil {
+	if err := s.prepare(ctx); err != nil || c.InitOnly {
 		return Changes{}, err
 	}
 	file, err := s.hold("plan", nil)
@@ -38,7 +38,10 @@ func (s *session) plan(ctx context.Context, c Config, f folder) (Changes, error)
 	if err != nil {
 		return Changes{}, err
 	}
-	options := []tfexec.PlanOption{tfexec.Out(file), tfexec.Destroy(c.Destroy)}
+	options := []tfexec.PlanOption{tfexec.Out(file), tfexec.Destroy(c.Destroy), tfexec.RefreshOnly(c.RefreshOnly)}
+	for _, address := range c.Targets {
+		options = append(options, tfexec.Target(address))
+	}
 	for _, path := range varFiles {
 		options = append(options, tfexec.VarFile(path))
 	}

@@ -28,6 +28,16 @@ func (s *State) Outputs() (outputs value.Fields, sensitive []string) {
 	return outputs, sensitive
 }
 
+// DescribeOutputs returns the outputs as `terraform output -json` prints them.
+func (s *State) DescribeOutputs() value.Fields {
+	outputs, _ := s.Outputs()
+	for name, v := range outputs {
+		found := s.outputs[name]
+		outputs[name] = value.Map(value.Fields{"value": v, "type": decode(found.typ), "sensitive": value.Bool(found.sensitive)})
+	}
+	return outputs
+}
+
 // findInOutput reads an address or an object, or a list or map of them.
 func (s *State) findInOutput(q Query) ([]Found, error) {
 	path, err := splitPath(q.Address)

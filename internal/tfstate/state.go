@@ -29,6 +29,7 @@ type State struct {
 }
 
 type output struct {
+	typ       gjson.Result
 	value     gjson.Result
 	sensitive bool
 }
@@ -162,7 +163,7 @@ func (s *State) readShown(values gjson.Result) {
 func (s *State) readOutputs(outputs gjson.Result) {
 	for name, entry := range outputs.ForEach {
 		if entry.IsObject() {
-			s.outputs[name.Str] = output{entry.Get("value"), entry.Get("sensitive").Bool()}
+			s.outputs[name.Str] = output{value: entry.Get("value"), typ: entry.Get("type"), sensitive: entry.Get("sensitive").Bool()}
 		} else { // Before Terraform 0.7 an output was a bare string.
 			s.outputs[name.Str] = output{value: entry}
 		}

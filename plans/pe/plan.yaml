@@ -65,6 +65,11 @@ steps:
     plan: steps/code.yaml
     parameters: {pe: *pe}
 
+  - name: classification
+    plan: steps/classification.yaml
+    parameters: {pe: *pe, front: "${{ steps.hosts.value.front }}"}
+    lock: *primary
+
   - name: agents
     needs: [start_primary]
     plan: steps/agents.yaml
@@ -76,15 +81,10 @@ steps:
       reissue: ${{ params.reissue }}
 
   - name: secondaries
-    needs: [code, agents]
+    needs: [classification, agents]
     plan: steps/secondaries.yaml
     when: size(steps.hosts.value.secondaries) > 0
     parameters: {targets: *secondaries}
-
-  - name: classification
-    plan: steps/classification.yaml
-    parameters: {pe: *pe, front: "${{ steps.hosts.value.front }}"}
-    lock: *primary
 
   - name: replica
     plan: steps/replica.yaml

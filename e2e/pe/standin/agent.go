@@ -72,8 +72,8 @@ func (c *call) runAgent() {
 	pe := c.reachServer()
 	require(pe.trusts(h), "its certificate is not signed")
 	group, kind := pe.group("PE Agent"), ApplyChanges
-	if h == pe.primary || h == pe.replica || h.extension == "pe_compiler" {
-		group = pe.group("PE Infrastructure Agent")
+	if own := pe.group("PE Infrastructure Agent"); h.version != "" || h.extension == "pe_compiler" || own.pins(h) {
+		group = own
 	}
 	servers := strings.Join(group.Classes[agentClass]["server_list"], ",")
 	catalog := servers + " " + pe.primary.version

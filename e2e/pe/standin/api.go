@@ -22,6 +22,7 @@ const agentClass = "puppet_enterprise::profile::agent"
 type group struct {
 	ID         string                         `json:"id"`
 	Name       string                         `json:"name"`
+	Rule       []any                          `json:"rule"`
 	Classes    map[string]map[string][]string `json:"classes"`
 	ConfigData map[string]map[string]string   `json:"config_data,omitempty"`
 }
@@ -31,12 +32,16 @@ func defaultGroups(primary string) []*group {
 		{ID: rand.Text(), Name: "All Nodes", Classes: map[string]map[string][]string{}},
 		{ID: rand.Text(), Name: "PE Master", Classes: map[string]map[string][]string{"pe_repo": {}}},
 		{ID: rand.Text(), Name: "PE Agent", Classes: map[string]map[string][]string{agentClass: {}}},
-		{ID: rand.Text(), Name: "PE Infrastructure Agent", Classes: map[string]map[string][]string{agentClass: {"server_list": {primary + ":8140"}}}},
+		{ID: rand.Text(), Name: "PE Infrastructure Agent", Rule: []any{"or"}, Classes: map[string]map[string][]string{agentClass: {"server_list": {primary + ":8140"}}}},
 	}
 }
 
 func (pe *installation) group(name string) *group {
 	return pe.groups[slices.IndexFunc(pe.groups, func(g *group) bool { return g.Name == name })]
+}
+
+func (g *group) pins(h *host) bool {
+	return strings.Contains(fmt.Sprint(g.Rule), "[= name "+h.name+"]")
 }
 
 type role struct {
@@ -197,9 +202,20 @@ func (r request) create(exists bool) bool {
 }
 
 func (r request) editGroup(route string) {
+	route, pin := strings.CutSuffix(route, "/pin")
 	i := slices.IndexFunc(r.pe.groups, func(g *group) bool { return route == "POST 4433/classifier-api/v1/groups/"+g.ID })
 	require(i >= 0, "there is no such API or group")
 	edited, changes := r.pe.groups[i], group{}
+	r.changed("classify", r.host)
+	if pin {
+		var body struct{ Nodes []string }
+		r.decode(&body)
+		for _, name := range body.Nodes {
+			edited.Rule = append(edited.Rule, []string{"=", "name", name})
+		}
+		r.reply.WriteHeader(http.StatusNoContent)
+		return
+	}
 	r.decode(&changes)
 	for class, parameters := range changes.Classes {
 		require(edited.Classes[class] != nil, "%s does not have the class %s", edited.Name, class)
@@ -208,6 +224,5 @@ func (r request) editGroup(route string) {
 	if changes.ConfigData != nil {
 		edited.ConfigData = changes.ConfigData
 	}
-	r.changed("classify", r.host)
 	r.answer(edited)
 }

@@ -60,7 +60,7 @@ func (c *call) provision() {
 	require(pe.deployed, "no code has been deployed")
 	require(pe.replica == nil, "there can be only one replica")
 	require(pe.isConnected(replica), "the orchestrator is not connected to it: it needs a signed certificate and a run")
-	require(replica.extension == "" && replica.settings["server"] == c.host.name, "a replica must be a plain agent of the primary")
+	require(replica.extension == "" && replica.server() == c.host.name, "a replica must be a plain agent of the primary")
 	require(slices.Equal(replica.held.names[1:], c.host.held.names[1:]), "a replica needs the primary's alt names")
 	for _, file := range keyFiles() {
 		require(replica.read(file) == pe.keys && replica.isPrivate(file), "it lacks a private copy of %s", file)

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -43,6 +45,11 @@ func Open(ctx context.Context, address string) (*Bucket, error) {
 	}
 	b := &Bucket{prefix: strings.TrimPrefix(strings.Trim(parsed.Path, "/")+"/", "/")}
 	parsed.Path = ""
+	if query := parsed.Query(); parsed.Scheme == "s3" && !query.Has("response_checksum_validation") {
+		// Or the SDK prints a warning for each object that comes without a checksum.
+		query.Set("response_checksum_validation", "when_required")
+		parsed.RawQuery = query.Encode()
+	}
 	b.objects, err = blob.OpenBucket(ctx, parsed.String())
 	return b, err
 }
@@ -113,16 +120,26 @@ func (b *Bucket) list(folder, delimiter, after string) ([]*blob.ListObject, erro
 func (b *Bucket) Delete(key string) error {
 	var deletions errgroup.Group
 	deletions.SetLimit(atOnce)
+	folders := map[string]bool{}
 	for _, folder := range []string{partsOf(key), key} {
 		found, err := b.list(folder, "", "")
 		if err != nil {
 			return errors.Join(err, deletions.Wait())
 		}
 		for _, object := range found {
-			deletions.Go(func() error { return b.remove(folder + "/" + object.Key) })
+			name := folder + "/" + object.Key
+			deletions.Go(func() error { return b.remove(name) })
+			for above := path.Dir(name); len(above) >= len(folder); above = path.Dir(above) {
+				folders[above+"/"] = true
+			}
 		}
 	}
-	return errors.Join(deletions.Wait(), b.remove(key))
+	err := deletions.Wait()
+	// A service that keeps objects in real folders goes on listing an empty one.
+	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
+		err = errors.Join(err, b.remove(folder))
+	}
+	return errors.Join(err, b.remove(key))
 }
 
 func (b *Bucket) remove(key string) error {

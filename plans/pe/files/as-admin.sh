@@ -17,6 +17,7 @@ trap 'rm -rf "$work"' EXIT
 request() {
 	url=https://$(hostname -f):$1
 	shift
+	: >"$work/answer"
 	curl -sS --retry 8 --retry-delay 15 --retry-connrefused --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem \
 		-H 'Content-Type: application/json' -o "$work/answer" -w '%{http_code}' "$@" "$url"
 }

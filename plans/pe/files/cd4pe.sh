@@ -15,6 +15,7 @@ trap 'rm -rf "$work"' EXIT
 request() {
 	path=$1
 	shift
+	: >"$work/answer"
 	status=$(curl -sS --cacert "$CD4PE_CA" -b "$work/cookies" -c "$work/cookies" \
 		-H 'Content-Type: application/json' -o "$work/answer" -w '%{http_code}' "$@" "$CD4PE_URL/$path")
 }

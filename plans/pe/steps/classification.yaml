@@ -42,3 +42,13 @@ steps:
     targets: primary
     when: steps.group.value[item.key].classes[?'puppet_enterprise::profile::agent'].server_list[0].orValue('') != item.value + ':8140'
     idempotent: true
+
+  # Until it is provisioned, PE would take the replica for an ordinary agent and send it to the balancer.
+  - name: pin_replica
+    script: ../files/as-admin.sh
+    arguments: [POST, "4433/classifier-api/v1/groups/${{ steps.group.value['PE Infrastructure Agent'].id }}/pin"]
+    stdin: "${{ json.encode({'nodes': [groups.replica[0].name]}) }}"
+    env_vars: ${{ params.pe.as_admin }}
+    targets: primary
+    when: groups.replica.exists(host, !json.encode(steps.group.value['PE Infrastructure Agent'].rule).contains(json.encode(host.name)))
+    idempotent: true

@@ -1,0 +1,120 @@
+# A shared cluster on one machine. `make up` makes its password and key, and starts it.
+# docs/team.md says how to use it.
+name: starter
+
+x-password: &password ${POSTGRES_PASSWORD:?run make up, which makes one}
+
+services:
+  postgres:
+    image: postgres:16.10-bookworm
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: temporal
+      POSTGRES_PASSWORD: *password
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=temporal]
+      interval: 2s
+      retries: 60
+
+  # Makes Temporal's tables, or brings them up to date.
+  schema:
+    image: temporalio/admin-tools:1.32.1
+    depends_on:
+      postgres: {condition: service_healthy}
+    environment:
+      SQL_PLUGIN: postgres12
+      SQL_HOST: postgres
+      SQL_PORT: "5432"
+      SQL_USER: temporal
+      SQL_PASSWORD: *password
+    command:
+      - sh
+      - -ec
+      - |
+        prepare() {
+          temporal-sql-tool --database "$$1" create-database
+          temporal-sql-tool --database "$$1" setup-schema --version 0.0
+          temporal-sql-tool --database "$$1" update-schema --schema-name "postgresql/v12/$$2"
+        }
+        prepare temporal temporal
+        prepare temporal_visibility visibility
+
+  temporal:
+    image: temporalio/server:1.32.1
+    restart: unless-stopped
+    depends_on:
+      schema: {condition: service_completed_successfully}
+    environment:
+      DB: postgres12
+      POSTGRES_SEEDS: postgres
+      POSTGRES_USER: temporal
+      POSTGRES_PWD: *password
+      BIND_ON_IP: 0.0.0.0
+      LOG_LEVEL: warn
+      DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/tuning.yaml
+    configs:
+      - {source: tuning, target: /etc/temporal/tuning.yaml}
+    ports:
+      - 127.0.0.1:7233:7233
+
+  namespace:
+    image: temporalio/admin-tools:1.32.1
+    depends_on: [temporal]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+    command:
+      - sh
+      - -ec
+      - |
+        for try in $$(seq 120); do
+          temporal operator namespace describe --namespace default && exit
+          temporal operator namespace create --namespace default --retention 2160h || sleep 1
+        done
+        exit 1
+
+  ui:
+    image: temporalio/ui:2.54.1
+    restart: unless-stopped
+    depends_on: [temporal]
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      TEMPORAL_DISABLE_WRITE_ACTIONS: "true"
+      TEMPORAL_DISABLE_NEWS_FETCH: "true"
+      TEMPORAL_HIDE_WORKFLOW_QUERY_ERRORS: "true"
+    ports:
+      - 127.0.0.1:8233:8080
+
+  worker:
+    build: .
+    restart: unless-stopped
+    init: true
+    # The store is a folder that only its owner can read.
+    user: ${STARTER_USER:?run make up, which sets it}
+    depends_on:
+      namespace: {condition: service_completed_successfully}
+    command: [worker, --listen, "0.0.0.0:9464", --drain, 10m]
+    stop_grace_period: 11m
+    environment:
+      TEMPORAL_ADDRESS: temporal:7233
+      STARTER_STORE: /store
+      STARTER_KEY_FILE: /key
+    volumes:
+      - ./.cluster/store:/store
+      - ./.cluster/key:/key:ro
+      - ./.cluster/worker:/home/starter
+    ports:
+      - 127.0.0.1:9464:9464
+
+configs:
+  tuning:
+    content: |
+      frontend.enableServerVersionCheck: [{value: false}]
+      matching.numTaskqueueReadPartitions: [{value: 1}]
+      matching.numTaskqueueWritePartitions: [{value: 1}]
+      history.transferProcessorMaxPollRPS: [{value: 2000}]
+      history.timerProcessorMaxPollRPS: [{value: 2000}]
+
+volumes:
+  postgres:

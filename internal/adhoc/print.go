@@ -1,0 +1,90 @@
+package adhoc
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"starter/internal/action"
+	"starter/internal/report"
+	"starter/internal/task"
+	"starter/internal/value"
+)
+
+// writeResult ignores a failure to write: output that nobody reads any more is no reason to stop a run.
+func writeResult(w io.Writer, result action.Result) {
+	fields := value.Map(result.Value)
+	parts := []string{fields.Get(task.ErrorKey).Get("msg").Str()}
+	if result.Action == action.Command || result.Action == action.Script {
+		parts = append(parts, fields.Get("merged_output").Str())
+	} else {
+		parts = append(parts, fields.Get(task.OutputKey).Str(), indented(result.Value))
+	}
+	var text strings.Builder
+	verb := "Finished"
+	if result.Status == action.Failure {
+		verb = "Failed"
+	}
+	fmt.Fprintf(&text, "%s on %s:\n", verb, report.Clean(result.Target))
+	for _, part := range parts {
+		for line := range strings.Lines(report.Clean(part)) {
+			text.WriteString("  " + strings.TrimSuffix(line, "\n") + "\n")
+		}
+	}
+	_, _ = io.WriteString(w, text.String())
+}
+
+// indented returns the keys of a value that have no meaning of their own, as JSON.
+func indented(fields value.Fields) string {
+	rest := value.Fields{}
+	for key, field := range fields {
+		if key != task.ErrorKey && key != task.OutputKey {
+			rest[key] = field
+		}
+	}
+	var text bytes.Buffer
+	if len(rest) > 0 {
+		_ = json.Indent(&text, []byte(value.Map(rest).Text()), "", "  ") // it is JSON
+	}
+	return text.String()
+}
+
+// WriteSummary prints the lines with which Bolt ends.
+func WriteSummary(w io.Writer, results []action.Result, took time.Duration) error {
+	const mostNamed = 5
+	var text strings.Builder
+	for _, line := range [][2]string{{action.Success, "Successful"}, {action.Failure, "Failed"}} {
+		var names []string
+		for _, result := range results {
+			if result.Status == line[0] {
+				names = append(names, result.Target)
+			}
+		}
+		if len(names) > mostNamed {
+			fmt.Fprintf(&text, "%s on %s\n", line[1], targets(len(names)))
+		} else if len(names) > 0 {
+			fmt.Fprintf(&text, "%s on %s: %s\n", line[1], targets(len(names)), strings.Join(names, ","))
+		}
+	}
+	_, err := fmt.Fprintf(w, "%sRan on %s in %.2f sec\n", report.Clean(text.String()), targets(len(results)), took.Seconds())
+	return err
+}
+
+func targets(count int) string {
+	if count == 1 {
+		return "1 target"
+	}
+	return fmt.Sprintf("%d targets", count)
+}
+
+// WriteJSON prints Bolt's document.
+func WriteJSON(w io.Writer, results []action.Result, took time.Duration) error {
+	return report.WriteJSON(w, struct {
+		Items       []action.Result `json:"items"`
+		TargetCount int             `json:"target_count"`
+		ElapsedTime int             `json:"elapsed_time"`
+	}{append([]action.Result{}, results...), len(results), int(took.Seconds())})
+}

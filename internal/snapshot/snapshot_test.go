@@ -1,0 +1,111 @@
+package snapshot_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"starter/internal/diag"
+	"starter/internal/snapshot"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func folder(t *testing.T) string {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	must(t, err)
+	return dir
+}
+
+// write makes files that hold text, in dir.
+func write(t *testing.T, dir, text string, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		path := filepath.Join(dir, name)
+		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
+	}
+}
+
+func expect(t *testing.T, dir, want string, names ...string) {
+	t.Helper()
+	for _, name := range names {
+		if got, _ := os.ReadFile(filepath.Join(dir, name)); string(got) != want {
+			t.Errorf("%s holds %q, want %q", name, got, want)
+		}
+	}
+}
+
+func unpack(t *testing.T, tree snapshot.Tree, dir string) {
+	t.Helper()
+	packed, err := snapshot.Pack([]string{dir + "/p/plan.yaml", dir + "/p", dir + "/absent"}, []string{dir + "/p/key"})
+	must(t, err)
+	must(t, tree.Unpack(packed))
+}
+
+func TestWhatIsFrozenSharedAndLeftOut(t *testing.T) {
+	frozen := []string{"p/plan.yaml", "p/tf/.terraform/environment", "p/tf/.terraform/terraform.tfstate", "linked/file"}
+	shared := []string{"p/tf/terraform.tfstate", "p/tf/terraform.tfstate.d/w/terraform.tfstate", "beside"}
+	leftOut := []string{"p/.git/config", "p/key", "p/tf/.terraform/providers/big"}
+	for _, remote := range []bool{false, true} {
+		dir, tree := folder(t), snapshot.Tree{Root: folder(t), Remote: remote}
+		all := append(append(append([]string{}, frozen...), shared...), leftOut...)
+		write(t, dir, "old", all...)
+		must(t, errors.Join(os.Symlink("../linked", dir+"/p/link"), os.Symlink(".", dir+"/p/loop"), os.Chmod(dir+"/p/plan.yaml", 0o776)))
+		unpack(t, tree, dir)
+		write(t, dir, "new", all...)
+
+		expect(t, tree.Path(dir), "old", append(frozen, "p/link/file")...)
+		expect(t, tree.Path(dir), map[bool]string{false: "new", true: ""}[remote], shared...)
+		expect(t, tree.Path(dir), "", leftOut...)
+		if info, err := os.Stat(tree.Path(dir) + "/p/plan.yaml"); err != nil || info.Mode().Perm() != 0o776 {
+			t.Errorf("the mode is not kept: %v, %v", info, err)
+		}
+		must(t, tree.Remove())
+		expect(t, dir, "new", all...)
+	}
+}
+
+func TestALaterSnapshotKeepsWhatTheRunMade(t *testing.T) {
+	dir, tree := folder(t), snapshot.Tree{Root: folder(t), Remote: true}
+	write(t, dir, "old", "p/plan.yaml", "p/deleted.tf")
+	unpack(t, tree, dir)
+	write(t, tree.Path(dir), "new", "p/made")
+	write(t, dir, "new", "p/plan.yaml")
+	must(t, os.Remove(dir+"/p/deleted.tf"))
+	unpack(t, tree, dir)
+	expect(t, tree.Path(dir), "new", "p/plan.yaml", "p/made")
+	expect(t, tree.Path(dir), "", "p/deleted.tf")
+}
+
+func TestStateIsNeverLost(t *testing.T) {
+	dir, tree := folder(t), snapshot.Tree{Root: folder(t)}
+	write(t, dir, "old", "p/plan.yaml", "p/oddly-named")
+	unpack(t, tree, dir)
+	for _, name := range []string{"p/oddly-named", "p/new/terraform.tfstate", "outside/terraform.tfstate"} {
+		for range 2 {
+			must(t, tree.ShareState(tree.Path(dir+"/"+name)))
+		}
+		write(t, tree.Path(dir), "applied", name)
+		expect(t, dir, "applied", name)
+	}
+	write(t, tree.Path(dir), "applied", "p/by-a-script/terraform.tfstate")
+	if err := tree.Remove(); err == nil {
+		t.Error("a tree with a state of its own was removed")
+	}
+}
+
+func TestALargeFolderIsRefusedUnread(t *testing.T) {
+	dir := folder(t)
+	write(t, dir, "", "installer.tar")
+	must(t, os.Truncate(dir+"/installer.tar", 1<<40))
+	if _, err := snapshot.Pack([]string{dir}, nil); !diag.Is(err) || !strings.Contains(err.Error(), "installer.tar") {
+		t.Errorf("got %v", err)
+	}
+}
