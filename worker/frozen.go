@@ -1,0 +1,36 @@
+package worker
+
+import (
+	"starter/internal/engine"
+	"starter/internal/project"
+)
+
+// Frozen is how a request differs that is served from a snapshot, for a schedule or on a cluster.
+type Frozen struct {
+	engine.Setting
+	// Job is the store's folder for the job that holds the snapshot.
+	Job string `json:"job,omitempty"`
+	// ID and Estate are those of a new run. They were settled where the plan's own files are.
+	ID     string `json:"id,omitempty"`
+	Estate string `json:"estate,omitempty"`
+}
+
+// moved returns a settled spec with each of the paths that it reads passed through move.
+func moved(spec project.Spec, move func(string) string) project.Spec {
+	if !spec.Settled {
+		return spec
+	}
+	spec.Plan, spec.Folder, spec.Project = move(spec.Plan), move(spec.Folder), move(spec.Project)
+	spec.Config, spec.Inventory = move(spec.Config), move(spec.Inventory)
+	folders := spec.ModulePath
+	spec.ModulePath = nil
+	for _, folder := range folders {
+		spec.ModulePath = append(spec.ModulePath, move(folder))
+	}
+	if spec.Action != nil {
+		action := *spec.Action
+		action.File = move(action.File)
+		spec.Action = &action
+	}
+	return spec
+}
