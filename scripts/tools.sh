@@ -1,6 +1,6 @@
 #!/bin/sh
 # Links the named programs into .tools/bin, fetching what the cache lacks.
-# `google` is Terraform's provider, as an offline mirror in .tools/providers.
+# `google` and `aws` are Terraform's providers, which join an offline mirror in .tools/mirror.
 set -eu
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -14,6 +14,8 @@ conda_package() {
 	golangci-lint) echo golangci-lint=$lint_version ;;
 	tofu) echo opentofu=1.11 ;;
 	google) echo terraform-provider-google=7.33 ;;
+	aws) echo terraform-provider-aws=6.46 ;;
+	consul) echo consul=1.7.3 ;;
 	temporal) echo temporalio-cli=1 ;;
 	docker-compose) echo docker-compose=5 ;;
 	vault) echo vault=1 ;;
@@ -44,6 +46,23 @@ fetch() {
 	esac
 }
 
+# mirror FOLDER adds a package's providers to the only place where the tests' Terraform looks.
+mirror() {
+	for platform in "$1"/*/*/*/*/*; do
+		link=$tools/mirror/${platform#"$1"/}
+		mkdir -p "${link%/*}"
+		ln -sfn "$platform" "$link"
+	done
+	cat >"$tools/terraformrc" <<-END
+		disable_checkpoint = true
+		provider_installation {
+		  filesystem_mirror {
+		    path = "$tools/mirror"
+		  }
+		}
+	END
+}
+
 mkdir -p "$tools/bin" "$cache"
 exec 9>"$cache/lock"
 flock 9
@@ -57,17 +76,8 @@ for tool in "$@"; do
 		fetch "$tool" "$package" "$folder"
 		touch "$folder/complete"
 	fi
-	if [ "$tool" = google ]; then
-		ln -sfn "$folder/plugins" "$tools/providers"
-		cat >"$tools/terraformrc" <<-END
-			disable_checkpoint = true
-			provider_installation {
-			  filesystem_mirror {
-			    path = "$folder/plugins"
-			  }
-			}
-		END
-	else
-		ln -sfn "$folder/bin/$tool" "$tools/bin/$tool"
-	fi
+	case $package in
+	terraform-provider-*) mirror "$folder/plugins" ;;
+	*) ln -sfn "$folder/bin/$tool" "$tools/bin/$tool" ;;
+	esac
 done
