@@ -5,11 +5,21 @@ TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish openssh-server ope
 # The Debian packages that plans/puppet/terraform offers its machines.
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
-.PHONY: build test chaos bench lint demo demo-down test-tools images
+VERSION ?= $(shell scripts/version.sh)
+
+.PHONY: build install dist test chaos bench lint demo demo-down test-tools images
 
 build:
 	@mkdir -p bin
-	flock bin/.lock go build -ldflags='-s -w' -o bin/starter ./cmd/starter
+	flock bin/.lock go build -buildvcs=false -ldflags='-s -w -X main.version=$(VERSION)' -o bin/starter ./cmd/starter
+
+PREFIX ?= /usr/local
+install: build
+	scripts/install.sh bin/starter $(DESTDIR)$(PREFIX)
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+dist: build
+	scripts/dist.sh $(VERSION) $(PLATFORMS)
 
 test chaos bench: export PATH := $(PATH):$(shell echo /usr/lib/postgresql/*/bin | tr ' ' :):/usr/sbin
 test chaos bench: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/terraformrc

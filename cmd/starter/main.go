@@ -54,6 +54,7 @@ Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
 	for _, verb := range verbs() {
 		root.AddCommand(verb(g))
 	}
+	addCompletions(g, root)
 
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {

@@ -25,5 +25,8 @@ func verbs() []func(*globals) *cobra.Command {
 		newScriptCommand,
 		newTaskCommand,
 		newFileCommand,
+		newDoctorCommand,
+		newSchemaCommand,
+		newVersionCommand,
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"starter/internal/ledger"
@@ -124,21 +123,15 @@ func (u *unit) alreadyDone(record ledger.Attempt) (bool, error) {
 	}
 	ctx, cancel := u.step.bounded(record.Deadline)
 	defer cancel()
-	for tries := 1; ; tries++ {
-		exitCode, err := u.site.Host.Exec(ctx, record.RunAs, check, io.Discard)
-		switch {
-		case err == nil:
-			return exitCode == 0, nil
-		case u.step.stop.Err() != nil:
-			return false, errHalted
-		case ctx.Err() != nil:
-			return false, errors.New("its `unless` timed out")
-		case tries == maxMishaps || !remote.Retryable(err, false):
-			return false, fmt.Errorf("its `unless` could not run: %w", err)
-		}
-		if _, err := u.connect(u.step.halt, u.site, Patience{}); err != nil {
-			return false, err
-		}
+	switch exitCode, err := u.site.Host.Exec(ctx, record.RunAs, check, nil); {
+	case err == nil:
+		return exitCode == 0, nil
+	case u.step.stop.Err() != nil:
+		return false, errHalted
+	case ctx.Err() != nil:
+		return false, errors.New("its `unless` timed out")
+	default:
+		return false, fmt.Errorf("its `unless` could not run: %w", err)
 	}
 }
 

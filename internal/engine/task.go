@@ -75,6 +75,7 @@ func (a *Attempt) User() string { return a.Attempt.RunAs }
 func (a *Attempt) Job() remote.Job {
 	job := a.unit.job(a.Attempt)
 	job.AttachOnly, job.Stop, job.Stdout, job.Stderr, job.Notice = a.Resumed, a.Stop(), a.Stdout, a.Stderr, a.Notice
+	job.Fresh = !a.Resumed
 	a.AfterRecording(func() { a.Host.Forget(job) })
 	return job
 }

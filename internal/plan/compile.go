@@ -43,6 +43,8 @@ type compiler struct {
 	stepsRead int
 	modules   module.Path
 	tasks     memo.Once[string, *task.Task]
+	// survey is nil unless the schema is being made.
+	survey survey
 }
 
 // source is one plan file.
@@ -128,9 +130,12 @@ func planName(file string) string {
 
 func (s *source) read() {
 	root, err := yamlfile.Load(s.name)
-	if s.problems.AddError(diag.Pos{File: s.name}, err); err != nil {
-		return
+	if s.problems.AddError(diag.Pos{File: s.name}, err); err == nil {
+		s.readRoot(root)
 	}
+}
+
+func (s *source) readRoot(root *yamlfile.Node) {
 	if s.readable = s.isNative(root); !s.readable {
 		return
 	}

@@ -76,7 +76,9 @@ func refined[T any](c conversion[T], refine func(T) (T, error)) conversion[T] {
 }
 
 func oneOf(choices ...string) conversion[string] {
-	return refined(asName, func(text string) (string, error) {
+	c := asName
+	c.choices = choices
+	return refined(c, func(text string) (string, error) {
 		if !slices.Contains(choices, strings.ToLower(text)) {
 			return "", fmt.Errorf("%q is not one of %s\n  %s", text, strings.Join(choices, ", "), diag.Suggest(text, choices))
 		}

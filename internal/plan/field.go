@@ -44,6 +44,8 @@ type conversion[T any] struct {
 	want    string
 	kinds   []value.Kind
 	convert func(value.Value) (T, error)
+	// choices lists the values, if they are few.
+	choices []string
 	// typed keeps YAML's numbers and booleans, which are otherwise taken as the text that was typed.
 	typed    bool
 	fallback T
@@ -81,6 +83,9 @@ func (c conversion[T]) apply(v value.Value) (T, error) {
 
 // field compiles one key. A constant goes through the same conversion as a computed value, at once.
 func field[T any](keys *keyReader, key string, at site, c conversion[T]) Field[T] {
+	if shape := keys.shape(key); shape != nil {
+		shape.want, shape.kinds, shape.choices = c.want, c.kinds, c.choices
+	}
 	node := keys.take(key, c.required)
 	if node == nil {
 		return Field[T]{fallback: c.fallback}

@@ -33,12 +33,16 @@ func (s *source) keysOf(node *yamlfile.Node, noun string) *keyReader {
 // raw returns what is given for key, which may be null, or nil.
 func (k *keyReader) raw(key string) *yamlfile.Node {
 	k.asked = append(k.asked, key)
+	k.shape(key)
 	return k.node.Get(key)
 }
 
 // take returns the key's value, or nil after reporting one that is null, or missing though required.
 func (k *keyReader) take(key string, required bool) *yamlfile.Node {
 	node := k.raw(key)
+	if shape := k.shape(key); shape != nil {
+		shape.required = required
+	}
 	switch {
 	case node == nil && required && !k.isMisspelt(key):
 		k.problems.Add(k.node.Pos, fmt.Sprintf("%s needs %q", k.noun, key), "add it")

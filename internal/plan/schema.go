@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"starter/internal/outline"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// survey holds, for each map of a plan, the keys that the compiler has asked it for.
+type survey map[*yamlfile.Node]map[string]*keyShape
+
+// keyShape is what a key may hold. Its zero value allows anything.
+type keyShape struct {
+	want     string
+	kinds    []value.Kind
+	choices  []string
+	required bool
+}
+
+// shape returns the survey's record of a key, or nil if no survey is being made.
+func (k *keyReader) shape(key string) *keyShape {
+	if k.survey == nil {
+		return nil
+	}
+	if k.survey[k.node] == nil {
+		k.survey[k.node] = map[string]*keyShape{}
+	}
+	if k.survey[k.node][key] == nil {
+		k.survey[k.node][key] = &keyShape{}
+	}
+	return k.survey[k.node][key]
+}
+
+// Schema returns a JSON Schema of plans, for editors. It is made by compiling a specimen of each
+// kind of step and noting what the compiler asks for, so the two cannot drift apart. It accepts
+// every valid plan, and catches unknown keys, missing ones and values of the wrong shape.
+func Schema() (*jsonschema.Schema, error) {
+	all := append(slices.Clone(kinds), pause)
+	var text strings.Builder
+	text.WriteString("starter: 1\nparameters: {p: {}}\nsteps:\n")
+	for _, k := range all {
+		text.WriteString(k.specimen())
+	}
+	root, err := yamlfile.Parse("specimen", []byte(text.String()))
+	if err != nil {
+		return nil, err
+	}
+	seen := survey{}
+	(&source{compiler: &compiler{survey: seen}, plan: &Plan{}}).readRoot(root)
+
+	steps := &jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{}}
+	definitions := map[string]*jsonschema.Schema{"steps": steps}
+	for i, node := range root.Get("steps").Items() {
+		step := seen.object(node)
+		// What the specimen gives is read only if given, and so is optional, but for the kind's own key.
+		step.Required = append(slices.DeleteFunc(step.Required, func(key string) bool { return node.Get(key) != nil }), all[i].key)
+		step.Title = nounOf(all[i].key)
+		if retry := node.Get("retry"); retry != nil {
+			definitions["retry"] = seen.object(retry)
+			step.Properties["retry"] = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{{Ref: "#/definitions/retry"}, keyShape{kinds: numberKinds}.schema()}}
+		}
+		if all[i].key == outline.KindGroup {
+			step.Properties["steps"] = &jsonschema.Schema{Ref: "#/definitions/steps"}
+		}
+		steps.Items.AnyOf = append(steps.Items.AnyOf, step)
+	}
+	parameter := seen.object(root.Get("parameters").Get("p"))
+	parameter.Types = append(parameter.Types, "null")
+
+	plan := seen.object(root)
+	plan.Schema, plan.Title, plan.Definitions = "http://json-schema.org/draft-07/schema#", "A starter plan", definitions
+	plan.Required = append(plan.Required, "starter")
+	plan.PatternProperties = map[string]*jsonschema.Schema{"^x-": {}}
+	plan.Properties["steps"] = &jsonschema.Schema{Ref: "#/definitions/steps"}
+	plan.Properties["parameters"] = &jsonschema.Schema{Types: []string{"object", "null"}, AdditionalProperties: parameter}
+	return plan, nil
+}
+
+// specimen is a step that gives every key which the compiler reads only where it is given.
+func (k *kind) specimen() string {
+	values := map[string]string{"retry": "{}"}
+	if k.key == pause.key && k != pause {
+		values[k.key] = "ssh"
+	}
+	text := "- for_each:\n"
+	for _, key := range append([]string{k.key}, k.common...) {
+		text += fmt.Sprintf("  %s: %s\n", key, values[key])
+	}
+	return text
+}
+
+func (s survey) object(node *yamlfile.Node) *jsonschema.Schema {
+	object := &jsonschema.Schema{
+		Types: []string{"object"}, Properties: map[string]*jsonschema.Schema{},
+		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}},
+	}
+	for key, shape := range s[node] {
+		if object.Properties[key] = shape.schema(); shape.required {
+			object.Required = append(object.Required, key)
+		}
+	}
+	slices.Sort(object.Required)
+	return object
+}
+
+var jsonTypes = map[value.Kind]string{value.KindInt: "number", value.KindFloat: "number", value.KindBool: "boolean", value.KindList: "array", value.KindMap: "object"}
+
+func (s keyShape) schema() *jsonschema.Schema {
+	schema := &jsonschema.Schema{Description: s.want}
+	for _, choice := range s.choices {
+		schema.Examples = append(schema.Examples, choice) // not an enum, since letter case is free
+	}
+	if s.kinds == nil {
+		return schema
+	}
+	// Text fits everywhere, since it may be an expression.
+	schema.Types = []string{"string"}
+	for _, kind := range s.kinds {
+		if name := jsonTypes[kind]; name != "" && !slices.Contains(schema.Types, name) {
+			schema.Types = append(schema.Types, name)
+		}
+	}
+	return schema
+}
