@@ -47,7 +47,7 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 			steps[i].targets = append(steps[i].targets, call.Targets[i])
 		}
 	}
-	if replaced != nil && p.earlier.decision(replaced, ledger.Keep, ledger.Redo) < e.began {
+	if replaced != nil && p.earlier.decision(replaced, ledger.Keep, ledger.Redo) < e.asked {
 		// Until the operator agrees, the ledger goes on knowing the old call by its own signature.
 		record := records[byKey[replaced.Step]]
 		record.Signature, record.Origin = replaced.record.Signature, replaced.record.Origin

@@ -56,6 +56,7 @@ type Execution struct {
 	Config
 	header    ledger.Header
 	began     ledger.Seq
+	asked     ledger.Seq // before began only in a takeover
 	decisions []ledger.Sequenced[ledger.Decision]
 	planned   map[outline.Path]outline.Step
 
@@ -86,6 +87,7 @@ func New(config Config) (*Execution, error) {
 	e.Key = e.Key.Ignoring(e.Tree.Root)
 	sealedSecrets := ledger.Look(e.Writer, func(run *ledger.Run) [][]byte {
 		e.header, e.began, e.decisions, e.locks = run.Header, run.Seq, run.Decisions, reserveLocks(run)
+		e.asked = run.Asked
 		e.planned = maps.Collect(outline.All(run.Begin.Outline))
 		return run.Secrets
 	})

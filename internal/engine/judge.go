@@ -59,7 +59,7 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 	switch {
 	case result.Input == u.input:
 		return stand, ""
-	case s.decided(ledger.Keep, u.Target) == s.Execution.began:
+	case s.decided(ledger.Keep, u.Target) == s.Execution.asked:
 		return adopt, ""
 	case u.task.Repeatable || result.Status == outline.Skipped:
 		return attempt, "its input has changed"

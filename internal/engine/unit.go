@@ -84,7 +84,8 @@ func (u *unit) pursue(scope expr.Scope, prepare Prepare) error {
 	u.input = e.Key.Fingerprint(append([]string{s.Kind, u.site.RunAs}, u.task.Input...)...)
 	u.sweep()
 
-	for again := true; again && err == nil; {
+	again, err := u.inherit()
+	for again && err == nil {
 		work := u.work()
 		switch course, reason := u.judge(work); {
 		case course == stand:
@@ -110,6 +111,20 @@ func (u *unit) pursue(scope expr.Scope, prepare Prepare) error {
 		}
 	}
 	return err
+}
+
+// inherit takes up a failure that a lost worker recorded, and reports whether the unit is to be
+// judged. Nobody asked for a takeover, so it tries again only where the step's `retry` would have.
+func (u *unit) inherit() (again bool, err error) {
+	work := u.work()
+	if work.Failures == 0 {
+		return true, nil
+	}
+	u.tries = work.Failures
+	if work.Result == nil || work.Result.Status != outline.Failed || work.Result.Input != u.input || u.step.decided(ledger.Redo, u.Target) > work.Began {
+		return true, nil
+	}
+	return u.awaitRetry(work.Result)
 }
 
 // exemption says why the unit is left out, if it is.

@@ -63,6 +63,8 @@ type Begin struct {
 	WorkflowRun string         `json:"workflow_run"`
 	// Job is the store's folder for the job that the execution serves, if the daemon or a worker hosts it.
 	Job string `json:"job,omitempty"`
+	// Takeover is set if nobody asked for the execution: it goes on with one whose worker was lost.
+	Takeover bool `json:"takeover,omitempty"`
 }
 
 // Question is an attempt that has asked for approval. A yes holds for that attempt alone.

@@ -30,6 +30,8 @@ type Run struct {
 	Secrets      [][]byte
 	Footholds    [][]byte
 	Seq          Seq
+	// Asked is the place of the latest Begin that is no takeover.
+	Asked Seq
 
 	programs map[outline.Path]program
 }
@@ -70,6 +72,8 @@ type Work struct {
 	Mark *Mark
 	// Approved is set when the operator has said yes to the question that Attempt asked.
 	Approved bool
+	// Failures counts the attempts that have failed since Run.Asked.
+	Failures int
 }
 
 // Open reports whether an attempt was dispatched, or about to be, and has no result.
@@ -146,8 +150,13 @@ func (r *Run) begin(at time.Time, begin Begin) {
 	for _, decision := range begin.Decisions {
 		r.Decisions = append(r.Decisions, Sequenced[Decision]{r.Seq, decision})
 	}
+	if !begin.Takeover {
+		r.Asked = r.Seq
+	}
 	for _, work := range r.Work {
-		work.Mark = nil
+		if work.Mark = nil; !begin.Takeover {
+			work.Failures = 0
+		}
 	}
 	for _, question := range begin.Approve {
 		if work := r.work(question.Unit); work.Attempt.Number == question.Attempt {
@@ -197,11 +206,15 @@ func (r *Run) result(at time.Time, result *Result) {
 	if work.Result == nil || result.Status == outline.Skipped {
 		work.EndedAt = at // otherwise it is the same result, kept for a new input
 	}
+	if result.Status == outline.Failed {
+		work.Failures++
+	}
 	work.Result, work.Ended, work.Mark = result, r.Seq, nil
 }
 
 func (r *Run) attempt(at time.Time, attempt Attempt) {
-	*r.work(attempt.Unit) = Work{Attempt: attempt, Began: r.Seq, BeganAt: at}
+	work := r.work(attempt.Unit)
+	*work = Work{Attempt: attempt, Began: r.Seq, BeganAt: at, Failures: work.Failures}
 	r.Machines[attempt.Machine] = true
 	if attempt.State != "" {
 		r.StateChanges[attempt.State] = append(r.StateChanges[attempt.State], Sequenced[outline.Path]{r.Seq, attempt.Step})

@@ -24,6 +24,8 @@ type Writer struct {
 	blobs  int
 	err    error
 	closed bool
+	// rehearsed holds the records that have no segment to go to.
+	rehearsed []Record
 
 	syncing sync.Mutex // held while syncing; guards synced
 	synced  Seq
@@ -57,6 +59,9 @@ func (r *Reader) Begin(begin Begin) (*Writer, error) {
 // Rehearse is Begin for a dry run: records change run, and none is stored.
 func (l Ledger) Rehearse(run *Run, begin Begin) *Writer { return l.begin(run, begin, nil) }
 
+// Rehearsed returns the records of a dry run, which another process can apply to its own copy of the run.
+func (w *Writer) Rehearsed() []Record { return Look(w, func(*Run) []Record { return w.rehearsed }) }
+
 func (l Ledger) begin(run *Run, begin Begin, segment store.Appender) *Writer {
 	begin.Format = Format
 	w := &Writer{ledger: l, segment: segment, execution: begin.Execution, run: run, broken: make(chan struct{})}
@@ -74,6 +79,9 @@ func (w *Writer) Add(record Record) {
 		return
 	}
 	w.run.Apply(record)
+	if w.segment == nil {
+		w.rehearsed = append(w.rehearsed, record)
+	}
 	if err == nil && w.err == nil && w.segment != nil {
 		_, err = w.segment.Write(append(line, '\n'))
 	}

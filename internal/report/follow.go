@@ -29,7 +29,7 @@ type Follower struct {
 	err       error
 }
 
-// Follow shows one execution of a run on stderr, from its first record, until Stop.
+// Follow shows one execution of a run, and any that take it over, on stderr until Stop.
 // The execution need not have begun.
 func (s Source) Follow(id string, execution int, stderr *os.File) (*Follower, error) {
 	reader, err := s.Ledger.Follow(id)
@@ -65,7 +65,7 @@ func (f *Follower) show(more bool) {
 	if f.finished {
 		return
 	}
-	present := func() bool { return f.reader.Run.Begin.Execution == f.execution }
+	present := func() bool { return f.reader.Run.Begin.Execution >= f.execution }
 	if f.err == nil {
 		f.err = f.reader.Read(func(record ledger.Record) {
 			if present() {
