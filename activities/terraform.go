@@ -150,7 +150,11 @@ func (t terraformStep) rehearse() (string, error) {
 }
 
 func count(changes terraform.Changes) string {
-	return fmt.Sprintf("%d to add, %d to change, %d to destroy", changes.Add, changes.Change, changes.Destroy)
+	text := fmt.Sprintf("%d to add, %d to change, %d to destroy", changes.Add, changes.Change, changes.Destroy)
+	if changes.Import > 0 {
+		return fmt.Sprintf("%d to import, %s", changes.Import, text)
+	}
+	return text
 }
 
 // describe says what a plan would do, and names everything that would go.

@@ -19,11 +19,12 @@ import (
 // The patterns leave out Terraform's state and backups, which a run in the checkout puts among the sources.
 //
 //go:embed common */README.md */*.yaml */steps */files */scripts puppet/code masterless/data masterless/manifests masterless/modules
-//go:embed */terraform/*.tf pe/terraform/terraform.tfvars pe/terraform/tests lab/terraform/bin lab/terraform/guest
+//go:embed */terraform/*.tf */terraform/terraform.tfvars pe/terraform/tests lab/terraform/bin lab/terraform/guest
 var shipped embed.FS
 
 // shared lists, for each plan, the folders beside it that it refers to.
 var shared = map[string][]string{
+	"hybrid":     nil,
 	"lab":        nil,
 	"masterless": nil,
 	"pe":         {"common"},

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Links the named programs into .tools/bin, fetching what the cache lacks.
-# `google` and `aws` are Terraform's providers, which join an offline mirror in .tools/mirror.
+# `google`, `aws` and `openstack` are Terraform's providers, which join an offline mirror in .tools/mirror.
 set -eu
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -15,6 +15,7 @@ conda_package() {
 	tofu) echo opentofu=1.11 ;;
 	google) echo terraform-provider-google=7.33 ;;
 	aws) echo terraform-provider-aws=6.46 ;;
+	openstack) echo terraform-provider-openstack=1.31 ;;
 	consul) echo consul=1.7.3 ;;
 	temporal) echo temporalio-cli=1 ;;
 	docker-compose) echo docker-compose=5 ;;
@@ -49,7 +50,8 @@ fetch() {
 # mirror FOLDER adds a package's providers to the only place where the tests' Terraform looks.
 mirror() {
 	for platform in "$1"/*/*/*/*/*; do
-		link=$tools/mirror/${platform#"$1"/}
+		# conda-forge files every provider under hashicorp, which is not where OpenStack's is published.
+		link=$tools/mirror/$(echo "${platform#"$1"/}" | sed 's|hashicorp/openstack|terraform-provider-openstack/openstack|')
 		mkdir -p "${link%/*}"
 		ln -sfn "$platform" "$link"
 	done

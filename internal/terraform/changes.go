@@ -11,6 +11,7 @@ type Changes struct {
 	Add     int `json:"add"`
 	Change  int `json:"change"`
 	Destroy int `json:"destroy"`
+	Import  int `json:"import,omitempty"`
 	// Deletes names every object that would go.
 	Deletes []Resource `json:"deletes,omitempty"`
 	// Pending is also true for a plan that only moves, imports or forgets objects, or changes outputs.

@@ -40,6 +40,7 @@ type event struct {
 		Add    int `json:"add"`
 		Change int `json:"change"`
 		Remove int `json:"remove"`
+		Import int `json:"import"`
 	} `json:"changes"`
 }
 
@@ -64,7 +65,7 @@ func (e *events) Write(line []byte) (int, error) {
 		}
 	case "change_summary":
 		e.changes.Add, e.changes.Change, e.changes.Destroy = next.Changes.Add, next.Changes.Change, next.Changes.Remove
-		e.summarised = true
+		e.changes.Import, e.summarised = next.Changes.Import, true
 	}
 	if message := strings.TrimSpace(next.Message); message != "" {
 		e.say(message)
