@@ -33,8 +33,15 @@ test: build test-tools images
 chaos: build test-tools
 	STARTER_CHAOS_FAULTS=500 go test -vet=off -count=1 -timeout=3h -run '^TestChaos$$' -v ./e2e
 
+# The figures of docs/performance.md. JOBS narrows them: make bench JOBS='steps-20|pe'
+JOBS ?= .
 bench: build test-tools
-	go test -vet=off -run '^$$' -bench CriticalPath -benchtime 1x -timeout=30m ./e2e/pe
+	@scripts/packages.sh ansible ansible-mitogen pssh rsync
+	go build -o bin/floor ./bench/floor
+	STARTER_BENCH=1 go test -vet=off -ldflags='-s -w' -count=1 -timeout=1h -v -run 'TestJobs/^($(JOBS))' ./bench $(BENCH_FLAGS)
+	@if echo pe | grep -qE '^($(JOBS))'; then \
+		go test -vet=off -ldflags='-s -w' -run '^$$' -bench CriticalPath -benchtime 1x -timeout=30m ./e2e/pe; \
+	fi
 
 lint:
 	@scripts/tools.sh golangci-lint shellcheck

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,8 @@ type Options struct {
 	BusyBox    bool     // /bin and /usr/bin hold only BusyBox and sudo
 	NoExec     bool     // /tmp, /var/tmp and the homes are mounted noexec
 	Private    []string // further existing folders whose changes stay within the host
+	// RoundTrip is added to each exchange through a host's Port, and to connecting. It limits no throughput.
+	RoundTrip time.Duration
 }
 
 // A Fleet is a set of hosts named host1, host2 and so on, with the files that a client needs.

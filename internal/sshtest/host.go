@@ -1,6 +1,7 @@
 package sshtest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -35,7 +37,7 @@ type Host struct {
 }
 
 func (h *Host) create(clientKey ssh.PublicKey) (err error) {
-	if h.relay, err = newRelay(); err != nil {
+	if h.relay, err = newRelay(h.options.RoundTrip); err != nil {
 		return err
 	}
 	h.Address, h.Port, h.DirectPort = h.relay.address, relayPort, sshdPort
@@ -175,5 +177,22 @@ func (h *Host) Connections() int { return int(h.relay.accepted.Load()) }
 
 // Received counts the bytes that clients have sent to Port.
 func (h *Host) Received() int64 { return h.relay.received.Load() }
+
+// CPU is the processor time that the host's processes have used since it booted, in steps of 10 ms.
+func (h *Host) CPU() time.Duration {
+	const tick = 10 * time.Millisecond
+	var total time.Duration
+	files, _ := filepath.Glob(h.Path("/proc/[0-9]*/stat"))
+	for _, file := range files {
+		stat, _ := os.ReadFile(file) // the process may have ended
+		if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > 14 {
+			for _, field := range fields[11:15] { // its own and its reaped children's, as user and system
+				ticks, _ := strconv.Atoi(field)
+				total += time.Duration(ticks) * tick
+			}
+		}
+	}
+	return total
+}
 
 func patience() <-chan time.Time { return time.After(time.Minute) }

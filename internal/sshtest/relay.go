@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 const (
@@ -19,8 +20,9 @@ const (
 // A relay stands between clients and sshd, and breaks their connections on request.
 // Its listener also reserves the host's address against other tests.
 type relay struct {
-	address  string
-	listener net.Listener
+	address   string
+	listener  net.Listener
+	roundTrip time.Duration
 
 	accepted, received atomic.Int64
 	allowance          atomic.Int64 // if positive, the bytes that clients may send before a cut
@@ -34,7 +36,7 @@ type link struct {
 	silent         atomic.Bool
 }
 
-func newRelay() (*relay, error) {
+func newRelay(roundTrip time.Duration) (*relay, error) {
 	for attempt := 0; ; attempt++ {
 		address := fmt.Sprintf("127.%d.%d.%d", 64+rand.IntN(64), rand.IntN(256), 1+rand.IntN(254))
 		listener, err := net.Listen("tcp", net.JoinHostPort(address, strconv.Itoa(relayPort)))
@@ -44,7 +46,7 @@ func newRelay() (*relay, error) {
 		if err != nil {
 			return nil, err
 		}
-		r := &relay{address: address, listener: listener, links: map[*link]struct{}{}}
+		r := &relay{address: address, listener: listener, roundTrip: roundTrip, links: map[*link]struct{}{}}
 		go r.serve()
 		return r, nil
 	}
@@ -61,6 +63,9 @@ func (r *relay) serve() {
 		if err != nil {
 			_ = client.Close()
 			continue
+		}
+		if r.roundTrip > 0 {
+			client, server = delay(client, r.roundTrip), delay(server, r.roundTrip)
 		}
 		l := &link{client: client, server: server}
 		r.mu.Lock()
