@@ -1,0 +1,115 @@
+package release
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"starter/internal/clitest"
+)
+
+// reader is someone who follows a page of the manual, with an installed starter on PATH.
+type reader struct {
+	t       *testing.T
+	dir     string
+	env     []string
+	account *syscall.Credential // nil for root
+
+}
+
+func newReader(t *testing.T, prefix, home string, account *syscall.Credential) *reader {
+	t.Helper()
+	r := &reader{t: t, dir: filepath.Join(home, "project"), account: account}
+	r.env = append(os.Environ(), "HOME="+home, "PATH="+filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"), "STARTER_HOME=", "XDG_STATE_HOME=", "XDG_CACHE_HOME=", "SSH_AUTH_SOCK=")
+	must(t, os.MkdirAll(r.dir, 0o755))
+	t.Cleanup(func() { _, _ = r.shell("starter server stop") })
+	return r
+}
+
+func (r *reader) shell(line string) (string, error) {
+	command := exec.Command("sh", "-c", line)
+	command.Dir, command.Env, command.SysProcAttr = r.dir, r.env, &syscall.SysProcAttr{Credential: r.account}
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+var (
+	fenced    = regexp.MustCompile("(?s)```(yaml|console)\n(.*?)```")
+	namedFile = regexp.MustCompile(`^# (\S+\.yaml)\n`)
+)
+
+// follow writes each YAML block that names its file, and types each command of a console block.
+// The lines shown below a command must be printed, in that order. It must fail just if they say so.
+func (r *reader) follow(page string) (commands int) {
+	r.t.Helper()
+	text, err := os.ReadFile(filepath.Join(clitest.Root(), page))
+	must(r.t, err)
+	for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
+		if name := namedFile.FindStringSubmatch(block[2]); name != nil {
+			must(r.t, os.WriteFile(filepath.Join(r.dir, name[1]), []byte(block[2]), 0o644))
+			continue
+		}
+		for _, exchange := range strings.Split("\n"+block[2], "\n$ ")[1:] {
+			line, shown, _ := strings.Cut(strings.TrimSuffix(exchange, "\n"), "\n")
+			output, err := r.shell(line)
+			if fails := strings.Contains(shown, " failed on "); fails != (err != nil) || !abridges(shown, output) {
+				r.t.Fatalf("%s: `%s` (%v) printed:\n%s\nThe page shows:\n%s", page, line, err, output, shown)
+			}
+			commands++
+		}
+	}
+	return commands
+}
+
+func abridges(shown, output string) bool {
+	pattern := ""
+	for line := range strings.Lines(shown) {
+		pattern += "(?m:^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSuffix(line, "\n")), "…", ".*") + "$)(?s:.*)"
+	}
+	return regexp.MustCompile(pattern).MatchString(output)
+}
+
+var link = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+
+func TestLinksInTheManualLeadSomewhere(t *testing.T) {
+	t.Parallel()
+	var pages []string
+	for _, pattern := range []string{"README.md", "docs/*.md", "plans/*/README.md"} {
+		found, _ := filepath.Glob(filepath.Join(clitest.Root(), pattern))
+		pages = append(pages, found...)
+	}
+	checked := 0
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		must(t, err)
+		prose := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`").ReplaceAllString(string(text), "")
+		for _, found := range link.FindAllStringSubmatch(prose, -1) {
+			target := page
+			if found[1] != "" {
+				target = filepath.Join(filepath.Dir(page), found[1])
+			}
+			if _, err := os.Stat(target); err != nil || found[2] != "" && !hasHeading(target, found[2]) {
+				t.Errorf("%s: the link %s leads nowhere", page, found[0])
+			}
+			checked++
+		}
+	}
+	if checked < 50 {
+		t.Fatalf("found only %d links", checked)
+	}
+}
+
+func hasHeading(page, anchor string) bool {
+	text, _ := os.ReadFile(page)
+	for line := range strings.Lines(string(text)) {
+		words := strings.Fields(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(line), ""))
+		if strings.HasPrefix(line, "#") && strings.Join(words, "-") == anchor {
+			return true
+		}
+	}
+	return false
+}

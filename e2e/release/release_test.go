@@ -1,0 +1,103 @@
+// Package release tests starter as it is installed, by following the manual.
+package release
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+
+	"starter/internal/clitest"
+	"starter/internal/sshtest"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	output, err := exec.Command(program, args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s %q: %v\n%s", program, args, err, output)
+	}
+	return string(output)
+}
+
+// publicDir is a temporary folder that other users can enter.
+func publicDir(t *testing.T) string {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "release")
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	must(t, os.Chmod(dir, 0o755))
+	return dir
+}
+
+func TestDebianPackage(t *testing.T) {
+	t.Parallel()
+	root, built := publicDir(t), t.TempDir()
+	run(t, filepath.Join(clitest.Root(), "scripts", "deb.sh"), clitest.NewUser(t).Binary, "1.2.3", runtime.GOARCH, built)
+	run(t, "dpkg", "--root", root, "--log", filepath.Join(built, "log"), "--install", filepath.Join(built, "starter_1.2.3_"+runtime.GOARCH+".deb"))
+	listed := run(t, "dpkg-query", "--root", root, "--listfiles", "starter")
+	for _, file := range []string{"bash-completion/completions/starter", "zsh/vendor-completions/_starter", "starter/plan.schema.json", "doc/starter/copyright", "doc/starter/docs/tutorial.md"} {
+		if !strings.Contains(listed, "/usr/share/"+file+"\n") {
+			t.Errorf("the package lacks %s", file)
+		}
+	}
+	t.Run("README as root", func(t *testing.T) {
+		t.Parallel()
+		followReadme(t, filepath.Join(root, "usr"))
+	})
+	t.Run("tutorial as another user", func(t *testing.T) {
+		t.Parallel()
+		followTutorial(t, filepath.Join(root, "usr"))
+	})
+}
+
+func TestFreshClone(t *testing.T) {
+	t.Parallel()
+	clone, prefix := filepath.Join(t.TempDir(), "clone"), t.TempDir()
+	run(t, "git", "clone", "--quiet", "file://"+clitest.Root(), clone)
+	run(t, "make", "-C", clone, "install", "PREFIX="+prefix)
+	version := strings.TrimSpace(run(t, filepath.Join(clone, "scripts", "version.sh")))
+	must(t, os.RemoveAll(clone))
+	if printed := run(t, filepath.Join(prefix, "bin", "starter"), "version"); !strings.HasPrefix(printed, "starter "+version+" ") {
+		t.Errorf("version %s calls itself %s", version, printed)
+	}
+	followReadme(t, prefix)
+}
+
+func followReadme(t *testing.T, prefix string) {
+	t.Helper()
+	r := newReader(t, prefix, t.TempDir(), nil)
+	t.Cleanup(func() {
+		if t.Failed() {
+			_, _ = r.shell("terraform -chdir=lab/terraform destroy -auto-approve")
+		}
+	})
+	if commands := r.follow("README.md"); commands < 4 {
+		t.Fatalf("the README has only %d commands", commands)
+	}
+}
+
+func followTutorial(t *testing.T, prefix string) {
+	t.Helper()
+	const nobody = 65534
+	fleet, home := sshtest.Start(t, 1, sshtest.Options{}), publicDir(t)
+	r := newReader(t, prefix, home, &syscall.Credential{Uid: nobody, Gid: nobody})
+	run(t, "cp", "-r", filepath.Join(fleet.Home, ".ssh"), home)
+	config := fmt.Sprintf("Host myhost.example.com\n  HostName %s\n  Port %d\n  User %s\n", fleet.Hosts[0].Address, fleet.Hosts[0].Port, sshtest.User)
+	must(t, os.WriteFile(filepath.Join(home, ".ssh", "config"), []byte(config), 0o600))
+	run(t, "chown", "-R", fmt.Sprintf("%d:%[1]d", nobody), home)
+	if commands := r.follow("docs/tutorial.md") + r.follow("docs/install.md"); commands < 10 {
+		t.Fatalf("the tutorial has only %d commands", commands)
+	}
+}

@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"starter/internal/clitest"
+)
+
+// offers returns what a shell is offered after these words, the last of which is being typed.
+func (w *world) offers(words ...string) string {
+	w.t.Helper()
+	var names []string
+	for line := range strings.Lines(w.Run(append([]string{"__complete"}, words...)...).Exits(0).Stdout) {
+		if name, _, _ := strings.Cut(strings.TrimSpace(line), "\t"); !strings.HasPrefix(name, ":") {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " ")
+}
+
+func TestCompletion(t *testing.T) {
+	w := newWorld(t, 2)
+	w.Write("day2/plan.yaml", "starter: 1\nsteps: [{message: hi}]")
+	w.Write("notes.txt", "")
+	w.plan(`
+parameters:
+  size: {default: small}
+  site: {default: here}
+steps:
+  - {name: outer, steps: [{name: inner, command: "false", targets: hosts}]}
+`)
+	succeeded := w.Run("run", "day2", "--format", "json").Exits(0).Document().ID
+	failed := w.Run("run", ".", "--format", "json").Exits(1).Document().ID
+	for typed, want := range map[string]string{
+		"run ":                      "day2 plan.yaml",
+		"validate d":                "day2",
+		"run plan.yaml si":          "size= site=",
+		"run plan.yaml size=big ":   "site=",
+		"run plan.yaml -t host":     "hosts host1 host2",
+		"status ":                   failed + " " + succeeded,
+		"resume ":                   failed,
+		"resume --redo ":            "outer outer/inner",
+		"resume --skip outer@":      "outer@host1 outer@host2",
+		"logs --target ":            "host1 host2",
+		"logs " + failed + " --ste": "--step",
+		"runs --format j":           "json",
+		"task run packa":            "package",
+		"init pu":                   "puppet",
+	} {
+		equal(t, "the offer after "+typed, w.offers(strings.Split(typed, " ")...), want)
+	}
+}
+
+func TestDoctor(t *testing.T) {
+	w := newWorld(t, 1)
+	statuses := func(outcome clitest.Outcome) (all []string) {
+		var findings []struct{ Check, Status string }
+		must(t, json.Unmarshal([]byte(outcome.Stdout), &findings))
+		for _, finding := range findings {
+			all = append(all, finding.Check+": "+finding.Status)
+		}
+		return all
+	}
+	check := func(exit int, want ...string) {
+		t.Helper()
+		if outcome := w.Run("doctor", "--format", "json").Exits(exit); !slices.Equal(statuses(outcome), want) {
+			t.Fatalf("want %q: %v", want, outcome)
+		}
+	}
+	w.plan("steps: [{message: hi}]")
+	w.Run("run", ".").Exits(0)
+	check(0, "terraform: ok", "ssh keys: ok", "state folder: ok", "server: ok")
+
+	w.Home, w.Env = t.TempDir(), []string{"PATH=" + t.TempDir()}
+	check(0, "terraform: warning", "ssh keys: warning", "state folder: ok", "server: ok")
+
+	must(t, os.Remove(filepath.Join(w.State, "key")))
+	check(1, "terraform: warning", "ssh keys: warning", "state folder: failed", "server: ok")
+}
