@@ -7,7 +7,7 @@ PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
 VERSION ?= $(shell scripts/version.sh)
 
-.PHONY: build install dist test chaos bench lint demo demo-down test-tools images
+.PHONY: build install dist test soak chaos bench lint demo demo-down test-tools images
 
 build:
 	@mkdir -p bin
@@ -27,8 +27,13 @@ test chaos bench: export STARTER_TEST_BINARY := $(CURDIR)/bin/starter
 
 # The tests make namespaces and users, so they need root. TESTS narrows them: make test TESTS=./internal/plan
 TESTS ?= ./...
+TIMEOUT := 30m
 test: build test-tools images
-	go test -vet=off -ldflags='-s -w' -timeout=30m $(TESTS)
+	go test -vet=off -ldflags='-s -w' -timeout=$(TIMEOUT) $(TESTS)
+
+soak: export STARTER_SOAK := 1
+soak: TIMEOUT := 3h
+soak: test
 
 chaos: build test-tools
 	STARTER_CHAOS_FAULTS=500 go test -vet=off -count=1 -timeout=3h -run '^TestChaos$$' -v ./e2e
