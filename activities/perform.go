@@ -25,6 +25,10 @@ func Perform(s *engine.Step) (engine.Outcome, error) {
 		return template(s, action)
 	case *plan.Content:
 		return content(s, action)
+	case *plan.Files:
+		return files(s, action)
+	case *plan.Fetch:
+		return fetchFile(s, action)
 	case *plan.Copy:
 		return copyBetween(s, action)
 	case *plan.Download:
@@ -47,6 +51,8 @@ func Perform(s *engine.Step) (engine.Outcome, error) {
 		return message(s, action)
 	case *plan.Approve:
 		return approve(s, action)
+	case *plan.Certificate:
+		return issueCertificate(s, action)
 	case *plan.Secret:
 		return generateSecret(s, action)
 	}

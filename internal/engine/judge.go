@@ -43,11 +43,11 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 		return attempt, "--redo asks for it"
 	}
 	switch {
-	case result.Status == outline.Unknown && (u.task.Repeatable || s.Unless.IsSet()):
+	case result.Status == outline.Unknown && (u.task.Repeatable || s.redoOnResume || s.Unless.IsSet()):
 		return attempt, "its outcome is unknown, and it is safe to try again"
 	case result.Status == outline.Unknown:
 		return stand, ""
-	case result.Status == outline.Failed && (s.tolerated && work.Ended < s.Execution.began || work.Ended < s.passedAt):
+	case result.Status == outline.Failed && !s.redoOnResume && (s.tolerated && work.Ended < s.Execution.began || work.Ended < s.passedAt):
 		return stand, ""
 	case !result.Status.Done():
 		return attempt, "its last attempt did not succeed"
@@ -70,6 +70,9 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 // staleness says what, if anything, has overtaken finished work that began at since.
 func (u *unit) staleness(since ledger.Seq) string {
 	s := u.step
+	if s.redoOnResume && since < s.Execution.began {
+		return "the plan says redo_on_resume"
+	}
 	if since < max(s.staleBefore, u.task.StaleBefore) {
 		return "a step that it follows has run again"
 	}

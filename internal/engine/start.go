@@ -79,6 +79,7 @@ func (s *Step) perform() (Outcome, error) {
 // takeSetting adds the step's own constant keys to what it has inherited.
 func (s *Step) takeSetting() {
 	s.sensitive = s.sensitive || s.Sensitive
+	s.redoOnResume = s.redoOnResume || s.RedoOnResume
 	s.tolerated = s.tolerated || s.parent.program == nil && s.before.WasDone && (s.CatchErrors || s.MaxFailures.IsSet())
 	if s.isPart {
 		return

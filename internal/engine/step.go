@@ -81,6 +81,8 @@ type setting struct {
 	passedAt  ledger.Seq
 	tolerance *tolerance
 	held      map[string]string // lock to holder
+	// redoOnResume is set if the work of earlier executions does not count.
+	redoOnResume bool
 	// Finished work is redone if it began before staleBefore, or before the work of a leader.
 	staleBefore ledger.Seq
 	leaders     []*Step

@@ -74,6 +74,7 @@ func TestValues(t *testing.T) {
 		`base64.encode('ab')`: `YWI=`, `base64.decode('YWI=\n')`: `ab`, `sha256('abc').substring(0, 8)`: `ba7816bf`,
 		`url.encode('a b/&+')`: `a%20b%2F%26%2B`, `shell.quote("it's")`: `'it'\''s'`,
 		`merge({'a': {'x': 1, 'y': 1}}, {'a': {'y': 2}})`: `{"a":{"x":1,"y":2}}`,
+		`merge([{'a': {'x': 1}}, {}, {'a': {'y': 2}}])`:   `{"a":{"x":1,"y":2}}`,
 		`steps.a.ok || steps.a.stdout == ''`:              `true`,
 		// Work that is honest, over 10,000 hosts.
 		`size(groups.fleet.filter(t, !(t in groups.half)))`:                                              `5000`,

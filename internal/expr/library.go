@@ -15,6 +15,7 @@ import (
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/common/types/traits"
 	"github.com/google/cel-go/ext"
+	"github.com/google/uuid"
 	"go.yaml.in/yaml/v3"
 
 	"starter/internal/puppet/version"
@@ -35,13 +36,16 @@ var library = sync.OnceValues(func() (*cel.Env, error) {
 		function("yaml.encode", cel.StringType, encodeYAML, cel.DynType),
 		function("yaml.decode", cel.DynType, decodeYAML, cel.StringType),
 		function("base64.decode", cel.StringType, decodeBase64, cel.StringType),
-		function("merge", cel.DynType, merge, cel.DynType, cel.DynType),
+		cel.Function("merge",
+			overload("merge_of_values", "merge", cel.DynType, merge, cel.DynType, cel.DynType),
+			overload("merge_of_list", "merge", cel.DynType, func(args []value.Value) (value.Value, error) { return merge(args[0].List()) }, cel.ListType(cel.DynType))),
 		function("versioncmp", cel.IntType, func(args []value.Value) (value.Value, error) {
 			return value.Int(version.Compare(args[0].Str(), args[1].Str())), nil
 		}, cel.StringType, cel.StringType),
 		cel.Function("indexOf", cel.MemberOverload("list_index_of", []*cel.Type{cel.ListType(cel.DynType), cel.DynType}, cel.IntType, cel.BinaryBinding(indexOf))),
 		textFunction("base64.encode", func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) }),
 		textFunction("sha256", func(s string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(s))) }),
+		textFunction("uuid", func(s string) string { return uuid.NewSHA1(uuid.NameSpaceURL, []byte(s)).String() }),
 		// %20 means a space in every part of a URL; + does only in a query.
 		textFunction("url.encode", func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") }),
 		textFunction("shell.quote", shell.Quote),
@@ -49,7 +53,11 @@ var library = sync.OnceValues(func() (*cel.Env, error) {
 })
 
 func function(name string, result *cel.Type, body func([]value.Value) (value.Value, error), params ...*cel.Type) cel.EnvOption {
-	return cel.Function(name, cel.Overload(name+"_of_values", params, result, cel.FunctionBinding(func(operands ...ref.Val) ref.Val {
+	return cel.Function(name, overload(name+"_of_values", name, result, body, params...))
+}
+
+func overload(id, name string, result *cel.Type, body func([]value.Value) (value.Value, error), params ...*cel.Type) cel.FunctionOpt {
+	return cel.Overload(id, params, result, cel.FunctionBinding(func(operands ...ref.Val) ref.Val {
 		args, err := listFromCEL(types.NewRefValList(adapter{}, operands))
 		if err != nil {
 			return types.WrapErr(err)
@@ -59,7 +67,7 @@ func function(name string, result *cel.Type, body func([]value.Value) (value.Val
 			return types.WrapErr(fmt.Errorf("%s: %w", name, err))
 		}
 		return toCEL(out)
-	})))
+	}))
 }
 
 func textFunction(name string, body func(string) string) cel.EnvOption {
@@ -111,11 +119,13 @@ func decodeBase64(args []value.Value) (value.Value, error) {
 	return value.String(string(decoded)), err
 }
 
-func merge(args []value.Value) (value.Value, error) {
-	for _, arg := range args {
-		if arg.Kind() != value.KindMap {
-			return value.Value{}, fmt.Errorf("takes two maps, not %s", arg.Kind())
+func merge(layers []value.Value) (value.Value, error) {
+	merged := value.Map(nil)
+	for _, layer := range layers {
+		if layer.Kind() != value.KindMap {
+			return value.Value{}, fmt.Errorf("takes two maps or a list of maps, not %s", layer.Kind())
 		}
+		merged = value.Merge(merged, layer)
 	}
-	return value.Merge(args[0], args[1]), nil
+	return merged, nil
 }

@@ -62,6 +62,9 @@ func (f *Fleet) targets(ctx context.Context, x *index, words []string) ([]*Targe
 	for i, name := range names {
 		if x.targets[name] == nil {
 			target, err := f.build(ctx, x, name)
+			if err == nil {
+				err = f.routeThroughMachine(ctx, x, target)
+			}
 			if err != nil {
 				return nil, err
 			}

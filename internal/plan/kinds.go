@@ -31,7 +31,7 @@ const (
 )
 
 var (
-	workKeys      = []string{"timeout", "lock", "redo_with", "undoes"}
+	workKeys      = []string{"timeout", "lock", "redo_with", "redo_on_resume", "undoes"}
 	fleetKeys     = []string{"targets", "batch", "max_failures"}
 	hostKeys      = slices.Concat(workKeys, fleetKeys, []string{"run_as", "run_on", "retry", "unless", "idempotent"})
 	judgedKeys    = slices.Concat(hostKeys, []string{"success", "changed"})
@@ -62,6 +62,8 @@ var kinds = []*kind{
 	onHosts("upload", action[Upload], hostKeys),
 	onHosts("template", action[Template], hostKeys),
 	onHosts("content", action[Content], hostKeys),
+	onHosts("files", action[Files], hostKeys),
+	onHosts("fetch", action[Fetch], hostKeys),
 	onHosts("copy", action[Copy], hostKeys),
 	onHosts("download", action[Download], hostKeys),
 	onHosts("reboot", action[Reboot], hostKeys),
@@ -75,6 +77,7 @@ var kinds = []*kind{
 	{key: "message", action: action[Message]},
 	{key: "approve", action: action[Approve], common: []string{"redo_with"}},
 	{key: "secret", action: action[Secret], gives: expr.Fields{"value": expr.String}},
+	{key: "certificate", action: action[Certificate]},
 	{key: outline.KindSubPlan, action: action[SubPlan], common: containerKeys},
 	{key: outline.KindGroup, action: action[Group], common: containerKeys},
 }

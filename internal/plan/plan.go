@@ -47,6 +47,8 @@ type Step struct {
 	// per host if WhenPerHost.
 	When, Success, Changed                                  *expr.Expr
 	WhenPerHost, Always, CatchErrors, Sensitive, Idempotent bool
+	// RedoOnResume makes finished work, also of the steps inside, count only until the next resume.
+	RedoOnResume bool
 
 	// Targets is unset on a host step that takes the hosts of its enclosing group.
 	Targets, RunOn Field[[]string]

@@ -81,6 +81,8 @@ func (r *stepReader) readCommon(key string) {
 		step.Unless = shellText(keys, key, r.each)
 	case "idempotent":
 		step.Idempotent = setting(keys, key, asBool)
+	case "redo_on_resume":
+		step.RedoOnResume = setting(keys, key, asBool)
 	case "success":
 		step.Success = condition(keys, key, r.judging())
 	case "changed":

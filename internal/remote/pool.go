@@ -42,6 +42,9 @@ type Endpoint struct {
 	SkipSSHConfig        bool
 	ConnectTimeout       time.Duration
 
+	// Through is a jump host with settings and an identity of its own. It wins over any ProxyJump.
+	Through *Endpoint
+
 	SudoPassword   string // Password, if empty
 	SudoExecutable string
 	RunAsCommand   []string // replaces sudo; the user and the command are appended
@@ -98,13 +101,18 @@ func NewPool(options Options) *Pool {
 
 // Host does no I/O. Endpoints that differ only in Name share one Host.
 func (p *Pool) Host(endpoint Endpoint) *Host {
-	identity := endpoint
-	identity.Name, identity.HostKeyCheck = "", nil
-	key := fmt.Sprintf("%#v", identity)
-	if endpoint.HostKeyCheck != nil {
-		key += fmt.Sprint(*endpoint.HostKeyCheck)
+	return p.hosts.Obtain(endpoint.identity(), func() *Host { return &Host{pool: p, endpoint: endpoint, dialing: make(gate, 1)} })
+}
+
+func (e Endpoint) identity() (pointedAt string) {
+	if e.HostKeyCheck != nil {
+		pointedAt = fmt.Sprint(*e.HostKeyCheck)
 	}
-	return p.hosts.Obtain(key, func() *Host { return &Host{pool: p, endpoint: endpoint, dialing: make(gate, 1)} })
+	if e.Through != nil {
+		pointedAt += e.Through.identity()
+	}
+	e.Name, e.HostKeyCheck, e.Through = "", nil, nil
+	return fmt.Sprintf("%#v", e) + pointedAt
 }
 
 // Close removes the output of forgotten jobs, and then closes every connection. Commands that are

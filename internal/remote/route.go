@@ -50,6 +50,10 @@ func (p *Pool) resolve(endpoint Endpoint, jumps int) (*route, error) {
 	}
 	r := &route{Endpoint: endpoint, settings: settings}
 	r.timeout = cmp.Or(endpoint.ConnectTimeout, settings.ConnectTimeout, defaultConnectTimeout)
+	if r.jump = endpoint.Through; r.jump != nil {
+		_, err = p.resolve(*r.jump, jumps+1)
+		return r, err
+	}
 	if settings.ProxyJump == "" {
 		return r, nil
 	}

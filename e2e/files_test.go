@@ -1,0 +1,103 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+)
+
+func TestFilesWritesAFolderAndPurgesIt(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - name: write
+    files: {"+first": "", id: "${{ uuid('https://example.com') }}", deep/er/host.json: {name: "${{ target.name }}"}}
+    destination: /var/tmp/conf
+    purge: true
+    targets: hosts
+  - {name: look, command: "cd /var/tmp/conf; find . -type f | LC_ALL=C sort | xargs grep -h -e '' /dev/null; ls", targets: hosts}
+return: ["${{ steps.write.changed }}", "${{ steps.look.stdout.replace('\\n', ' ') }}"]
+`)
+	run := func() string { return result(w.Run("run", "plan.yaml", "--format", "json").Exits(0).Document()) }
+	const id = "4fd35a71-71ef-5a55-a9d9-aa75c889a6d0"
+	equal(t, "the first run", run(), `[true,"{\"name\":\"host1\"} `+id+` +first deep id "]`)
+	equal(t, "the second run", run()[:6], `[false`)
+	w.edit("plan.yaml", "deep/er/host.json: {name: \"${{ target.name }}\"}", "")
+	equal(t, "the run with a file less", run(), `[true,"`+id+` +first id "]`)
+
+	w.plan("steps: [{files: {id: a, ../up: b}, destination: /var/tmp/conf, targets: hosts}]")
+	w.Run("validate", "plan.yaml").Exits(2, `"../up" is not a path below the destination`)
+	w.edit("plan.yaml", "../up", "id/in")
+	w.Run("validate", "plan.yaml").Exits(2, `"id" is a file`)
+}
+
+func TestFetchChecksAndDownloadsOnceForAllHosts(t *testing.T) {
+	w := newWorld(t, 2)
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		_, _ = answer.Write([]byte("release"))
+	}))
+	defer server.Close()
+	wrong, right := strings.Repeat("a", 64), fmt.Sprintf("%x", sha256.Sum256([]byte("release")))
+	w.plan(fmt.Sprintf("steps: [{name: get, fetch: '%s/tool', sha256: %s, destination: /var/tmp/, targets: hosts, retry: {attempts: 2, delay: 0}}]", server.URL, wrong))
+	w.Run("run", "plan.yaml").Exits(1, "its SHA-256 is "+right)
+	equal(t, "the refused file", w.hosts[0].ReadFile("/var/tmp/tool"), "")
+	equal(t, "the tries of two hosts", requests.Swap(0), 4)
+
+	w.edit("plan.yaml", wrong, strings.ToUpper(right))
+	w.Run("resume").Exits(0)
+	equal(t, "the downloads", requests.Load(), 1)
+	for _, host := range w.hosts {
+		equal(t, "the file", host.ReadFile("/var/tmp/tool"), "release")
+	}
+}
+
+func TestCertificateIsKeptAndItsKeyMasked(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - {name: tls, certificate: web.example.com, authority: site}
+  - name: write
+    files: {pair.pem: "${{ steps.tls.certificate }}${{ steps.tls.key }}"}
+    destination: /var/tmp/tls
+    targets: hosts
+  - {name: show, command: cat /var/tmp/tls/pair.pem, targets: hosts}
+`)
+	shown := w.Run("run", "plan.yaml", "--format", "json").Exits(0).Document().Step("show").Targets[0].Stdout
+	written := w.hosts[0].ReadFile("/var/tmp/tls/pair.pem")
+	pair, err := tls.X509KeyPair([]byte(written), []byte(written))
+	must(t, err)
+	must(t, pair.Leaf.VerifyHostname("web.example.com"))
+	certificate, _, _ := strings.Cut(written, "-----BEGIN EC")
+	equal(t, "what is shown", shown, certificate+"[sensitive]\n")
+
+	w.Run("run", "plan.yaml").Exits(0)
+	equal(t, "the next run's pair", w.hosts[0].ReadFile("/var/tmp/tls/pair.pem"), written)
+	w.edit("plan.yaml", "cat /var/tmp/tls/pair.pem", `"/bin/echo ${{ steps.tls.key }}"`)
+	w.Run("validate", "plan.yaml").Exits(0, "the secret steps.tls is an argument")
+}
+
+func TestRedoOnResume(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - targets: hosts
+    name: all
+    steps:
+      - {name: before, command: TALLY(before)}
+      - {name: checks, redo_on_resume: true, steps: [{name: check, command: TALLY(check)}]}
+      - {name: after, command: TALLY(after)}
+      - {name: last, command: NEED(go)}
+`)
+	w.Run("run", "plan.yaml").Exits(1)
+	w.Run("resume", "--dry-run").Exits(0, "the plan says redo_on_resume")
+	w.give("go")
+	w.Run("resume").Exits(0)
+	w.tallies("before check after check")
+}
