@@ -19,6 +19,10 @@ func Perform(s *engine.Step) (engine.Outcome, error) {
 		return apply(s, action)
 	case *plan.Task:
 		return runTask(s, action)
+	case *plan.Package:
+		return managePackages(s, action)
+	case *plan.Service:
+		return manageService(s, action)
 	case *plan.Upload:
 		return upload(s, action)
 	case *plan.Template:

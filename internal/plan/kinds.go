@@ -59,6 +59,8 @@ var kinds = []*kind{
 	onHosts("command", action[Command], judgedKeys),
 	onHosts("script", action[Script], judgedKeys),
 	onHosts("task", action[Task], judgedKeys),
+	onHosts("package", action[Package], hostKeys),
+	onHosts("service", action[Service], hostKeys),
 	onHosts("upload", action[Upload], hostKeys),
 	onHosts("template", action[Template], hostKeys),
 	onHosts("content", action[Content], hostKeys),
