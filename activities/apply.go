@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"starter/internal/engine"
+	"starter/internal/ledger"
 	"starter/internal/masterless"
 	"starter/internal/memo"
 	"starter/internal/outline"
@@ -19,6 +20,11 @@ func apply(s *engine.Step, action *plan.Apply) (engine.Outcome, error) {
 	defer func() { _ = os.RemoveAll(scratch) }() // prune removes whatever is left
 	var bundles memo.Once[string, *masterless.Bundle]
 	return s.OnHosts(func(site *engine.Site) (engine.Task, error) {
+		if action.After != "" {
+			if status, message := e.Writer.Work(ledger.Unit{Step: outline.Path(action.After), Target: site.Target.Name}).Standing(); !status.Done() {
+				return engine.Task{}, fmt.Errorf("cannot give the host Puppet: %s", message)
+			}
+		}
 		request, err := action.Request.Eval(site.Scope)
 		if err != nil {
 			return engine.Task{}, err

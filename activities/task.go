@@ -16,12 +16,14 @@ import (
 )
 
 func runTask(s *engine.Step, action *plan.Task) (engine.Outcome, error) {
-	t := action.Task
 	return s.OnHosts(func(site *engine.Site) (engine.Task, error) {
 		k := &keys{scope: site.Scope}
-		given, noop := read(k, action.Parameters), read(k, action.Noop)
-		if k.err != nil {
-			return engine.Task{}, k.err
+		t, given, noop := action.Task, read(k, action.Parameters), read(k, action.Noop)
+		if action.Choose != nil && k.err == nil {
+			t, given, k.err = action.Choose(site.Target)
+		}
+		if k.err != nil || t == nil {
+			return engine.Task{Repeatable: true, Do: func(*engine.Attempt) (engine.Report, error) { return engine.Report{OK: true}, nil }}, k.err
 		}
 		bound, err := t.Bind(given, noop)
 		if err != nil {

@@ -49,7 +49,9 @@ func (b *boltFlags) adHoc(command *cobra.Command, describe func(opened *project.
 	e := &execution{globals: b.globals}
 	command.Flags().BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to whatever Terraform would delete")
 	command.Flags().Lookup("auto-approve").Hidden = true
-	command.Annotations = map[string]string{itemsAnnotation: "yes"}
+	if !isBolts(command) { // apply, a verb of its own, has no items
+		command.Annotations = map[string]string{itemsAnnotation: "yes"}
+	}
 	command.RunE = func(command *cobra.Command, args []string) error {
 		opened, err := b.open()
 		if err != nil {
@@ -66,7 +68,7 @@ func (b *boltFlags) adHoc(command *cobra.Command, describe func(opened *project.
 		case !given:
 			return diag.Problem{Cause: "no hosts are named", Remedy: "give --targets, --query or --rerun"}
 		case len(words) == 0:
-			return e.summarise(nil, 0)
+			return e.summarise(a.Kind, nil, 0)
 		}
 		site, err := worker.OpenSite()
 		if err != nil {
@@ -97,7 +99,7 @@ func (e *execution) carryOutAdHoc(ctx context.Context, site worker.Site, prepare
 	var watcher *adhoc.Watcher
 	var streaming sync.WaitGroup
 	run, err := host(ctx, site, prepared, operator, func(hosted *worker.Hosted, _ string) (err error) {
-		watcher, err = adhoc.Watch(site.Ledger, id, hosted.Begin.Execution, *prepared.Spec.Action, human, os.Stderr)
+		watcher, err = adhoc.Watch(action.Reader{Ledger: site.Ledger, Shown: hosted.Shown}, id, hosted.Begin.Execution, *prepared.Spec.Action, human, os.Stderr)
 		if err == nil && operator != nil {
 			operator.pause = watcher.Pause
 		}
@@ -118,7 +120,7 @@ func (e *execution) carryOutAdHoc(ctx context.Context, site worker.Site, prepare
 	if err := prepared.Project().SaveRerun(results); err != nil {
 		complain(fmt.Errorf("warning: --rerun will not know of this run: %w", err))
 	}
-	if err := e.summarise(results, time.Since(started)); err != nil {
+	if err := e.summarise(prepared.Spec.Action.Kind, results, time.Since(started)); err != nil {
 		return err
 	}
 	if run.End.Status != outline.Succeeded && human != nil {
@@ -127,9 +129,9 @@ func (e *execution) carryOutAdHoc(ctx context.Context, site worker.Site, prepare
 	return exitFor(run.End.Status)
 }
 
-func (e *execution) summarise(results []action.Result, took time.Duration) error {
+func (e *execution) summarise(kind string, results []action.Result, took time.Duration) error {
 	if e.format == formatJSON {
-		return adhoc.WriteJSON(os.Stdout, results, took)
+		return adhoc.WriteJSON(os.Stdout, kind, results, took)
 	}
 	return adhoc.WriteSummary(os.Stdout, results, took)
 }

@@ -25,6 +25,7 @@ func verbs() []func(*globals) *cobra.Command {
 		newScriptCommand,
 		newTaskCommand,
 		newFileCommand,
+		newApplyCommand,
 		newDoctorCommand,
 		newSchemaCommand,
 		newVersionCommand,

@@ -17,6 +17,7 @@ const (
 	Task     = "task"
 	Upload   = "upload"
 	Download = "download"
+	Apply    = "apply"
 )
 
 // Action is one thing to do on hosts. It is stored, sealed, with an ad hoc run.
@@ -24,7 +25,7 @@ type Action struct {
 	Kind string `json:"kind"`
 	// Object is as the user wrote it: a command's text, a script, a task's name, or a file's source.
 	Object string `json:"object"`
-	// File is the absolute path of a script, or of an upload's source.
+	// File is the absolute path of a script, a manifest, or an upload's source.
 	File string `json:"file,omitempty"`
 	// Destination is an upload's path on hosts, or a download's absolute folder here.
 	Destination string            `json:"destination,omitempty"`
@@ -32,6 +33,10 @@ type Action struct {
 	Env         map[string]string `json:"env,omitempty"`
 	Parameters  value.Fields      `json:"parameters,omitempty"`
 	Noop        bool              `json:"noop,omitempty"`
+	// Code is the manifest of an apply that has no File. HieraConfig and ShowDiff outrank the project's.
+	Code        string `json:"code,omitempty"`
+	HieraConfig string `json:"hiera_config,omitempty"`
+	ShowDiff    *bool  `json:"show_diff,omitempty"`
 	// RunAs outranks the inventory's run-as, as a plan's _run_as does.
 	RunAs string `json:"run_as,omitempty"`
 }

@@ -3,6 +3,7 @@ package action
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"starter/internal/ledger"
@@ -35,6 +36,8 @@ type Reader struct {
 	// Key, if set, gives results as hosts wrote them, _sensitive included, for a plan to compute with.
 	// Without it they are masked, and fit to show.
 	Key *secret.Key
+	// Shown opens sealed values with their secrets masked. An apply's result needs it, or Key.
+	Shown func(sealed []byte) (value.Value, error)
 }
 
 // Result returns the result of an action's work on a target. Work that is not done is a failure.
@@ -42,15 +45,22 @@ func (r Reader) Result(a Action, target string, work ledger.Work) (Result, error
 	result := Result{Target: target, Action: a.Kind, Object: &a.Object, Status: Success}
 	var err error
 	switch status, message := work.Standing(); {
+	case a.Kind == Apply && work.Mark == nil && work.Result != nil && (status.Done() || status == outline.Failed):
+		if result.Value, err = r.sealedValue(work.Result); result.Value == nil {
+			result.Value = failureOf(a, status, message, true).In(nil)
+		}
 	case work.Mark == nil && work.Result != nil && (status.Done() || work.Result.ExitCode != nil):
 		result.Value, err = r.value(a, target, work.Result)
 	case status.Done():
 		result.Value = value.Fields{task.OutputKey: value.String(message)}
 	default:
-		failure := failureOf(status, message, work.Mark == nil)
+		failure := failureOf(a, status, message, work.Mark == nil)
 		if result.Value = failure.In(nil); failure.Kind == connectError {
 			result.Object = nil
 		}
+	}
+	if a.Kind == Apply {
+		result.Object = nil
 	}
 	if _, failed := result.Value[task.ErrorKey]; failed {
 		result.Status = Failure
@@ -65,6 +75,22 @@ func (r Reader) text(output ledger.Output) (string, error) {
 	return r.Ledger.Reveal(output, r.Key)
 }
 
+func (r Reader) sealedValue(result *ledger.Result) (value.Fields, error) {
+	if result.Values == nil {
+		return nil, nil
+	}
+	if r.Key == nil {
+		values, err := r.Shown(result.Values)
+		return values.Get("value").Map(), err
+	}
+	encoded, err := r.Key.Open(result.Values)
+	if err != nil {
+		return nil, err
+	}
+	values, err := value.ParseJSON(encoded)
+	return values.Get("value").Map(), err
+}
+
 func (r Reader) value(a Action, target string, result *ledger.Result) (value.Fields, error) {
 	switch {
 	case a.Kind == Upload:
@@ -73,12 +99,7 @@ func (r Reader) value(a Action, target string, result *ledger.Result) (value.Fie
 		said := fmt.Sprintf("Downloaded '%s:%s' to '%s'", target, a.Object, a.Destination)
 		return value.Fields{"path": value.String(result.Message), task.OutputKey: value.String(said)}, nil
 	case a.Kind == Task && r.Key != nil && result.Values != nil:
-		encoded, err := r.Key.Open(result.Values)
-		if err != nil {
-			return nil, err
-		}
-		values, err := value.ParseJSON(encoded)
-		return values.Get("value").Map(), err
+		return r.sealedValue(result)
 	}
 	stdout, stdoutErr := r.text(result.Stdout)
 	stderr, stderrErr := r.text(result.Stderr)
@@ -126,8 +147,11 @@ var causes = []struct{ phrase, kind, issue string }{
 	{"login as ", connectError, "AUTH_ERROR"},
 }
 
+// unreached tells a host that did not answer from an apply that could not be put together.
+var unreached = regexp.MustCompile(`connect|dial |SSH|transport`)
+
 // failureOf describes work that has no exit code. It has begun if its host was reached.
-func failureOf(status outline.Status, message string, begun bool) *task.Error {
+func failureOf(a Action, status outline.Status, message string, begun bool) *task.Error {
 	failure := &task.Error{Kind: "starter/" + string(status), Err: errors.New(message)}
 	if message == "" {
 		failure.Err = errors.New("it has not ended")
@@ -141,7 +165,12 @@ func failureOf(status outline.Status, message string, begun bool) *task.Error {
 			return failure
 		}
 	}
-	if failure.Kind, failure.IssueCode = connectError, "CONNECT_ERROR"; begun {
+	switch {
+	case !begun && (a.Kind != Apply || unreached.MatchString(message)):
+		failure.Kind, failure.IssueCode = connectError, "CONNECT_ERROR"
+	case a.Kind == Apply:
+		failure.Kind = "bolt/apply-error"
+	default:
 		failure.Kind, failure.IssueCode = "puppetlabs.tasks/exception-error", "EXCEPTION"
 	}
 	return failure

@@ -14,13 +14,20 @@ import (
 	"starter/internal/value"
 )
 
-// writeResult ignores a failure to write: output that nobody reads any more is no reason to stop a run.
-func writeResult(w io.Writer, result action.Result) {
+// writeResult shows a result, and for an apply Puppet's log.
+// It ignores a failure to write: output that nobody reads any more is no reason to stop a run.
+func writeResult(w io.Writer, result action.Result, log string) {
 	fields := value.Map(result.Value)
 	parts := []string{fields.Get(task.ErrorKey).Get("msg").Str()}
-	if result.Action == action.Command || result.Action == action.Script {
+	switch result.Action {
+	case action.Command, action.Script:
 		parts = append(parts, fields.Get("merged_output").Str())
-	} else {
+	case action.Apply:
+		if strings.Contains(log, parts[0]) {
+			parts = nil
+		}
+		parts = append(parts, log, fields.Get(task.OutputKey).Str())
+	default:
 		parts = append(parts, fields.Get(task.OutputKey).Str(), indented(result.Value))
 	}
 	var text strings.Builder
@@ -80,11 +87,14 @@ func targets(count int) string {
 	return fmt.Sprintf("%d targets", count)
 }
 
-// WriteJSON prints Bolt's document.
-func WriteJSON(w io.Writer, results []action.Result, took time.Duration) error {
+// WriteJSON prints Bolt's document for a kind of action.
+func WriteJSON(w io.Writer, kind string, results []action.Result, took time.Duration) error {
+	if results = append([]action.Result{}, results...); kind == action.Apply {
+		return report.WriteJSON(w, results)
+	}
 	return report.WriteJSON(w, struct {
 		Items       []action.Result `json:"items"`
 		TargetCount int             `json:"target_count"`
 		ElapsedTime int             `json:"elapsed_time"`
-	}{append([]action.Result{}, results...), len(results), int(took.Seconds())})
+	}{results, len(results), int(took.Seconds())})
 }

@@ -36,13 +36,13 @@ type Watcher struct {
 }
 
 // Watch starts to follow an execution. human may be nil.
-func Watch(runs ledger.Ledger, id string, execution int, a action.Action, human, notes io.Writer) (*Watcher, error) {
-	reader, err := runs.Follow(id)
+func Watch(results action.Reader, id string, execution int, a action.Action, human, notes io.Writer) (*Watcher, error) {
+	reader, err := results.Ledger.Follow(id)
 	if err != nil {
 		return nil, err
 	}
 	w := &Watcher{
-		action: a, results: action.Reader{Ledger: runs}, execution: execution, human: human, notes: notes,
+		action: a, results: results, execution: execution, human: human, notes: notes,
 		stop: make(chan struct{}), reader: reader, seen: map[string]bool{},
 	}
 	go func() {
@@ -103,9 +103,15 @@ func (w *Watcher) settle(unit ledger.Unit) {
 	}
 	result, err := w.results.Result(w.action, unit.Target, work)
 	w.seen[unit.Target], w.ended, w.err = true, append(w.ended, result), cmp.Or(w.err, err)
-	if w.human != nil {
-		writeResult(w.human, result)
+	if w.human == nil {
+		return
 	}
+	var log string
+	if w.action.Kind == action.Apply && work.Mark == nil && work.Result != nil {
+		log, err = w.results.Ledger.Tail(work.Result.Stdout, work.Result.Stdout.Size)
+		w.err = cmp.Or(w.err, err)
+	}
+	writeResult(w.human, result, log)
 }
 
 // Stop shows what is left, and returns every target's result in order of completion. The error

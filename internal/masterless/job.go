@@ -81,6 +81,7 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 		Listings: b.library.listings, CollectorError: collectsExported + "; " + collectsExportedRemedy,
 		LocalNames: maps.Clone(b.library.folders),
 	}
+	o.Settings.ShowDiff = cmp.Or(o.Settings.ShowDiff, &request.Noop)
 	j := &Job{bundle: b, ruby: rubyOf(target), order: o}
 	if request.FactsOnly {
 		return j, nil

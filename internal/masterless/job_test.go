@@ -158,7 +158,7 @@ func TestTheDigestFollowsWhatDecidesTheCatalog(t *testing.T) {
 		{"the start", func() {}, true},
 		{"another host's data", edit("data/b.yaml"), false},
 		{"where the code stands", func() { request.Manifest[0].Pos = diag.Pos{File: "plan.yaml", Line: 9} }, false},
-		{"show_diff", func() { request.Settings.ShowDiff = true }, false},
+		{"show_diff", func() { request.Settings.ShowDiff = new(true) }, false},
 		{"its own data", edit("data/a.yaml"), true},
 		{"a module's file", edit("modules/m/files/f"), true},
 		{"the code", func() { request.Manifest[0].Text += "::other" }, true},

@@ -30,7 +30,8 @@ type Project struct {
 
 // Settings are those of Puppet that a project may choose. LogLevel is notice by default.
 type Settings struct {
-	ShowDiff  bool   `json:"show_diff"`
+	// ShowDiff is by default true for a no-op alone.
+	ShowDiff  *bool  `json:"show_diff"`
 	LogLevel  string `json:"log_level"`
 	EvalTrace bool   `json:"evaltrace"`
 	Trace     bool   `json:"trace"`

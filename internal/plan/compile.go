@@ -11,6 +11,7 @@ import (
 
 	"starter/internal/diag"
 	"starter/internal/expr"
+	"starter/internal/masterless"
 	"starter/internal/memo"
 	"starter/internal/module"
 	"starter/internal/task"
@@ -42,6 +43,7 @@ type compiler struct {
 	open      []*source
 	stepsRead int
 	modules   module.Path
+	puppet    *masterless.Project
 	tasks     memo.Once[string, *task.Task]
 	// survey is nil unless the schema is being made.
 	survey survey
@@ -77,12 +79,13 @@ func Locate(arg string) (string, error) {
 // is nil unless there are only warnings. A nil known stands for an empty inventory.
 // It has only the bundled modules.
 func Compile(file string, known Known) (*Plan, diag.Problems) {
-	return CompileWith(file, known, module.Path{})
+	return CompileWith(file, known, module.Path{}, nil)
 }
 
-// CompileWith is Compile for a plan whose tasks are on a module path.
-func CompileWith(file string, known Known, modules module.Path) (*Plan, diag.Problems) {
-	c := &compiler{sources: map[string]*source{}, modules: modules}
+// CompileWith is Compile for a plan whose tasks are on a module path. Unless puppet is nil, its
+// applies have that, in place of the modules and Hiera beside each file.
+func CompileWith(file string, known Known, modules module.Path, puppet *masterless.Project) (*Plan, diag.Problems) {
+	c := &compiler{sources: map[string]*source{}, modules: modules, puppet: puppet}
 	root, err := c.load(file)
 	if c.problems.AddError(diag.Pos{File: file}, err); err == nil {
 		c.problems = append(c.problems, root.hostless...)

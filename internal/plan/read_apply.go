@@ -17,11 +17,13 @@ import (
 // Apply runs Puppet code on hosts, with no Puppet server.
 type Apply struct {
 	Request Field[masterless.Request]
+	// After, if set, names the top-level step that gives hosts Puppet. A host on which that failed fails here too.
+	After string
 }
 
 // NewApply returns the action for a request that is the same on every host.
 func NewApply(request masterless.Request) *Apply {
-	return &Apply{Field[masterless.Request]{eval: func(expr.Scope) (masterless.Request, error) { return request, nil }}}
+	return &Apply{Request: Constant(request)}
 }
 
 var (
@@ -33,11 +35,11 @@ var (
 )
 
 func (a *Apply) read(r *stepReader) {
-	project := projectAt(r.plan.Dir)
+	project := r.puppetProject()
 	manifest := r.manifest()
 	vars := field(r.keyReader, "vars", r.each, asVariables)
 	noop := field(r.keyReader, "noop", r.each, asBool)
-	showDiff := field(r.keyReader, "show_diff", r.each, asBool.or(project.Settings.ShowDiff))
+	showDiff := field(r.keyReader, "show_diff", r.each, asBool)
 	hieraConfig := localPath(r.keyReader, "hiera_config", r.each, r.asPath().or(project.HieraConfig), aFile)
 	modulePath := field(r.keyReader, "modulepath", r.each, refined(asTexts, r.resolveFolders).or(project.ModulePath))
 	if folders, known := modulePath.known(); known {
@@ -47,15 +49,23 @@ func (a *Apply) read(r *stepReader) {
 	}
 	a.Request.eval = func(scope expr.Scope) (masterless.Request, error) {
 		request := masterless.Request{Project: project}
+		var diffs bool
 		err := errors.Join(
 			evalInto(&request.Manifest, manifest, scope), evalInto(&request.Variables, vars, scope), evalInto(&request.Noop, noop, scope),
-			evalInto(&request.Settings.ShowDiff, showDiff, scope), evalInto(&request.HieraConfig, hieraConfig, scope),
+			evalInto(&diffs, showDiff, scope), evalInto(&request.HieraConfig, hieraConfig, scope),
 			evalInto(&request.ModulePath, modulePath, scope))
+		if showDiff.IsSet() {
+			request.Settings.ShowDiff = &diffs
+		}
 		return request, err
 	}
 }
 
-func projectAt(dir string) masterless.Project {
+func (s *source) puppetProject() masterless.Project {
+	if s.puppet != nil {
+		return *s.puppet
+	}
+	dir := s.plan.Dir
 	project := masterless.Project{ModulePath: []string{filepath.Join(dir, "modules")}}
 	if _, err := os.Stat(filepath.Join(dir, "hiera.yaml")); err == nil {
 		project.HieraConfig = filepath.Join(dir, "hiera.yaml")

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"starter/internal/inventory"
 	"starter/internal/task"
 	"starter/internal/value"
 )
@@ -10,6 +11,8 @@ type Task struct {
 	Task       *task.Task
 	Parameters Field[value.Fields]
 	Noop       Field[bool]
+	// Choose, if set, gives each host's task and parameters in place of those above. A nil task is nothing to do.
+	Choose func(*inventory.Target) (*task.Task, value.Fields, error)
 }
 
 // Signature returns a plan with no steps that has the task's parameters, to read and check arguments by.

@@ -49,7 +49,7 @@ func (p *Project) compile() (problems diag.Problems) {
 		problems.AddError(diag.Pos{}, p.compileAction())
 		return problems
 	}
-	if p.Plan, problems = plan.CompileWith(p.Spec.Plan, p.Inventory, p.Modules); p.Plan != nil {
+	if p.Plan, problems = plan.CompileWith(p.Spec.Plan, p.Inventory, p.Modules, p.puppetForPlans()); p.Plan != nil {
 		p.Spec.Plan = p.Plan.File
 	}
 	return problems
@@ -57,16 +57,26 @@ func (p *Project) compile() (problems diag.Problems) {
 
 func (p *Project) compileAction() error {
 	a := p.Spec.Action
-	step, err := a.Step(p.Modules)
+	steps, err := p.stepsOf(a)
 	if err != nil {
 		return err
 	}
-	step.Targets = plan.Constant(p.Spec.Targets)
+	for _, step := range steps {
+		step.Targets = plan.Constant(p.Spec.Targets)
+	}
 	// The name is stored and shown in clear, and a command's text may hold a secret.
 	name := a.Kind
 	if a.Kind == action.Task {
 		name += " " + a.Object
 	}
-	p.Plan = &plan.Plan{Name: name, Dir: p.Spec.Folder, Steps: []*plan.Step{&step}}
+	p.Plan = &plan.Plan{Name: name, Dir: p.Spec.Folder, Steps: steps}
 	return nil
+}
+
+func (p *Project) stepsOf(a *action.Action) ([]*plan.Step, error) {
+	if a.Kind == action.Apply {
+		return a.ApplySteps(p.Puppet(), p.PuppetLibrary())
+	}
+	step, err := a.Step(p.Modules)
+	return []*plan.Step{&step}, err
 }

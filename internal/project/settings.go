@@ -34,8 +34,8 @@ type Settings struct {
 	files []*yamlfile.Node
 	// connections are the files' defaults for an inventory, strongest first.
 	connections []inventory.Defaults
-	// old is set for a project that has a bolt.yaml.
-	old bool
+	// ofProject is set if a project has a file among them, and old if that is a bolt.yaml.
+	ofProject, old bool
 }
 
 // Node returns a setting as the strongest file gives it, or nil.
@@ -91,6 +91,7 @@ func readSettings(dir, config string, problems *diag.Problems) (s Settings) {
 		}
 		s.old, s.connections = true, []inventory.Defaults{{From: config, Config: value.Map(connection)}}
 	}
+	s.ofProject = len(s.files) > 0
 	folders := []string{"/etc/puppetlabs/bolt"}
 	if home, err := os.UserHomeDir(); err == nil {
 		folders = slices.Insert(folders, 0, filepath.Join(home, ".puppetlabs", "etc", "bolt"))
@@ -102,6 +103,7 @@ func readSettings(dir, config string, problems *diag.Problems) (s Settings) {
 		}
 	}
 	s.check(problems)
+	s.checkApplySettings(problems)
 	return s
 }
 

@@ -13,11 +13,6 @@ wanted=${PT_version-} collection=${PT_collection-} options=${PT_install_options-
 check_version "$wanted"
 
 finish() {
-	if [ "${PT_stop_service-}" = true ]; then
-		use_service puppet
-		is_stopped || order stop
-		is_disabled || at_boot disable
-	fi
 	echo "$1"
 	exit 0
 }
@@ -96,5 +91,10 @@ else
 		add_repository
 	fi
 	if [ -n "$wanted" ]; then install_packages "$wanted" puppet-agent; else upgrade_packages puppet-agent; fi
+fi
+if [ "${PT_stop_service-}" = true ]; then
+	use_service puppet
+	is_stopped || order stop
+	is_disabled || at_boot disable
 fi
 finish "Installed puppet-agent $(installed puppet-agent)"
