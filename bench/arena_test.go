@@ -48,7 +48,7 @@ func (a *arena) path(name string) string { return filepath.Join(a.user.Dir, name
 const rootsFile = "/root/name"
 
 func (a *arena) boot(hosts int, roundTrip time.Duration) {
-	a.fleet, a.distant = sshtest.Start(a, hosts, sshtest.Options{RoundTrip: roundTrip}), roundTrip > 0
+	a.fleet, a.distant = sshtest.Start(a, hosts, sshtest.Options{RoundTrip: roundTrip, SSHDConfig: "Subsystem sftp internal-sftp"}), roundTrip > 0
 	a.user.Home = a.fleet.Home
 	inventory := fmt.Sprintf("config: {ssh: {user: %s, private-key: %q}}\ntargets:\n", sshtest.User, a.fleet.KeyFile)
 	var config string

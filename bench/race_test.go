@@ -109,14 +109,10 @@ func (a *arena) time(c contender, limit time.Duration) (l lap) {
 	if c.before != nil {
 		c.before()
 	}
-	if c.after != nil {
-		defer c.after()
-	}
 	commands := c.commands()
 	stdout, stderr := make([]bytes.Buffer, len(commands)), make([]bytes.Buffer, len(commands))
 	if measuring {
 		syscall.Sync() // so that nobody waits for the writes of the one before
-		time.Sleep(50 * time.Millisecond)
 	}
 	hostsBefore, began := a.hostsCPU(), time.Now()
 	var stopped atomic.Bool
@@ -140,6 +136,10 @@ func (a *arena) time(c contender, limit time.Duration) (l lap) {
 		l.cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 	}
 	l.wall, l.stopped, l.megabytes = time.Since(began), stopped.Load(), peak()
+	if c.after != nil {
+		c.after()
+	}
+	time.Sleep(sized(100*time.Millisecond, 0)) // for the hosts' sessions to end, and the daemon to settle
 	l.hostsCPU = max(a.hostsCPU()-hostsBefore, 0)
 	if !l.stopped {
 		a.must(errors.Join(errs...))
