@@ -65,7 +65,7 @@ demo-down: build
 
 test-tools:
 	@scripts/packages.sh $(TEST_PACKAGES)
-	@scripts/tools.sh terraform tofu google openstack temporal docker-compose vault weed
+	@scripts/tools.sh terraform tofu aws google openstack consul temporal docker-compose vault weed
 	@internal/puppet/puppettest/fetch.sh >/dev/null
 
 # Tests build the images that they lack; this lets that happen while Go compiles.

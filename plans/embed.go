@@ -20,15 +20,18 @@ import (
 //
 //go:embed common */README.md */*.yaml */steps */files */scripts puppet/code masterless/data masterless/manifests masterless/modules
 //go:embed */terraform/*.tf */terraform/terraform.tfvars pe/terraform/tests lab/terraform/bin lab/terraform/guest
+//go:embed salt/terraform/*/*.tf salt/terraform/*/*.tftpl salt/terraform/*/tests
 var shipped embed.FS
 
 // shared lists, for each plan, the folders beside it that it refers to.
 var shared = map[string][]string{
+	"consul":     {"lab"},
 	"hybrid":     nil,
 	"lab":        nil,
 	"masterless": nil,
 	"pe":         {"common"},
 	"puppet":     {"common", "lab"},
+	"salt":       nil,
 }
 
 // Names returns the shipped plans' names, sorted.

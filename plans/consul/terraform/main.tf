@@ -1,0 +1,33 @@
+variable "servers" {
+  description = "The lab's servers, by short name."
+  type        = list(string)
+  default     = ["server-1", "server-2", "server-3"]
+}
+
+variable "clients" {
+  description = "The lab's clients, by short name."
+  type        = list(string)
+  default     = ["client-1"]
+}
+
+module "lab" {
+  source   = "../../lab/terraform"
+  machines = concat(var.servers, var.clients)
+}
+
+locals {
+  hosts = {
+    for name, machine in module.lab.machines : name => {
+      id     = machine.id
+      name   = machine.name
+      uri    = machine.uri
+      config = { ssh = { private-key = machine.private_key } }
+      vars   = { address = machine.address }
+    }
+  }
+}
+
+output "servers" { value = [for name in var.servers : local.hosts[name]] }
+output "clients" { value = [for name in var.clients : local.hosts[name]] }
+output "machines" { value = module.lab.machines }
+output "folder" { value = module.lab.folder }

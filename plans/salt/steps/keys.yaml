@@ -1,0 +1,56 @@
+starter: 1
+description: Accept a key only if it is the one that the minion itself shows over SSH
+parameters:
+  rebuilt: {type: "Array[String[1]]"}
+steps:
+  - name: own
+    command: salt-call --local --out=json key.finger
+    success: result.value != null && result.value.local.matches('^[0-9a-f:]+$')
+    changed: "false"
+    retry: &patiently {attempts: 60, delay: 2s}
+    targets: minions
+    run_as: root
+
+  - name: expected
+    eval: steps.own.on.transformMap(id, own, own.value.local)
+
+  - name: on_master
+    targets: master
+    run_as: root
+    steps:
+      - name: before
+        command: salt-key --finger-all --out=json
+        changed: "false"
+
+      - name: drop_old
+        for_each: ${{ params.rebuilt }}
+        when: >-
+          ['minions', 'minions_pre', 'minions_rejected'].exists(state,
+            steps.before.value[?state][?item].optMap(held, held != steps.expected.value[item]).orValue(false))
+        command: salt-key --yes --delete ${{ item }}
+
+      - name: offered
+        description: Wait until every minion has asked
+        command: salt-key --finger-all --out=json
+        success: result.value != null && steps.expected.value.all(id, result.value.exists(state, id in result.value[state]))
+        changed: "false"
+        retry: *patiently
+
+      - name: mismatched
+        eval: >-
+          cel.bind(held, merge(steps.offered.value.?minions_pre.orValue({}), steps.offered.value.?minions.orValue({})),
+            steps.expected.value.filter(id, held[?id].orValue('') != steps.expected.value[id]))
+
+      - name: fingerprints_match
+        guard: size(steps.mismatched.value) == 0
+        message: >-
+          The master has another key, or a rejected one, for ${{ steps.mismatched.value.join(', ') }}. No key was accepted.
+          Another machine may be using that id. If the machine was rebuilt, or that key should go,
+          resume with rebuilt='${{ steps.mismatched.value }}'
+
+      - name: pending
+        eval: steps.expected.value.filter(id, id in steps.offered.value.?minions_pre.orValue({}))
+
+      - name: accept
+        when: size(steps.pending.value) > 0
+        command: salt-key --yes --accept ${{ steps.pending.value.join(',') }}
