@@ -218,6 +218,20 @@ func TestUnusableTargets(t *testing.T) {
 	wantText(t, fmt.Sprint(one(t, load(t, "").Open(nil), "docker://box").Err), `"docker" is not supported`)
 }
 
+func TestAnSSHCommandMayAskForIdentitiesOnly(t *testing.T) {
+	for options, want := range map[string]bool{
+		"native-ssh: true, ssh-command: [ssh, -o, IdentitiesOnly=yes]": true,
+		"native-ssh: true, ssh-command: ssh -oidentitiesonly=yes":      true,
+		"native-ssh: true, ssh-command: ssh -o IdentitiesOnly=no":      false,
+		"ssh-command: ssh -o IdentitiesOnly=yes":                       false,
+	} {
+		target := one(t, load(t, "targets: [{uri: a.example, config: {ssh: {"+options+"}}}]").Open(nil), "a.example")
+		if target.Err != nil || target.Endpoint.IdentitiesOnly != want {
+			t.Errorf("%s: IdentitiesOnly is %t, with the error %v", options, target.Endpoint.IdentitiesOnly, target.Err)
+		}
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	for text, want := range map[string][]string{
 		"groups:\n  - name: a\n    tragets: [x]":              {"inventory.yaml:3:5", `did you mean "targets"`},

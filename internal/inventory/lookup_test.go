@@ -158,7 +158,7 @@ func TestCorpus(t *testing.T) {
 		"duplicate-transport-winrm.yaml":  {"lab-linux", `"winrm" is not supported`},
 		"env-var-duplicate-keys.yaml":     {"lab", "tester@lab.example.com:0 as root", "ssh-command with Ciphers"},
 		"module-plugin-local.yaml":        {"github_repos", `no plugin "github_inventory"`},
-		"nested-groups-native-ssh.yaml":   {"pe_infrastructure", "root@front-light.example.com:0", "ssh-command with IdentitiesOnly"},
+		"nested-groups-native-ssh.yaml":   {"pe_infrastructure", "root@front-light.example.com:0", "id_rsa-acceptance <nil>"},
 		"per-target-keys.yaml":            {"vagrant_ubuntu", "vagrant@192.168.121.101:0 as root", "inventory/.vagrant/machines/ubuntu/libvirt/private_key <nil>"},
 		"plugin-hooks-tty.yaml":           {"pe-master*", "deploy@pe-master-0-1.us-west1-b.c.example-project.internal:0 as root  <nil>"},
 		"puppetdb-deep-groups.yaml":       {"gentoo", "no PuppetDB is configured"},

@@ -21,10 +21,12 @@ import (
 // settings gathers a transport's options.
 type settings struct {
 	remote.Endpoint
-	options       map[string]field
-	runAs         string
-	native        bool
-	nativeProblem error // counts only if native, as the options behind it do in Bolt
+	options map[string]field
+	runAs   string
+	native  bool
+	// These count only if native, as the options behind them do in Bolt.
+	nativeProblem        error
+	nativeIdentitiesOnly bool
 }
 
 // An option reads a value that is not null and holds no references. Its errors never quote a secret.
@@ -197,11 +199,16 @@ func readAlgorithms(_ *settings, f field) error {
 }
 
 // readSSHCommand accepts a plain ssh whose options only tune its connections, since the built-in
-// client reads the same configuration files and keeps one connection to each host anyway.
+// client reads the same configuration files and keeps one connection to each host anyway. It
+// honours IdentitiesOnly.
 func readSSHCommand(s *settings, f field) error {
 	words := strings.Fields(strings.Join(texts(f.value), " "))
 	for i, word := range words {
-		name, _, _ := strings.Cut(strings.TrimPrefix(word, "-o"), "=")
+		name, setting, _ := strings.Cut(strings.TrimPrefix(word, "-o"), "=")
+		if on, isFlag := yamlfile.ParseBool(setting); i > 0 && isFlag && strings.EqualFold(name, "IdentitiesOnly") {
+			s.nativeIdentitiesOnly = on
+			continue
+		}
 		harmless := slices.Contains([]string{"", "controlmaster", "controlpath", "controlpersist", "batchmode", "serveraliveinterval", "serveralivecountmax"}, strings.ToLower(name))
 		if i == 0 && filepath.Base(word) != "ssh" || i > 0 && !harmless {
 			s.nativeProblem = cmp.Or(s.nativeProblem, unsupported(f, fmt.Sprintf("ssh-command with %s is not supported: starter has its own SSH client", name),

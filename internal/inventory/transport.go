@@ -138,7 +138,7 @@ func (r *resolver) readOptions(ctx context.Context, s *settings, transport strin
 		}
 	}
 	if s.native {
-		problems = append(problems, s.nativeProblem)
+		problems, s.IdentitiesOnly = append(problems, s.nativeProblem), s.nativeIdentitiesOnly
 	}
 	return errors.Join(problems...)
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 
 	"starter/internal/value"
 	"starter/internal/yamlfile"
@@ -54,6 +55,16 @@ func (a *Terraform) read(r *stepReader) {
 	}
 }
 
+// resolvePrivateKey has the key that a Bolt config names start from the plan's folder, like any path in a plan.
+func (s *source) resolvePrivateKey(config value.Value) (value.Value, error) {
+	key := config.Get("ssh").Get("private-key").Str()
+	if key == "" || strings.Contains(key, "PRIVATE KEY-----") {
+		return config, nil
+	}
+	path, err := s.resolve(key)
+	return value.Merge(config, value.Map(value.Fields{"ssh": value.Map(value.Fields{"private-key": value.String(path)})})), err
+}
+
 func (a *Lookup) read(r *stepReader) {
 	keys := r.keyReader
 	a.Address = field(keys, "lookup", r.once, asName.needed())
@@ -63,7 +74,7 @@ func (a *Lookup) read(r *stepReader) {
 	a.BackendConfig = field(keys, "backend_config", r.once, asTextMap)
 	a.Identity = setting(keys, "identity", asName)
 	a.Mapping = setting(keys, "target_mapping", asMap)
-	a.Config = field(keys, "config", r.once, asMap)
+	a.Config = field(keys, "config", r.once, refined(asMap, r.resolvePrivateKey))
 	a.AllowEmpty = field(keys, "allow_empty", r.once, asBool)
 	for _, key := range []string{"dir", "workspace", "backend_config"} {
 		if node := r.node.Get(key); node != nil && a.State.IsSet() {

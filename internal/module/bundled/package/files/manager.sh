@@ -181,10 +181,11 @@ hold_services_back() {
 	fi
 	trap 'rm -f $policy; [ ! -e $policy.before-starter ] || mv $policy.before-starter $policy' EXIT
 	trap 'exit 1' HUP INT TERM
-	cat >$policy <<-EOF && chmod 755 $policy || fail "cannot write $policy"
+	cat >$policy <<-EOF
 		#!/bin/sh
 		[ -z "\${STARTER_HOLDS_SERVICES-}" ] || exit 101
 		[ ! -x $policy.before-starter ] || exec $policy.before-starter "\$@"
 	EOF
+	chmod 755 $policy || fail "cannot write $policy, which holds services back"
 	export STARTER_HOLDS_SERVICES=yes
 }

@@ -8,7 +8,7 @@
 # shellcheck source=../../service/files/init_system.sh
 . "$PT__installdir/service/files/init_system.sh"
 
-wanted=${PT_version-} collection=${PT_collection-} options=${PT_install_options-}
+wanted=${PT_version-} collection=${PT_collection-}
 [ "$wanted" != latest ] || wanted=
 check_version "$wanted"
 
@@ -80,6 +80,7 @@ use_manager
 if [ -n "$wanted" ] && is_version "$(installed puppet-agent)" "$wanted"; then
 	finish "Puppet $wanted is installed already"
 fi
+[ "${PT__noop-}" != true ] || finish "Would install puppet-agent ${wanted:-at its newest version}"
 [ "${PT_stop_service-}" != true ] || hold_services_back
 
 if [ -n "${PT_absolute_source-}" ]; then

@@ -9,7 +9,7 @@ use_service "${PT_name:?}" "${PT_provider-}"
 must_exist
 
 # unless_already CHECK ends the task if there is nothing to do.
-unless_already() { [ "${PT_force-}" = true ] || ! "$1" || result status in_sync; }
+unless_already() { ! "$1" || result status in_sync; }
 
 case $PT_action in
 status) result status "$(is_running && echo running || echo stopped)" enabled "$(is_enabled && echo true || echo false)" ;;
