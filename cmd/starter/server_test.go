@@ -26,7 +26,7 @@ func TestServerStartsOnceAndStops(t *testing.T) {
 	user := clitest.NewUser(t)
 	user.Run("server", "status").Exits(0, "not running")
 	user.Run("server", "stop").Exits(0, "was not running")
-	user.Run("server", "strat").Exits(2, "strat")
+	user.Run("server", "begin").Exits(2, "begin")
 
 	var starts []*clitest.Process
 	for range 8 {

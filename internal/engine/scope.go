@@ -105,14 +105,15 @@ func (s *Step) SelectOne(key string, field plan.Field[[]string], scope expr.Scop
 
 // takeHosts adds the step's own targets, run_as and max_failures to its setting.
 func (s *Step) takeHosts(scope expr.Scope) error {
-	if s.Targets.IsSet() && !(s.isPart && s.Batch.IsSet()) {
+	isBatch := s.isPart && s.Batch.IsSet()
+	if s.Targets.IsSet() && !isBatch {
 		var err error
 		if s.targets, err = s.ownTargets(scope); err != nil {
 			return err
 		}
 		s.hasTargets = true
 	}
-	if s.MaxFailures.IsSet() && !(s.isPart && s.Batch.IsSet()) {
+	if s.MaxFailures.IsSet() && !isBatch {
 		var err error
 		s.tolerance, err = s.newTolerance(scope, s.targets)
 		return err
