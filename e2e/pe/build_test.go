@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"starter/e2e/pe/standin"
-	"starter/internal/clitest"
 )
 
 func TestGrowsFromSizeToSize(t *testing.T) {
@@ -111,38 +110,6 @@ func meetings(t *testing.T, sets ...[]standin.Change) func(standin.Change) {
 			}
 		}
 	}
-}
-
-type runTime struct {
-	CriticalPath []string `json:"critical_path"`
-	Critical     float64  `json:"critical_seconds"`
-	Serial       float64  `json:"serial_seconds"`
-}
-
-func (e *estate) timeOf(run clitest.Document) runTime {
-	var graph struct{ Time runTime }
-	check(json.Unmarshal([]byte(e.Run("graph", run.ID, "--format", "json").Exits(0).Stdout), &graph))
-	return graph.Time
-}
-
-// BenchmarkCriticalPath builds the whole estate with a minute of PE's work cut to a second.
-// It compares the command's time with the critical path, with the same steps one after another,
-// and with the time for which the stand-in was at work, which leaves out all of starter's and Terraform's own.
-func BenchmarkCriticalPath(b *testing.B) {
-	var wall, critical, serial, worked float64
-	for b.Loop() {
-		e := newEstate(b)
-		e.world.Minute = time.Second
-		began := time.Now()
-		run, _ := e.do(".", wholeEstate()...)
-		wall += time.Since(began).Seconds()
-		took := e.timeOf(run)
-		critical, serial, worked = critical+took.Critical, serial+took.Serial, worked+e.world.Worked().Seconds()
-	}
-	b.ReportMetric(wall/float64(b.N), "build-s")
-	b.ReportMetric(wall/critical, "x-critical-path")
-	b.ReportMetric(wall/serial, "x-one-after-another")
-	b.ReportMetric(wall/worked, "x-standin-work")
 }
 
 func TestRefusesBeforeTouchingAnything(t *testing.T) {

@@ -21,7 +21,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 
 	t.Log("enrol")
 	e.list(lab, map[string][]string{"agents": {"web-1", "web-2"}})
-	_, changes := e.do("enrol.yaml")
+	_, changes := e.operate("enrol.yaml")
 	expectWork(t, changes, standin.Sign, "web-1", "web-2")
 	e.expect(map[string]string{"web-1": isAgent, "web-2": isAgent})
 
@@ -39,7 +39,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 
 	t.Log("remove a compiler")
 	e.Run("run", "remove.yaml", "name=server-1").Exits(1, "must name one of")
-	e.do("remove.yaml", "name=compiler-2")
+	e.operate("remove.yaml", "name=compiler-2")
 	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-2": "", "compiler-3": isCompiler})
 	if record := lab.Run("server-1", "/opt/puppetlabs/bin/puppetserver ca list --certname compiler-2.lab.test --format json || true"); !strings.Contains(record, "missing") {
 		t.Errorf("its certificate is still there: %s", record)
@@ -47,7 +47,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 
 	// The stand-in refuses a restart unless that compiler is drained and another is serving.
 	t.Log("rolling restart")
-	_, changes = e.do("rolling_restart.yaml")
+	_, changes = e.operate("rolling_restart.yaml")
 	expectWork(t, changes, standin.RestartServer, "compiler-1", "compiler-3")
 	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-3": isCompiler})
 
@@ -57,7 +57,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 	e.Run("run", "upgrade.yaml").Exits(1, "does not have the sha256")
 
 	e.set(document{"sha256": standin.Checksum(newVersion)})
-	_, changes = e.do("upgrade.yaml")
+	_, changes = e.operate("upgrade.yaml")
 	order := []standin.Work{standin.BackUp, standin.UpgradePrimary, standin.UpgradeCompiler, standin.UpgradeReplica}
 	var got []standin.Work
 	for _, change := range changes {
@@ -83,7 +83,10 @@ func TestReplicaAndPromotion(t *testing.T) {
 
 	t.Log("replace the replica")
 	old := lab.Machines()["server-2"].ID
-	_, changes := e.do("replace_replica.yaml")
+	e.Run("run", "replace_replica.yaml", "dead=true").Exits(1, "still answers")
+	e.world.Detach("server-2")
+	lab.Stop("server-2")
+	_, changes := e.operate("replace_replica.yaml", "dead=true")
 	expectWork(t, changes, standin.EnableReplica, "server-2")
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica})
 	if lab.Machines()["server-2"].ID == old {
@@ -97,7 +100,7 @@ func TestReplicaAndPromotion(t *testing.T) {
 	e.Run("run", "promote.yaml").Exits(3, "There is no way back")
 	e.Run("cancel").Exits(0)
 
-	_, changes = e.do("promote.yaml", "--auto-approve")
+	_, changes = e.operate("promote.yaml", "--auto-approve")
 	expectWork(t, changes, standin.InstallPrimary)
 	e.expect(map[string]string{"server-2": isPrimary, "compiler-1": "compiler, " + version + ", agent of server-2.lab.test"})
 	if _, kept := lab.Machines()["server-1"]; kept {
@@ -120,7 +123,7 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 
 	var backup string
 	t.Log("back up")
-	run, _ := e.do("backup.yaml")
+	run, _ := e.operate("backup.yaml")
 	check(json.Unmarshal(run.Result, &backup))
 	archive := string(must(os.ReadFile(filepath.Join(backup, "archive.enc"))))
 	if slices.ContainsFunc(e.world.Secrets(), func(secret string) bool { return strings.Contains(archive, secret) }) {
@@ -128,7 +131,7 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 	}
 
 	t.Log("rebuild")
-	_, changes := e.do("rebuild.yaml", "size=primary", "backup=false", "--auto-approve")
+	_, changes := e.operate("rebuild.yaml", "size=primary", "backup=false", "--auto-approve")
 	expectWork(t, changes, standin.InstallPrimary, "server-1")
 	e.expect(map[string]string{"server-1": isPrimary})
 
@@ -141,7 +144,7 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 	e.expect(map[string]string{"server-1": ""})
 
 	t.Log("restore onto nothing")
-	e.do("restore.yaml", "backup="+backup, "--auto-approve")
+	e.operate("restore.yaml", "backup="+backup, "--auto-approve")
 	if identity() != original {
 		t.Error("the CA or the keys are not those of the backup")
 	}
@@ -161,7 +164,7 @@ func TestDestroysAHalfBuiltEstate(t *testing.T) {
 	e.set(document{"sha256": standin.Checksum(newVersion)})
 	e.Run("run", ".").Exits(1, "does not have the sha256")
 	e.expect(map[string]string{"server-1": "unscheduled"})
-	e.do("destroy.yaml", "--auto-approve")
+	e.operate("destroy.yaml", "--auto-approve")
 	e.expect(map[string]string{"server-1": ""})
 }
 
@@ -173,6 +176,11 @@ func TestExistingHosts(t *testing.T) {
 	e.do(".", wholeEstate()...)
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": isCompiler, "ci": isAgent + ", cd4pe"})
 
+	t.Log("replace the replica, on the same machine")
+	_, changes := e.operate("replace_replica.yaml")
+	expectWork(t, changes, standin.Uninstall, "server-2")
+	expectWork(t, changes, standin.EnableReplica, "server-2")
+
 	t.Log("the replica is not taken for a primary")
 	e.list(lab, map[string][]string{"primary": {"server-2"}})
 	e.Run("run", ".").Exits(1, "promote.yaml")
@@ -181,13 +189,13 @@ func TestExistingHosts(t *testing.T) {
 	e.list(lab, map[string][]string{"primary": {"server-1"}, "replica": {"server-2"}, "compilers": {"compiler-1"}})
 	e.world.Detach("server-1")
 	lab.Stop("server-1")
-	e.do("promote.yaml", "--auto-approve")
+	e.operate("promote.yaml", "--auto-approve")
 	e.list(lab, map[string][]string{"primary": {"server-2"}, "compilers": {"compiler-1"}})
 	e.do(".")
 	e.expect(map[string]string{"server-2": isPrimary, "compiler-1": "compiler, " + version + ", agent of server-2.lab.test"})
 
 	t.Log("destroy")
-	_, changes := e.do("destroy.yaml", "--auto-approve")
+	_, changes = e.operate("destroy.yaml", "--auto-approve")
 	expectWork(t, changes, standin.Uninstall, "compiler-1", "server-2")
 
 	if log := e.Read("../terraform.log"); log != "" {

@@ -38,7 +38,5 @@ steps:
       - name: confirm
         approve: Remove PE and all its data from ${{ (groups.primary + groups.replica + groups.compilers).map(host, host.name).join(', ') }}?
       - name: uninstall
-        command: /opt/puppetlabs/bin/puppet-enterprise-uninstaller -d -p -y
-        targets: ${{ groups.primary + groups.replica + groups.compilers }}
-        unless: test ! -e /opt/puppetlabs/bin/puppet-enterprise-uninstaller
-        timeout: 30m
+        plan: steps/uninstall.yaml
+        parameters: {targets: "${{ (groups.primary + groups.replica + groups.compilers).map(host, host.name) }}"}

@@ -89,7 +89,7 @@ steps:
   - name: replica
     plan: steps/replica.yaml
     when: size(groups.replica) > 0
-    parameters: {pe: *pe}
+    parameters: {pe: *pe, topology: "${{ steps.hosts.value.topology }}"}
     lock: *primary
 
   - name: install_cd4pe

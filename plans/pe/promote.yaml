@@ -11,24 +11,22 @@ steps:
   - name: names
     eval: "{'old': groups.primary[0].name, 'new': groups.replica[0].name}"
 
-  # Two primaries would sign certificates apart. 6, 7 and 28 are no such name, no connection and no answer.
-  - name: primary_is_gone
-    command: curl -sS --max-time 10 --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem https://${{ steps.names.value.old }}:8140/status/v1/simple
-    targets: replica
-    success: "true"
-    changed: "false"
-    idempotent: true
-  - name: one_primary
-    guard: steps.primary_is_gone.exit_code in [6, 7, 28]
-    message: ${{ steps.names.value.old }} still answers. Shut it down, then run this plan again.
+  # Two primaries would sign certificates apart.
+  - &gone
+    name: primary_is_gone
+    plan: steps/offline.yaml
+    parameters: {certname: &old "${{ steps.names.value.old }}", from: replica}
 
   - name: confirm
     approve: >-
       Promote ${{ steps.names.value.new }}? There is no way back, so ${{ steps.names.value.old }} must never start again.
       ${{ steps.settings.value.terraform ? 'Its machine and disk will be deleted.' : '' }}
 
+  # The answer may have been long in coming.
+  - {<<: *gone, name: still_gone}
+
   - name: promote
-    command: /opt/puppetlabs/bin/puppet infrastructure promote replica --yes
+    command: /opt/puppetlabs/bin/puppet infrastructure promote replica --yes ${{ steps.hosts.value.topology }}
     env_vars: {HOME: /root, LANG: C.UTF-8}
     targets: replica
     timeout: 1h
@@ -40,7 +38,7 @@ steps:
 
   - name: purge
     plan: steps/purge.yaml
-    parameters: {certname: &old "${{ steps.names.value.old }}", ca: "${{ steps.names.value.new }}"}
+    parameters: {certname: *old, ca: "${{ steps.names.value.new }}"}
 
   - name: reminder
     message: In inventory.yaml, move ${{ steps.names.value.new }} to the group primary in place of the old one. Then run plan.yaml.

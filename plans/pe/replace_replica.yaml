@@ -1,7 +1,8 @@
 starter: 1
-description: Forget the replica, delete its machine, and build a new one
+description: Wipe and forget the replica, delete its machine, and build a new one
 parameters:
   old: {type: "Optional[String[1]]", description: "Without Terraform: the old replica's certname, if the new one in inventory.yaml has another"}
+  dead: {type: Boolean, default: false, description: Do not try to reach it}
 steps:
   - name: settings
     plan: settings.yaml
@@ -22,15 +23,35 @@ steps:
     plan: steps/running.yaml
     parameters: {names: ["${{ groups.primary[0].name }}"]}
 
+  # PE can forget only a replica that is offline for good.
+  - name: wipe
+    plan: steps/uninstall.yaml
+    when: "!params.dead && steps.old.value == groups.replica[0].name"
+    parameters: {targets: replica}
+
+  - name: offline
+    plan: steps/offline.yaml
+    parameters: {certname: &old "${{ steps.old.value }}", from: primary}
+
+  - name: stop_agents
+    plan: steps/stop_agents.yaml
+    parameters: {targets: primary}
+
   - name: forget
     script: files/as-admin.sh
-    arguments: [puppet, infrastructure, forget, &old "${{ steps.old.value }}"]
+    arguments: [puppet, infrastructure, forget, *old]
     env_vars: ${{ steps.settings.value.as_admin }}
     targets: primary
     lock: ${{ target.name }}
     success: result.exit_code == 0 || (result.stdout + result.stderr).matches('(?i)unknown (node|replica)|not a (known )?replica')
     idempotent: true
     timeout: 30m
+
+  - name: start_agents
+    plan: steps/start_agents.yaml
+    parameters: {targets: primary}
+    always: true
+    undoes: stop_agents
 
   - name: free_its_name
     plan: ../common/revoke.yaml

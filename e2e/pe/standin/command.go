@@ -53,7 +53,7 @@ type command struct {
 
 // commands is every command line that is accepted. Any other flag, or a missing one, is refused.
 var commands = sync.OnceValue(func() (all []command) {
-	const token = ` --token-file /root/\.puppetlabs/token`
+	const token, topology = ` --token-file /root/\.puppetlabs/token`, ` --topology (mono|mono-with-compile --skip-agent-config)`
 	for pattern, do := range map[string]func(*call){
 		`installer (\S+) -y(?: -c (\S+))?`:                   (*call).installer,
 		`puppet-enterprise-uninstaller -d -p -y`:             (*call).uninstall,
@@ -73,13 +73,13 @@ var commands = sync.OnceValue(func() (all []command) {
 		`puppetserver ca sign --certname (\S+)`:                        (*call).sign,
 		`(?:puppetserver ca clean --certname|puppet node purge) (\S+)`: (*call).cleanCertificate,
 
-		`puppet code deploy production --wait`:                           (*call).deploy,
-		`puppet infrastructure status --format=json`:                     (*call).status,
-		`puppet infrastructure provision replica (\S+)` + token:          (*call).provision,
-		`puppet infrastructure forget (\S+)`:                             (*call).forget,
-		`puppet infrastructure promote replica --yes`:                    (*call).promote,
-		`puppet infrastructure upgrade (compiler|replica) (\S+)` + token: (*call).upgradeSecondaries,
-		`puppet infrastructure enable replica (\S+) --yes` + token + ` --topology (mono|mono-with-compile --skip-agent-config)`: (*call).enable,
+		`puppet code deploy production --wait`:                                (*call).deploy,
+		`puppet infrastructure status --format=json`:                          (*call).status,
+		`puppet infrastructure provision replica (\S+)` + token:               (*call).provision,
+		`puppet infrastructure forget (\S+)`:                                  (*call).forget,
+		`puppet infrastructure promote replica --yes` + topology:              (*call).promote,
+		`puppet infrastructure upgrade (compiler|replica) (\S+)` + token:      (*call).upgradeSecondaries,
+		`puppet infrastructure enable replica (\S+) --yes` + token + topology: (*call).enable,
 
 		`bolt module install`:                                (*call).fetchModule,
 		`bolt plan run cd4peadm::generate_config --params -`: (*call).configureCD4PE,

@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"maps"
 	"net"
 	"net/http"
 	"os"
 	"path"
 	"runtime"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -31,6 +33,8 @@ type host struct {
 	name    string
 	root    *os.Root // so that no symlink of the machine's leads out of it
 	closers []io.Closer
+	ports   map[int]io.Closer // those that are open
+	listen  func(port int)
 
 	settings   map[string]string // puppet.conf; nil until there is an agent
 	extension  string            // pp_auth_role
@@ -76,7 +80,28 @@ func (h *host) install(folder string, programs ...string) {
 	}
 }
 
+// servicePorts are open only while PE is installed.
+var servicePorts = []int{4433, 8081, 8140, 8143}
+
+func (h *host) open(ports ...int) {
+	for _, port := range ports {
+		if h.ports[port] == nil {
+			h.listen(port)
+		}
+	}
+}
+
+func (h *host) shut(ports ...int) {
+	for _, port := range ports {
+		if server := h.ports[port]; server != nil {
+			_ = server.Close()
+			delete(h.ports, port)
+		}
+	}
+}
+
 func (h *host) close() {
+	h.shut(slices.Collect(maps.Keys(h.ports))...)
 	for _, closer := range h.closers {
 		_ = closer.Close()
 	}
@@ -93,7 +118,8 @@ func (w *World) Attach(folder, name string) error {
 	if err != nil {
 		return err
 	}
-	h := &host{name: name + "." + Domain, root: root, closers: []io.Closer{root}, active: map[string]bool{}}
+	h := &host{name: name + "." + Domain, root: root, closers: []io.Closer{root}, ports: map[int]io.Closer{}, active: map[string]bool{}}
+	h.listen = func(port int) { w.listen(h, process, port) }
 	if reason := w.judged("attach", func() {
 		w.hosts[h.name] = h
 		h.install("/usr/local/bin/", "systemctl", "dnf", "docker", "iptables", "curl")
@@ -101,8 +127,9 @@ func (w *World) Attach(folder, name string) error {
 		require(err == nil, "%v", err)
 		h.closers = append(h.closers, commands)
 		go w.serveCommands(h, commands)
-		for _, port := range []int{80, 443, 4433, 8081, 8140, 8143} {
-			w.listen(h, process, port)
+		h.open(443)
+		if name == Balancer {
+			h.open(80, 8140)
 		}
 	}); reason != "" {
 		return errors.New(reason)
@@ -129,7 +156,7 @@ func (w *World) listen(h *host, process string, port int) {
 		}})
 	}
 	server := &http.Server{Handler: w.handler(h, port), ErrorLog: log.New(io.Discard, "", 0)}
-	h.closers = append(h.closers, server)
+	h.ports[port] = server
 	go func() { _ = server.Serve(listener) }()
 }
 

@@ -77,8 +77,7 @@ func (c *call) enable() {
 	pe := c.pe
 	require(pe.replica != nil && pe.replica.name == c.args[0], "it has not been provisioned")
 	require(!pe.enabled, "it is already enabled")
-	mono := c.args[1] == "mono"
-	require(mono == (len(c.compilers()) == 0), "wrong topology")
+	mono := c.requireTopology(c.args[1])
 	c.work(EnableReplica, pe.replica)
 	pe.enabled = true
 	pe.listServers("PE Infrastructure Agent", pe.primary, pe.replica)
@@ -86,6 +85,12 @@ func (c *call) enable() {
 		pe.listServers("PE Agent", pe.primary, pe.replica)
 	}
 	c.host.settings["server_list"] = c.host.name + ":8140," + pe.replica.name + ":8140"
+}
+
+func (c *call) requireTopology(given string) (mono bool) {
+	mono = len(c.compilers()) == 0
+	require(mono == (given == "mono"), "wrong topology")
+	return mono
 }
 
 func (pe *installation) listServers(group string, servers ...*host) {
@@ -108,12 +113,14 @@ func (pe *installation) standAlone() {
 }
 
 func (c *call) forget() {
-	pe := c.onPrimary()
+	defer c.holdPrimary("forgetting a replica")()
 	c.requireToken()
+	pe := c.pe
 	if pe.replica == nil || pe.replica.name != c.args[0] {
 		c.output, c.exit = "Error: unknown node\n", 1
 		return
 	}
+	require(!pe.replica.active["pe-puppetdb"], "the replica is still running")
 	delete(pe.certificates, c.args[0])
 	pe.standAlone()
 	c.changed("forget the replica", c.host)
@@ -124,6 +131,7 @@ func (c *call) promote() {
 	pe := c.pe
 	require(pe != nil && pe.replica == c.host && pe.enabled, "this is not an enabled replica")
 	require(!pe.primary.active["pe-puppetserver"], "the primary is still running")
+	c.requireTopology(c.args[0])
 	c.host.becomePrimary(pe)
 	pe.standAlone()
 	c.changed("promote the replica", c.host)

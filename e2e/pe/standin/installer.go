@@ -122,6 +122,7 @@ func (c *call) installer() {
 
 func (h *host) becomeServer(version string) {
 	h.version = version
+	h.open(servicePorts...)
 	h.write(buildFile, version+"\n", 0o644)
 	h.active["pe-puppetserver"], h.active["pe-puppetdb"] = true, true
 	h.install(binaries, "puppet", "puppetserver", "puppet-enterprise-uninstaller")
@@ -154,7 +155,8 @@ func (c *call) uninstall() {
 	h := c.host
 	require(h.root.RemoveAll("opt/puppetlabs") == nil && h.root.RemoveAll("etc/puppetlabs") == nil, "cannot remove PE's files")
 	clear(h.active)
-	h.version, h.settings, h.held, h.collected = "", nil, nil, false
+	h.shut(servicePorts...)
+	h.version, h.catalog, h.settings, h.held, h.collected = "", "", nil, nil, false
 	if c.pe != nil && c.pe.primary == h {
 		c.pe = nil
 	}

@@ -31,3 +31,5 @@ return:
   secondaries: ${{ (groups.replica + groups.compilers).map(host, host.name) }}
   # What ordinary agents talk to.
   front: "${{ size(groups.compilers) > 0 ? params.pe.balancer : groups.primary[0].name }}"
+  # For `puppet infrastructure`. Behind a balancer, agents already have the right server.
+  topology: "${{ size(groups.compilers) > 0 ? ['--topology', 'mono-with-compile', '--skip-agent-config'] : ['--topology', 'mono'] }}"

@@ -2,6 +2,7 @@ starter: 1
 description: Provision the replica, and enable it
 parameters:
   pe: {type: Hash}
+  topology: {type: "Array[String]"}
 steps:
   - name: connected
     plan: connected.yaml
@@ -36,12 +37,9 @@ steps:
     plan: running.yaml
     parameters: {names: ["${{ groups.replica[0].name }}"]}
 
-  # Behind a balancer, agents already have the right server.
   - name: enable
     script: ../files/as-admin.sh
-    arguments: >-
-      ${{ ['puppet', 'infrastructure', 'enable', 'replica', groups.replica[0].name, '--yes', '--token-file', '/root/.puppetlabs/token'] +
-        (size(groups.compilers) > 0 ? ['--topology', 'mono-with-compile', '--skip-agent-config'] : ['--topology', 'mono']) }}
+    arguments: [puppet, infrastructure, enable, replica, "${{ groups.replica[0].name }}", --yes, --token-file, /root/.puppetlabs/token, "${{ params.topology }}"]
     env_vars: ${{ params.pe.as_admin }}
     targets: primary
     unless: /opt/puppetlabs/bin/puppet config print server_list --section agent | grep -qF ${{ groups.replica[0].name }}:8140

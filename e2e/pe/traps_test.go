@@ -3,15 +3,18 @@
 package pe_test
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"starter/e2e/pe/standin"
+	"starter/internal/clitest"
 	"starter/internal/outline"
 )
 
@@ -19,6 +22,7 @@ import (
 // Each use of a sub-plan has a file of its own, so that each fails for itself.
 type traps struct {
 	*estate
+	spare []string // sub-plans that are left as they are
 	files map[string]document
 	armed map[outline.Path]trap
 }
@@ -44,7 +48,10 @@ func (p *traps) armSteps(file string, holder document, parent outline.Path, step
 			p.armSteps(file, step, path, shape.Steps)
 		case outline.KindSubPlan:
 			called := step["plan"].(string)
-			step["plan"] = fmt.Sprintf("%s.%d.yaml", called, len(p.files))
+			if slices.Contains(p.spare, called) {
+				continue
+			}
+			step["plan"] = fmt.Sprintf("%s.%s.yaml", called, rand.Text())
 			p.armPlan(filepath.Join(filepath.Dir(file), called), filepath.Join(filepath.Dir(file), step["plan"].(string)), path, shape.Steps)
 		default:
 			p.armed[path] = trap{file, step, maps.Clone(step)}
@@ -56,7 +63,8 @@ func (p *traps) armSteps(file string, holder document, parent outline.Path, step
 func arm(step document, kind string) {
 	// These have nothing to do in this build, so they can fail only before they start.
 	idle := slices.Contains([]any{"again", "discard", "point"}, step["name"])
-	if idle || !slices.Contains([]string{"command", "script", "http"}, kind) {
+	repeatable := step["idempotent"] == true || step["unless"] != nil
+	if idle || !repeatable || !slices.Contains([]string{"command", "script", "http"}, kind) {
 		step["when"] = "int('trap' + run.id) == 0"
 		return
 	}
@@ -65,55 +73,67 @@ func arm(step document, kind string) {
 	delete(step, "retry")
 }
 
-func (p *traps) lift(path outline.Path) (wasArmed bool) {
-	trap, found := p.armed[path]
-	if found {
+func (p *traps) lift(path outline.Path) {
+	if trap, found := p.armed[path]; found {
 		delete(p.armed, path)
 		clear(trap.step)
 		maps.Copy(trap.step, trap.original)
 		p.writeJSON(trap.file, p.files[trap.file])
 	}
-	return found
+}
+
+// failEachStep runs a plan whose every step fails once, and resumes it, with all tokens expired, until it succeeds.
+// It returns the steps that the run never reached.
+func (e *estate) failEachStep(plan string, spare []string, args ...string) (_ clitest.Document, unreached []outline.Path) {
+	e.t.Helper()
+	var whole outline.Step
+	check(json.Unmarshal([]byte(e.Run("graph", plan, "--format", "json").Exits(0).Stdout), &whole))
+	p := &traps{estate: e, spare: spare, files: map[string]document{}, armed: map[outline.Path]trap{}}
+	p.armPlan(plan, "trapped-"+plan, "", whole.Steps)
+
+	steps, resumes := len(p.armed), 0
+	outcome := e.Run(append([]string{"run", "trapped-" + plan, "--format", "json", "--auto-approve"}, args...)...)
+	for ; outcome.Exit != 0; resumes++ {
+		e.inspect(outcome)
+		before := len(p.armed)
+		for _, step := range outcome.Exits(1).Document().Steps {
+			if step.Status == "failed" {
+				p.lift(outline.Path(step.Name).Plain())
+			}
+		}
+		if len(p.armed) == before {
+			e.t.Fatalf("a step failed that had no trap:\n%s", outcome.Stderr)
+		}
+		e.world.ExpireTokens()
+		outcome = e.Run("resume", "--format", "json", "--auto-approve")
+	}
+	e.inspect(outcome)
+	e.t.Logf("%s: %d of %d steps failed, over %d resumes", plan, steps-len(p.armed), steps, resumes)
+	return outcome.Document(), slices.Sorted(maps.Keys(p.armed))
+}
+
+// operate is do for a day-2 plan. In a soak, each of its own steps fails once on the way.
+func (e *estate) operate(plan string, args ...string) (clitest.Document, []standin.Change) {
+	e.t.Helper()
+	if os.Getenv("STARTER_SOAK") == "" {
+		return e.do(plan, args...)
+	}
+	before := len(e.world.Changes())
+	run, _ := e.failEachStep(plan, []string{"plan.yaml", "settings.yaml", "steps/hosts.yaml"}, args...)
+	return run, e.world.Changes()[before:]
 }
 
 func TestResumesFromEveryStep(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
-	var whole outline.Step
-	check(json.Unmarshal([]byte(e.Run("graph", "plan.yaml", "--format", "json").Exits(0).Stdout), &whole))
-	p := &traps{estate: e, files: map[string]document{}, armed: map[outline.Path]trap{}}
-	p.armPlan("plan.yaml", "plan.yaml", "", whole.Steps)
-
-	failed, resumes := map[outline.Path]bool{}, 0
-	outcome := e.Run(append([]string{"run", ".", "--format", "json"}, wholeEstate()...)...)
-	for ; outcome.Exit != 0; resumes++ {
-		e.inspect(outcome)
-		before := len(failed)
-		for _, step := range outcome.Exits(1).Document().Steps {
-			if path := outline.Path(step.Name).Plain(); step.Status == "failed" && p.lift(path) {
-				failed[path] = true
-			}
-		}
-		if len(failed) == before {
-			t.Fatalf("a step failed that had no trap:\n%s", outcome.Stderr)
-		}
-		e.world.ExpireTokens()
-		outcome = e.Run("resume", "--format", "json")
+	if _, unreached := e.failEachStep("plan.yaml", nil, wholeEstate()...); len(unreached) > 0 {
+		t.Errorf("these never failed: %v", unreached)
 	}
-	e.inspect(outcome)
-	t.Logf("%d steps failed, over %d resumes", len(failed), resumes)
-
 	e.expectWhole()
 	expectWork(t, e.world.Changes(), standin.InstallPrimary, "server-1")
 	expectWork(t, e.world.Changes(), standin.ProvisionReplica, "server-2")
 	expectWork(t, e.world.Changes(), standin.InstallCD4PE, "cd4pe-1")
 	if applies := strings.Count(e.Read("../terraform.log"), "apply\n"); applies != 1 {
 		t.Errorf("Terraform applied %d times", applies)
-	}
-
-	for path, step := range outline.All(whole.Steps) {
-		if len(step.Steps) == 0 && !failed[path] {
-			t.Errorf("%s never failed", path)
-		}
 	}
 }
