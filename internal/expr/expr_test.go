@@ -73,9 +73,10 @@ func TestValues(t *testing.T) {
 		`yaml.encode({'b': ['yes', '0644'], 'a': 1})`: "a: 1\nb:\n  - \"yes\"\n  - \"0644\"\n", `yaml.decode('a: [1, 1.10]')`: `{"a":[1,"1.10"]}`,
 		`base64.encode('ab')`: `YWI=`, `base64.decode('YWI=\n')`: `ab`, `sha256('abc').substring(0, 8)`: `ba7816bf`,
 		`url.encode('a b/&+')`: `a%20b%2F%26%2B`, `shell.quote("it's")`: `'it'\''s'`,
-		`merge({'a': {'x': 1, 'y': 1}}, {'a': {'y': 2}})`: `{"a":{"x":1,"y":2}}`,
-		`merge([{'a': {'x': 1}}, {}, {'a': {'y': 2}}])`:   `{"a":{"x":1,"y":2}}`,
-		`steps.a.ok || steps.a.stdout == ''`:              `true`,
+		`merge({'a': {'x': 1, 'y': 1}}, {'a': {'y': 2}})`:  `{"a":{"x":1,"y":2}}`,
+		`(groups.master + []).transformList(i, h, h.name)`: `["m0","m1"]`,
+		`merge([{'a': {'x': 1}}, {}, {'a': {'y': 2}}])`:    `{"a":{"x":1,"y":2}}`,
+		`steps.a.ok || steps.a.stdout == ''`:               `true`,
 		// Work that is honest, over 10,000 hosts.
 		`size(groups.fleet.filter(t, !(t in groups.half)))`:                                              `5000`,
 		`cel.bind(names, groups.half.map(t, t.name), size(groups.fleet.filter(t, t.name in names)))`:     `5000`,
