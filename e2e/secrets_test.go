@@ -130,3 +130,26 @@ return: ${{ steps.all.value }}
 		return nil
 	}))
 }
+
+func TestWhatAnExpressionMakesOfASecretIsOne(t *testing.T) {
+	w := newWorld(t, 0)
+	w.plan(`
+parameters:
+  password: {type: String, sensitive: true}
+steps:
+  - name: made
+    eval: >-
+      [base64.encode('user:' + params.password), params.password.upperAscii(), params.password.reverse(),
+       params.password.split('-')[1], regex.extract('x=' + params.password, 'x=(.{8})').value()]
+  - {command: "echo ${{ steps.made.value }}", targets: localhost}
+  - message: ${{ ('plain-words ' + params.password).split(' ')[0] }} ${{ ('other-words ' + params.password).replace('other', 'more') }}
+  - guard: params.password.substring(2) == 'nothing'
+`)
+	w.Write("params.yaml", "password: hunter-gatherer")
+	printed := w.Run("run", ".", "--params", "@params.yaml").Exits(1, "plain-words more-words [sensitive]").String() + w.Run("logs").Exits(0, "[sensitive]").String()
+	for _, text := range []string{"dXNlcjpodW50ZXItZ2F0aGVyZXI", "HUNTER-GATHERER", "rerehtag-retnuh", "gatherer", "hunter-g", "nter-gatherer"} {
+		if places := filesWith(t, w.State, text); len(places) > 0 || strings.Contains(printed, text) {
+			t.Errorf("%s is in %q, or in:\n%s", text, places, printed)
+		}
+	}
+}

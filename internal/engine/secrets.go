@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"starter/internal/expr"
 	"starter/internal/ledger"
 	"starter/internal/plan"
 	"starter/internal/secret"
@@ -37,6 +38,27 @@ func (e *Execution) hideOutput(text string) {
 	value.List(value.String(text), parsed).Leaves(func(leaf value.Value) {
 		if len(strings.TrimSpace(leaf.Str())) >= minGuessedSecret {
 			e.Hide(leaf.Str())
+		}
+	})
+}
+
+// hideDerived makes a secret of what an expression has made from one.
+func (e *Execution) hideDerived(d expr.Derivation) {
+	from := strings.TrimSpace(d.From)
+	spans, _ := e.masker.Find([]byte(from), false)
+	if len(spans) == 0 {
+		return
+	}
+	whole := spans[0] == secret.Span{End: len(from)}
+	d.Made.Leaves(func(leaf value.Value) {
+		text := strings.TrimSpace(leaf.Str())
+		if !d.Pieces {
+			// If its secrets can still be found, the rest of the text need not be hidden.
+			if left, _ := e.masker.Find([]byte(text), false); whole || len(left) < len(spans) {
+				e.Hide(text)
+			}
+		} else if len(text) >= minGuessedSecret && (whole || slices.ContainsFunc(spans, func(span secret.Span) bool { return strings.Contains(from[span.Start:span.End], text) })) {
+			e.Hide(text)
 		}
 	})
 }

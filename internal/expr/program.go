@@ -22,6 +22,8 @@ type program struct {
 	cel    cel.Program
 	slots  int
 	probes map[int64]probeFunc
+	// firstSlots holds, for each call, the slot of its first operand.
+	firstSlots map[int64]int
 
 	factory ast.ExprFactory
 	nextID  int64
@@ -43,7 +45,7 @@ func newProgram(checked *ast.AST) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{probes: map[int64]probeFunc{}, factory: ast.NewExprFactory(), nextID: ast.MaxID(checked)}
+	p := &program{probes: map[int64]probeFunc{}, firstSlots: map[int64]int{}, factory: ast.NewExprFactory(), nextID: ast.MaxID(checked)}
 	ast.PostOrderVisit(checked.Expr(), ast.NewExprVisitor(func(node ast.Expr) {
 		if node.Kind() == ast.CallKind {
 			p.weaveCall(node)
@@ -89,7 +91,7 @@ func (p *program) weaveCall(node ast.Expr) {
 		return
 	}
 	first, last := p.slots, p.slots+len(operands)-1
-	p.slots = last + 1
+	p.slots, p.firstSlots[node.ID()] = last+1, first
 	for i, operand := range operands {
 		slot := first + i
 		searched := function == operators.In && slot == last || strings.HasPrefix(function, "sets.")
@@ -139,8 +141,15 @@ func (p *program) weaveLoop(node ast.Expr) {
 }
 
 func (p *program) decorate(planned interpreter.InterpretableV2) (interpreter.InterpretableV2, error) {
-	if call, ok := planned.(interpreter.InterpretableCall); ok && call.Function() == probeFunction {
+	call, isCall := planned.(interpreter.InterpretableCall)
+	if !isCall {
+		return planned, nil
+	}
+	if call.Function() == probeFunction {
 		return &probeNode{id: call.ID(), operand: call.Args()[0], observe: p.probes[call.ID()]}, nil
+	}
+	if pieces, derives := givesPieces[call.Function()]; derives {
+		return &derivingNode{call: planned, slot: p.firstSlots[call.ID()], pieces: pieces}, nil
 	}
 	return planned, nil
 }
@@ -158,8 +167,7 @@ func (n *probeNode) Eval(names interpreter.Activation) ref.Val {
 }
 
 func (n *probeNode) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	found, _ := frame.ResolveName(evaluationName)
-	return n.observe(&found.(*evaluation).meter, n.operand.Exec(frame))
+	return n.observe(&evaluationOf(frame).meter, n.operand.Exec(frame))
 }
 
 func (p *program) eval(scope Scope) (value.Value, error) {

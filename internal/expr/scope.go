@@ -36,6 +36,9 @@ type Scope struct {
 	Target, Result, Item, Run value.Value
 	// Targets is the hosts of the enclosing group, or of its current batch.
 	Targets value.Value
+
+	// Derived, if set, hears of each derivation before its value is used.
+	Derived func(Derivation)
 }
 
 // evaluation is the state of one run of one program.
@@ -47,6 +50,11 @@ type evaluation struct {
 
 // evaluationName is how probes reach the evaluation. No expression can spell it.
 const evaluationName = "#evaluation"
+
+func evaluationOf(frame *interpreter.ExecutionFrame) *evaluation {
+	found, _ := frame.ResolveName(evaluationName)
+	return found.(*evaluation)
+}
 
 func newEvaluation(scope Scope, slots int) *evaluation {
 	return &evaluation{
