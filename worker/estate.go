@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ type holder struct{ run, workflowRun string }
 
 func holderOf(ctx context.Context, temporal client.Client, estate string) (holder, error) {
 	description, err := temporal.DescribeWorkflow(ctx, workflowID(estate), "")
-	if _, missing := errors.AsType[*serviceerror.NotFound](err); missing || err == nil && description.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+	if notFound(err) || err == nil && description.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return holder{}, nil
 	}
 	if err != nil {
@@ -62,7 +61,7 @@ func (p *Prepared) takeEstate(ctx context.Context, temporal client.Client, optio
 		}
 		reason := fmt.Sprintf("carried on by execution %d of run %s", p.begin.Execution, p.Header.ID)
 		err = temporal.TerminateWorkflow(ctx, options.ID, held.workflowRun, reason)
-		if _, ended := errors.AsType[*serviceerror.NotFound](err); err != nil && !ended {
+		if err != nil && !notFound(err) {
 			return nil, err
 		}
 	}
@@ -87,16 +86,33 @@ func (s Site) busy(estate, run string) error {
 	default:
 		return nil
 	}
-	return problem
+	return busyEstate{problem, !alive}
 }
 
-// Cancel asks the live worker of a run to start nothing new.
-func Cancel(ctx context.Context, temporal client.Client, run ledger.Header, cancellation workflows.Cancellation) error {
-	held, err := holderOf(ctx, temporal, run.Estate)
-	if err != nil || held.run != run.ID {
-		return cmp.Or(err, errors.New("the run does not hold its estate"))
+// busyEstate is the refusal of a run whose estate another holds. If stuck, only a person can free it.
+type busyEstate struct {
+	error
+	stuck bool
+}
+
+func (b busyEstate) Unwrap() error { return b.error }
+
+// Canceller returns a function that asks the run's worker to start nothing new. It is to be called
+// until the run has ended: the run may have no workflow yet, or get another in a takeover.
+func Canceller(ctx context.Context, temporal client.Client, run ledger.Header, cancellation workflows.Cancellation) (deliver func()) {
+	told := map[string]bool{}
+	tell := func(workflowID, workflowRun string) {
+		if !told[workflowRun] {
+			err := temporal.SignalWorkflow(ctx, workflowID, workflowRun, workflows.CancelSignal, cancellation)
+			told[workflowRun] = err == nil || notFound(err)
+		}
 	}
-	return temporal.SignalWorkflow(ctx, workflowID(run.Estate), "", workflows.CancelSignal, cancellation)
+	return func() {
+		tell(workflows.HostID(run.ID), "")
+		if held, err := holderOf(ctx, temporal, run.Estate); err == nil && held.run == run.ID {
+			tell(workflowID(run.Estate), held.workflowRun)
+		}
+	}
 }
 
 // Abandon ends a run that has no worker without collecting or cleaning up anything.

@@ -13,6 +13,10 @@ type Frozen struct {
 	// ID and Estate are those of a new run. They were settled where the plan's own files are.
 	ID     string `json:"id,omitempty"`
 	Estate string `json:"estate,omitempty"`
+	// Schedule names the one that fired.
+	Schedule string `json:"schedule,omitempty"`
+	// Takeover is set if a worker that has been lost began the job.
+	Takeover bool `json:"takeover,omitempty"`
 }
 
 // moved returns a settled spec with each of the paths that it reads passed through move.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/worker"
 
@@ -19,6 +20,7 @@ import (
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/owner"
+	"starter/internal/secret"
 	"starter/workflows"
 )
 
@@ -30,6 +32,8 @@ type Hosted struct {
 	Header ledger.Header
 	Begin  ledger.Begin
 
+	key       *secret.Key
+	onlooker  *engine.Onlooker // in place of all that follows, for an execution elsewhere
 	execution *engine.Execution
 	workflow  client.WorkflowRun
 	worker    sdk.Worker
@@ -38,7 +42,7 @@ type Hosted struct {
 
 // Start takes the run and its estate, and readies the execution for Run. operator may be nil.
 func (p *Prepared) Start(ctx context.Context, temporal client.Client, operator engine.Operator) (_ *Hosted, err error) {
-	h := &Hosted{Header: p.Header, release: func() error { return nil }}
+	h := &Hosted{Header: p.Header, key: p.key, release: func() error { return nil }}
 	var writer *ledger.Writer
 	defer func() {
 		if err != nil {
@@ -55,7 +59,7 @@ func (p *Prepared) Start(ctx context.Context, temporal client.Client, operator e
 	}
 	h.Begin = p.begin
 	h.execution, err = engine.New(engine.Config{
-		Plan: p.project.Plan, Inventory: p.project.Inventory, Parameters: p.bound,
+		Setting: p.Frozen.Setting, Plan: p.project.Plan, Inventory: p.project.Inventory, Parameters: p.bound,
 		Home: p.site.Home, Ledger: p.site.Ledger, Writer: writer, Key: p.key,
 		Operator: operator, AutoApprove: p.AutoApprove, DryRun: p.DryRun,
 		Concurrency: int(cmp.Or(min(p.Concurrency, math.MaxInt32), DefaultConcurrency)), Perform: activities.Perform,
@@ -72,13 +76,12 @@ func (p *Prepared) Start(ctx context.Context, temporal client.Client, operator e
 
 // take makes this process the run's owner and the run its estate's holder, and begins the execution.
 func (p *Prepared) take(ctx context.Context, temporal client.Client, h *Hosted) (*ledger.Writer, error) {
-	taken := diag.Problem{
-		Cause:  fmt.Sprintf("run %s is being carried on by another process", p.Header.ID),
-		Remedy: fmt.Sprintf("follow it with `starter logs -f %s`", p.Header.ID),
+	if p.Run != "" && p.Frozen.Job == "" && p.site.hosted(p.Run) {
+		return nil, p.taken()
 	}
 	release, err := owner.Take(p.site.Home, p.Header.ID)
 	if errors.Is(err, owner.ErrTaken) {
-		return nil, taken
+		return nil, p.taken()
 	} else if err != nil {
 		return nil, err
 	}
@@ -86,17 +89,29 @@ func (p *Prepared) take(ctx context.Context, temporal client.Client, h *Hosted) 
 	if p.Run == "" {
 		err = p.takeAsNew(ctx, temporal, h)
 	} else {
-		err = p.takeOver(ctx, temporal, h, taken)
+		err = p.takeOver(ctx, temporal, h)
 	}
 	if err != nil {
 		return nil, err
 	}
 	p.begin.Workflow, p.begin.WorkflowRun = h.workflow.GetID(), h.workflow.GetRunID()
-	writer, err := p.site.Ledger.Begin(p.run, p.begin)
+	var writer *ledger.Writer
+	if p.Run == "" {
+		writer, err = p.site.Ledger.Begin(p.run, p.begin)
+	} else {
+		writer, err = p.reader.Begin(p.begin) // the last owner may have written more since Prepare
+	}
 	if errors.Is(err, fs.ErrExist) {
-		return nil, taken
+		return nil, p.taken()
 	}
 	return writer, err
+}
+
+func (p *Prepared) taken() error {
+	return diag.Problem{
+		Cause:  fmt.Sprintf("run %s is being carried on by another process", p.Header.ID),
+		Remedy: fmt.Sprintf("follow it with `starter logs -f %s`", p.Header.ID),
+	}
 }
 
 func (p *Prepared) takeAsNew(ctx context.Context, temporal client.Client, h *Hosted) error {
@@ -115,19 +130,24 @@ func (p *Prepared) takeAsNew(ctx context.Context, temporal client.Client, h *Hos
 	return err
 }
 
-func (p *Prepared) takeOver(ctx context.Context, temporal client.Client, h *Hosted, taken error) error {
-	// The last owner may have written more between Prepare and its end.
-	if err := p.reader.Read(func(ledger.Record) {}); err != nil {
-		return err
-	}
+func (p *Prepared) takeOver(ctx context.Context, temporal client.Client, h *Hosted) error {
 	summary, err := p.site.Ledger.Summary(p.Run)
 	if err != nil {
 		return err
 	}
 	if summary.Executions >= p.begin.Execution || summary.SupersededBy != "" {
-		return taken
+		return p.taken()
 	}
-	h.workflow, err = p.takeEstate(ctx, temporal, p.options())
+	options := p.options()
+	held, err := holderOf(ctx, temporal, p.Header.Estate)
+	if err != nil {
+		return err
+	}
+	if held.run == p.Run && summary.HoldsEstate() {
+		// In one call, so that the estate is not free for an instant while the run's commands go on.
+		options.WorkflowIDConflictPolicy = enums.WORKFLOW_ID_CONFLICT_POLICY_TERMINATE_EXISTING
+	}
+	h.workflow, err = p.takeEstate(ctx, temporal, options)
 	return err
 }
 
@@ -152,6 +172,12 @@ func (p *Prepared) options() client.StartWorkflowOptions {
 	if p.Run != "" {
 		summary += fmt.Sprintf(", resume %d", p.begin.Execution-1)
 		details = append(details, fmt.Sprintf("- Continues execution %d of run %s, workflow run %s", p.begin.Execution-1, code(id), code(p.run.Begin.WorkflowRun)))
+	}
+	if p.Frozen.Schedule != "" {
+		details = append(details, "- Schedule: "+code(p.Frozen.Schedule))
+	}
+	if p.Frozen.Worker != "" {
+		details = append(details, "- Worker: "+code(p.Frozen.Worker))
 	}
 	return client.StartWorkflowOptions{
 		ID: workflowID(p.Header.Estate), TaskQueue: p.queue, WorkflowTaskTimeout: workflows.TaskTimeout,

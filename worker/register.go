@@ -9,11 +9,14 @@ import (
 	"starter/workflows"
 )
 
+// binaryChecksum keeps the SDK from hashing the whole executable on every run.
+const binaryChecksum = "starter"
+
 // newWorker returns the Temporal worker of one execution, on a task queue of its own.
 func newWorker(temporal client.Client, queue string, serve activities.Activities) sdk.Worker {
 	// The workflow and the engine bound what runs. A limit here could only starve a lock's holder.
 	const unbounded = 1 << 20
-	sdk.SetBinaryChecksum("starter") // or the SDK hashes the whole executable on every run
+	sdk.SetBinaryChecksum(binaryChecksum)
 	w := sdk.New(temporal, queue, sdk.Options{
 		MaxConcurrentActivityExecutionSize: unbounded,
 		MaxHeartbeatThrottleInterval:       activities.HeartbeatInterval,

@@ -41,7 +41,7 @@ type Request struct {
 	// Cancel, if set, makes the execution one that only collects what is running and cleans up.
 	Cancel      *workflows.Cancellation `json:"cancel,omitempty"`
 	Concurrency uint                    `json:"concurrency,omitempty"`
-	Frozen Frozen `json:"frozen,omitzero"`
+	Frozen      Frozen                  `json:"frozen,omitzero"`
 }
 
 // Prepared is a request that has been checked. Nothing has been started or stored.
@@ -58,12 +58,20 @@ type Prepared struct {
 	run     *ledger.Run
 	queue   string
 	begin   ledger.Begin
+	// earlier is the job that the run was last given, and thawed is set if its files serve again.
+	earlier job
+	thawed  bool
 }
 
 // Prepare checks a request, and reports every mistake in it and in the plan at once.
 func (s Site) Prepare(request Request) (*Prepared, error) {
 	p := &Prepared{Request: request, site: s, run: ledger.NewRun(ledger.Header{}), begin: ledger.Begin{Execution: 1, Approve: request.Approve}}
-	p.queue = "run-" + ledger.NewID()
+	p.queue, p.begin.Takeover = "run-"+ledger.NewID(), request.Frozen.Takeover
+	defer func() {
+		if p.thawed {
+			_ = p.Frozen.Tree.Remove() // the sweep gets whatever is left
+		}
+	}()
 	var err error
 	if p.key, err = s.Key(); err != nil {
 		return nil, err
@@ -125,10 +133,11 @@ func (p *Prepared) recall() (value.Fields, error) {
 	given := value.Fields{}
 	stored := project.Spec{Plan: p.run.PlanFile, Folder: p.run.Folder, Inventory: p.run.Begin.Inventory}
 	err = errors.Join(unseal(p.key, parameters, &given), unseal(p.key, sealedSpec, &stored))
-	if p.Frozen.Job == "" { // a job says what its snapshot holds
-		p.Spec = stored.Resumed(p.Spec)
+	if err != nil || p.Frozen.Job != "" { // a job says what its snapshot holds
+		return given, err
 	}
-	return given, err
+	p.Spec = stored.Resumed(p.Spec)
+	return given, p.recallJob(stored)
 }
 
 // unseal lays a sealed JSON document, if there is one, over into.

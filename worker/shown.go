@@ -1,13 +1,32 @@
 package worker
 
-import "starter/internal/value"
+import (
+	"starter/internal/engine"
+	"starter/internal/ledger"
+	"starter/internal/value"
+)
 
 // Shown opens the sealed values of one of the execution's results, with every secret masked.
 func (h *Hosted) Shown(sealed []byte) (value.Value, error) {
-	encoded, err := h.execution.Key.Open(sealed)
+	encoded, err := h.key.Open(sealed)
 	if err != nil {
 		return value.Value{}, err
 	}
 	values, err := value.ParseJSON(encoded)
-	return h.execution.MaskValue(values), err
+	switch {
+	case err != nil:
+		return values, err
+	case h.execution == nil:
+		return h.onlooker.MaskValue(values)
+	}
+	return h.execution.MaskValue(values), nil
+}
+
+// Elsewhere returns what can be shown of an execution that a worker has begun. It cannot be run or interrupted.
+func (p *Prepared) Elsewhere(begin ledger.Begin) (h *Hosted, err error) {
+	h = &Hosted{Header: p.Header, Begin: begin, key: p.key}
+	if !p.DryRun {
+		h.onlooker, err = engine.NewOnlooker(p.site.Ledger, p.key, p.Header.ID)
+	}
+	return h, err
 }

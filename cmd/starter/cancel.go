@@ -43,11 +43,7 @@ func cancelRun(ctx context.Context, g *globals, site worker.Site, run ledger.Hea
 	defer temporal.Close()
 	if site.Alive(run.ID) {
 		fmt.Fprintf(os.Stderr, "Cancelling run %s, and waiting for it to end.\n", run.ID)
-		delivered := false
-		awaitOwner(site, run.ID, func() {
-			// A run that is only just starting has no workflow yet.
-			delivered = delivered || worker.Cancel(ctx, temporal, run, cancellation) == nil
-		})
+		awaitOwner(site, run.ID, worker.Canceller(ctx, temporal, run, cancellation))
 	}
 	summary, err := site.Ledger.Summary(run.ID)
 	if err != nil {
@@ -83,6 +79,6 @@ func cancelRun(ctx context.Context, g *globals, site worker.Site, run ledger.Hea
 func awaitOwner(site worker.Site, run string, meanwhile func()) {
 	for site.Alive(run) {
 		meanwhile()
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(100 * time.Millisecond)
 	}
 }

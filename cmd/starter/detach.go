@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,9 +25,26 @@ type detachedStart struct {
 	BadInput bool   `json:"bad_input"`
 }
 
-// startDetached hands the request to a background copy of this program, and returns once the run
-// has its estate. The request may hold secrets, so it goes by pipe.
-func (e *execution) startDetached(site worker.Site) error {
+// errDetached stops a command from following a run that a worker has.
+var errDetached = errors.New("detached")
+
+// startDetached returns once the run has its estate, and goes on without this process.
+func (e *execution) startDetached(ctx context.Context, site worker.Site, prepared *worker.Prepared) error {
+	if !prepared.Delegated() {
+		return e.startInBackground(site)
+	}
+	_, err := host(ctx, site, prepared, nil, func(_ *worker.Hosted, link string) error {
+		printLink(link)
+		return errDetached
+	})
+	if !errors.Is(err, errDetached) {
+		return err
+	}
+	return e.printDetached(site, prepared.Header.ID)
+}
+
+// startInBackground hands the request to a copy of this program. It may hold secrets, so it goes by pipe.
+func (e *execution) startInBackground(site worker.Site) error {
 	request, err := json.Marshal(e.request)
 	if err != nil {
 		return err
@@ -52,16 +70,21 @@ func (e *execution) startDetached(site worker.Site) error {
 	case start.Error != "":
 		return errors.New(start.Error)
 	}
-	fmt.Fprintf(os.Stderr, "Web UI: %s\nThe run goes on in the background. Follow it with `starter logs -f %s`.\n", start.Link, start.Run)
-	if e.format == formatHuman {
-		_, err := fmt.Println(start.Run)
+	printLink(start.Link)
+	return e.printDetached(site, start.Run)
+}
+
+func (g *globals) printDetached(site worker.Site, id string) error {
+	fmt.Fprintf(os.Stderr, "The run goes on in the background. Follow it with `starter logs -f %s`.\n", id)
+	if g.format == formatHuman {
+		_, err := fmt.Println(id)
 		return err
 	}
-	run, err := site.Ledger.Load(start.Run)
+	run, err := site.Ledger.Load(id)
 	if err != nil {
 		return err
 	}
-	return e.printOutcome(site, run, false)
+	return g.printOutcome(site, run, false)
 }
 
 func newHostCommand(*globals) *cobra.Command {

@@ -30,37 +30,51 @@ type execution struct {
 
 func (e *execution) declare(flags *pflag.FlagSet) {
 	flags.BoolVar(&e.detach, "detach", false, "carry on in the background, and print the run's id")
+	e.declareRequest(flags)
+}
+
+func (e *execution) declareRequest(flags *pflag.FlagSet) {
 	flags.BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to every approval, Terraform's deletions included")
 	flags.UintVarP(&e.request.Concurrency, "concurrency", "c", worker.DefaultConcurrency, "the most `HOSTS` that one step works on at once")
 }
 
 func (e *execution) declareWithParameters(flags *pflag.FlagSet) {
 	e.declare(flags)
-	flags.StringVar(&e.parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
+	e.declareParameters(flags)
 	flags.BoolVar(&e.request.DryRun, "dry-run", false, "say what would be kept or run, and change nothing")
 }
 
-func (e *execution) carryOut(ctx context.Context, site worker.Site) (err error) {
+func (e *execution) declareParameters(flags *pflag.FlagSet) {
+	flags.StringVar(&e.parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
+}
+
+// prepare checks the request that the flags and arguments make, and prints its warnings.
+func (e *execution) prepare(site worker.Site) (_ *worker.Prepared, err error) {
 	e.request.Spec.Inventory, e.request.Targets = e.inventoryFile, e.targets
 	if e.request.Spec.Folder, err = os.Getwd(); err != nil {
-		return err
+		return nil, err
 	}
 	if e.request.Parameters, err = readParameters(e.parameters); err != nil {
-		return err
+		return nil, err
 	}
 	prepared, err := site.Prepare(e.request)
+	if err == nil && len(prepared.Warnings) > 0 {
+		complain(prepared.Warnings)
+	}
+	return prepared, err
+}
+
+func (e *execution) carryOut(ctx context.Context, site worker.Site) error {
+	prepared, err := e.prepare(site)
 	if err != nil {
 		return err
-	}
-	if len(prepared.Warnings) > 0 {
-		complain(prepared.Warnings)
 	}
 	operator := findOperator()
 	if err := pointOutResume(ctx, prepared, operator); err != nil {
 		return err
 	}
 	if e.detach && !e.request.DryRun {
-		return e.startDetached(site)
+		return e.startDetached(ctx, site, prepared)
 	}
 	if prepared.Header.AdHoc && !e.request.DryRun {
 		return e.carryOutAdHoc(ctx, site, prepared)
@@ -98,7 +112,7 @@ func follow(ctx context.Context, site worker.Site, prepared *worker.Prepared, op
 		if prepared.DryRun {
 			return nil
 		}
-		fmt.Fprintln(os.Stderr, "Web UI:", link)
+		printLink(link)
 		follower, err := sourceOf(site).Follow(hosted.Header.ID, hosted.Begin.Execution, os.Stderr)
 		if err == nil {
 			stop = follower.Stop
@@ -109,7 +123,7 @@ func follow(ctx context.Context, site worker.Site, prepared *worker.Prepared, op
 	return run, cmp.Or(err, stop())
 }
 
-// host carries an execution out in this process. It calls begun before the first step.
+// host carries an execution out in this process, or has a worker do so. It calls begun once it has begun.
 func host(ctx context.Context, site worker.Site, prepared *worker.Prepared, operator *terminal, begun func(hosted *worker.Hosted, link string) error) (*ledger.Run, error) {
 	temporal, err := site.Connect(ctx)
 	if err != nil {
@@ -119,6 +133,9 @@ func host(ctx context.Context, site worker.Site, prepared *worker.Prepared, oper
 	interrupts := make(chan os.Signal, 3)
 	signal.Notify(interrupts, os.Interrupt)
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that `starter run | head` does not kill the run
+	if prepared.Delegated() {
+		return submit(ctx, temporal, prepared, interrupts, begun)
+	}
 	hosted, err := prepared.Start(ctx, temporal.Client, operator.orNobody())
 	if err != nil {
 		return nil, err

@@ -30,7 +30,7 @@ no schedule exists. ` + server.IdleVariable + ` sets another time; 0 keeps it ru
 	var foreground bool
 	start := serverVerb("start", "Start the server, unless it is running", func(command *cobra.Command, dir home.Dir) error {
 		if foreground {
-			return daemon.Run(command.Context(), dir)
+			return daemon.Run(command.Context(), dir, hostSchedules(dir))
 		}
 		if _, err := server.Start(command.Context(), dir); err != nil {
 			return err
@@ -41,6 +41,7 @@ no schedule exists. ` + server.IdleVariable + ` sets another time; 0 keeps it ru
 	command.AddCommand(
 		start,
 		serverVerb("stop", "Stop the server; a run in progress starts it again", stopServer),
+		serverVerb("unit", "Print a systemd user unit, so that schedules fire after a reboot", printUnit),
 		serverVerb("status", "Say whether the server is running, and where", func(command *cobra.Command, dir home.Dir) error {
 			return printServerStatus(command, g, dir)
 		}),

@@ -37,7 +37,7 @@ func LoadCluster() (*Cluster, error) {
 	case err != nil:
 		return nil, diag.Problem{Cause: "cannot read the settings for Temporal: " + err.Error(), Remedy: "check the TEMPORAL_* variables and the profile"}
 	case options.HostPort == "":
-		return nil, diag.Problem{Cause: "a shared store needs a shared Temporal cluster, and none is named", Remedy: "set TEMPORAL_ADDRESS or TEMPORAL_PROFILE"}
+		return nil, diag.Problem{Cause: "the Temporal profile has no address", Remedy: "give it one, or set TEMPORAL_ADDRESS"}
 	}
 	options.Namespace, options.Logger = cmp.Or(options.Namespace, client.DefaultNamespace), silence()
 	return &Cluster{options: options, ui: strings.TrimSuffix(os.Getenv(UIVariable), "/")}, nil

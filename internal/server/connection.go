@@ -31,7 +31,7 @@ type Connection struct {
 	client.Client
 	Namespace string
 
-	cluster *Cluster // nil for the embedded server
+	cluster  *Cluster // nil for the embedded server
 	folder   Folder
 	lease    *flock.Flock
 	endpoint atomic.Pointer[Endpoint]
@@ -166,7 +166,7 @@ func ClientOptions(dial func(ctx context.Context, address string) (net.Conn, err
 	return client.Options{
 		HostPort:  "passthrough:///" + Host,
 		Namespace: Namespace,
-		Logger: silence(),
+		Logger:    silence(),
 		ConnectionOptions: client.ConnectionOptions{
 			GrpcCompression:      &client.GrpcCompressionNone{},
 			GetSystemInfoTimeout: patience,

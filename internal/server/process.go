@@ -144,12 +144,17 @@ func daemonCommand(dir home.Dir) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	cmd.Dir = "/"
-	cmd.Env = []string{home.Variable + "=" + string(dir)}
+	cmd.Dir, cmd.Env = "/", DaemonEnvironment(dir)
+	return cmd, nil
+}
+
+// DaemonEnvironment returns the variables of this process that a daemon, and what it starts, may have.
+func DaemonEnvironment(dir home.Dir) []string {
+	env := []string{home.Variable + "=" + string(dir)}
 	for _, name := range []string{"HOME", "PATH", "TZ", IdleVariable} {
 		if value, set := os.LookupEnv(name); set {
-			cmd.Env = append(cmd.Env, name+"="+value)
+			env = append(env, name+"="+value)
 		}
 	}
-	return cmd, nil
+	return env
 }

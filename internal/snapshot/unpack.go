@@ -32,17 +32,12 @@ func (t Tree) Unpack(packed []byte) error {
 		return err
 	}
 	defer root.Close()
-	var earlier manifest
-	if text, err := root.ReadFile(manifestFile); err == nil {
-		_ = json.Unmarshal(text, &earlier) // one that was cut short is as good as none
-	}
+	earlier := readManifest(root)
 	now := manifest{Digest: fmt.Sprintf("%x", sha256.Sum256(packed))}
 	if earlier.Digest == now.Digest {
 		return nil
 	}
-	for _, name := range append([]string{manifestFile}, earlier.Files...) {
-		_ = root.Remove(name) // extract says so if it is in the way
-	}
+	removeListed(root, earlier)
 	folders, err := extract(root, packed, &now)
 	if err == nil && !t.Remote {
 		err = t.linkOriginals(folders)

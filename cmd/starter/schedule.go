@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"go.temporal.io/sdk/client"
+
+	"starter/internal/report"
+	"starter/worker"
+)
+
+// scheduler is what the verbs of `schedule` work with.
+type scheduler struct {
+	*globals
+	site     worker.Site
+	temporal client.Client
+}
+
+func newScheduleCommand(g *globals) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "schedule",
+		Short: "Run a plan at set times, with no terminal open",
+		Args:  cobra.NoArgs,
+		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
+	named := func(verb, summary string, run func(scheduler, context.Context, string) error) *cobra.Command {
+		return &cobra.Command{Use: verb + " NAME", Short: summary, Args: cobra.ExactArgs(1), ValidArgsFunction: completeSchedule,
+			RunE: func(command *cobra.Command, args []string) error {
+				site, err := worker.OpenSite()
+				if err != nil {
+					return err
+				}
+				return g.withScheduler(command.Context(), site, func(s scheduler) error { return run(s, command.Context(), args[0]) })
+			},
+		}
+	}
+	pause := func(paused bool) func(scheduler, context.Context, string) error {
+		return func(s scheduler, ctx context.Context, name string) error {
+			if err := s.site.PauseSchedule(ctx, s.temporal, name, paused); err != nil {
+				return err
+			}
+			return s.show(ctx, name)
+		}
+	}
+	command.AddCommand(
+		newScheduleCreateCommand(g),
+		&cobra.Command{Use: "list", Short: "List schedules, with their next and last runs", Args: cobra.NoArgs,
+			RunE: func(command *cobra.Command, _ []string) error { return listSchedules(command.Context(), g) },
+		},
+		named("show", "Show a schedule and its latest firings", scheduler.show),
+		named("pause", "Stop a schedule from firing by itself", pause(true)),
+		named("unpause", "Let a paused schedule fire again", pause(false)),
+		named("trigger", "Fire a schedule now, and print the id of its run", scheduler.trigger),
+		named("delete", "Remove a schedule; a run that it has started goes on", scheduler.delete),
+	)
+	return command
+}
+
+func completeSchedule(_ *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if site, err := worker.OpenSite(); err == nil && len(args) == 0 {
+		names, _ = site.ScheduleNames()
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (g *globals) withScheduler(ctx context.Context, site worker.Site, use func(scheduler) error) error {
+	temporal, err := site.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer temporal.Close()
+	return use(scheduler{g, site, temporal.Client})
+}
+
+func listSchedules(ctx context.Context, g *globals) error {
+	site, err := worker.OpenSite()
+	if err != nil {
+		return err
+	}
+	names, err := site.ScheduleNames()
+	schedules := make([]report.Schedule, len(names))
+	if len(names) > 0 {
+		err = g.withScheduler(ctx, site, func(s scheduler) (err error) {
+			for i := 0; i < len(names) && err == nil; i++ {
+				schedules[i], err = site.DescribeSchedule(ctx, s.temporal, names[i], 1)
+			}
+			return err
+		})
+	}
+	switch {
+	case err != nil:
+		return err
+	case g.format == formatJSON:
+		return report.WriteJSON(os.Stdout, schedules)
+	case len(schedules) == 0:
+		fmt.Fprintln(os.Stderr, "There are no schedules. `starter schedule create` makes one.")
+		return nil
+	}
+	return report.Schedules(os.Stdout, schedules)
+}
+
+func (s scheduler) show(ctx context.Context, name string) error {
+	schedule, err := s.site.DescribeSchedule(ctx, s.temporal, name, 10)
+	if err != nil {
+		return err
+	}
+	if s.format == formatJSON {
+		return report.WriteJSON(os.Stdout, schedule)
+	}
+	return schedule.Show(os.Stdout)
+}
+
+func (s scheduler) trigger(ctx context.Context, name string) error {
+	defer noteSlowWorker()()
+	run, err := s.site.TriggerSchedule(ctx, s.temporal, name)
+	if err != nil {
+		return err
+	}
+	return s.printDetached(s.site, run)
+}
+
+func (s scheduler) delete(ctx context.Context, name string) error {
+	if err := s.site.DeleteSchedule(ctx, s.temporal, name); err != nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "Schedule %s is deleted.\n", name)
+	return nil
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+	"starter/worker"
+)
+
+func newScheduleCreateCommand(g *globals) *cobra.Command {
+	e := &execution{globals: g}
+	var table worker.Timetable
+	var variables []string
+	command := &cobra.Command{
+		Use:   "create NAME PLAN [name=value...] --cron EXPR|--every DURATION",
+		Short: "Make a schedule from a plan as it is now",
+		Long: `Make a schedule from a snapshot of a plan, its folder, its parameters and PATH.
+
+A scheduled run has no terminal, no SSH agent and none of your environment but what --env
+names. So the plan is first tried as a dry run in that setting, with a login to each host.`,
+		Example: `  starter schedule create nightly site --cron '0 3 * * *' --time-zone Europe/Berlin
+  starter schedule create drift site --every 6h --env GOOGLE_APPLICATION_CREDENTIALS`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: func(command *cobra.Command, args []string) (err error) {
+			table.Name, e.request.Spec.Plan, e.request.Arguments = args[0], args[1], args[2:]
+			if table.Env, err = readVariables(variables); err != nil {
+				return err
+			}
+			return e.schedule(command.Context(), table)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&table.Cron, "cron", "", "fire at the times of this cron `EXPR`")
+	flags.StringVar(&table.TimeZone, "time-zone", "UTC", "the `ZONE` of --cron, such as Europe/Berlin")
+	flags.DurationVar(&table.Every, "every", 0, "fire once in each `DURATION`, counted from now")
+	flags.DurationVar(&table.CatchUp, "catch-up", worker.DefaultCatchUp, "drop a firing that is more than this `DURATION` late")
+	flags.StringArrayVar(&variables, "env", nil, "give runs the variable `NAME[=VALUE]`, by default with its value here; stored encrypted")
+	flags.StringVar(&table.Notify, "notify", "", "post to this `URL` when a firing needs a person")
+	e.declareRequest(flags)
+	e.declareParameters(flags)
+	command.MarkFlagsOneRequired("cron", "every")
+	command.MarkFlagsMutuallyExclusive("cron", "every")
+	command.MarkFlagsMutuallyExclusive("time-zone", "every")
+	return command
+}
+
+func readVariables(words []string) (map[string]string, error) {
+	variables := map[string]string{}
+	for _, word := range words {
+		name, value, given := strings.Cut(word, "=")
+		if !given {
+			value, given = os.LookupEnv(name)
+		}
+		if variables[name] = value; !given {
+			return nil, diag.Problem{Cause: fmt.Sprintf("--env %s: there is no such variable here", name), Remedy: "export it, or write NAME=VALUE"}
+		}
+	}
+	return variables, nil
+}
+
+func (e *execution) schedule(ctx context.Context, table worker.Timetable) error {
+	if err := table.Check(); err != nil {
+		return err
+	}
+	site, err := worker.OpenSite()
+	if err != nil {
+		return err
+	}
+	prepared, err := e.prepare(site)
+	if err != nil {
+		return err
+	}
+	return e.withScheduler(ctx, site, func(s scheduler) error {
+		// Ctrl-C must not leave half a schedule.
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+		defer stop()
+		fmt.Fprintln(os.Stderr, "Trying the plan as a dry run, as it will be run unattended.")
+		err := prepared.Schedule(ctx, s.temporal, table)
+		if failed, ok := errors.AsType[worker.FailedRehearsal](err); ok {
+			return cmp.Or[error](sourceOf(site).DryRun(os.Stderr, failed.Run), diag.Problem{
+				Cause:  err.Error() + ", so no schedule was made",
+				Remedy: "it has no terminal, no SSH agent, and of your environment only what --env names",
+			})
+		} else if err != nil {
+			return err
+		}
+		if site.Cluster() == nil {
+			fmt.Fprintln(os.Stderr, "It fires while the server runs. `starter server unit` has that start at boot.")
+		}
+		return s.show(ctx, table.Name)
+	})
+}

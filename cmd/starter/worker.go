@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/diag"
+	"starter/worker"
+)
+
+type workerOptions struct {
+	listen string
+	drain  time.Duration
+	runs   int
+}
+
+func newWorkerCommand(*globals) *cobra.Command {
+	var options workerOptions
+	command := &cobra.Command{
+		Use:   "worker",
+		Short: "Take runs from a shared Temporal cluster",
+		Long: `Take runs and schedules' firings from a shared Temporal cluster.
+
+TEMPORAL_ADDRESS or TEMPORAL_PROFILE names the cluster, ` + worker.StoreVariable + ` its store (a folder,
+s3://BUCKET/PREFIX or gs://BUCKET/PREFIX) and ` + worker.KeyVariable + ` its key. Steps see this
+process's SSH keys, cloud credentials and PATH.
+
+On SIGTERM or Ctrl-C it takes no more runs, and waits for those that it has. After --drain, or a
+second signal, it leaves them to another worker, which reattaches to their commands.`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return runWorker(command.Context(), options) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.listen, "listen", "", "serve /metrics and /healthz on this `HOST:PORT`")
+	flags.DurationVar(&options.drain, "drain", 10*time.Minute, "how long to wait for runs when told to stop")
+	flags.IntVar(&options.runs, "runs", worker.DefaultRuns, "carry at most `N` runs at once")
+	return command
+}
+
+func runWorker(ctx context.Context, options workerOptions) error {
+	if options.runs < 1 || options.drain < 0 {
+		return diag.Problem{Cause: "--runs must be at least 1, and --drain cannot be negative"}
+	}
+	site, err := worker.OpenSite()
+	if err != nil {
+		return err
+	}
+	if site.Cluster() == nil {
+		return diag.Problem{Cause: "no Temporal cluster is named, and the embedded server needs no worker", Remedy: "set TEMPORAL_ADDRESS or TEMPORAL_PROFILE"}
+	}
+	service := &worker.Service{Site: site, Runs: options.runs, Env: os.Environ(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	if _, err := site.Key(); err != nil {
+		return err
+	}
+	if service.Name, err = site.WorkerName(); err != nil {
+		return err
+	}
+	temporal, err := site.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer temporal.Close()
+	service.Temporal = temporal.Client
+	monitor := worker.NewMonitor(service)
+	var listener net.Listener
+	if options.listen != "" {
+		if listener, err = net.Listen("tcp", options.listen); err != nil {
+			return diag.Problem{Cause: "--listen: " + err.Error()}
+		}
+	}
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if err := service.Start(); err != nil {
+		return fmt.Errorf("cannot take runs from %s: %w", site.Cluster(), err)
+	}
+	if listener != nil {
+		go func() { _ = (&http.Server{Handler: monitor, ReadHeaderTimeout: 10 * time.Second}).Serve(listener) }()
+	}
+	service.Log.Info("taking runs", "worker", service.Name, "cluster", site.Cluster().String())
+
+	<-signals
+	monitor.Draining.Store(true)
+	service.Log.Info("draining", "runs", service.Running())
+	ctx, cancel := context.WithTimeout(ctx, options.drain)
+	defer cancel()
+	go func() {
+		<-signals
+		cancel()
+	}()
+	service.Drain(ctx)
+	return nil
+}
+
+func newServeCommand(*globals) *cobra.Command {
+	return &cobra.Command{Use: worker.ServeVerb, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
+		var order worker.Order
+		if err := json.NewDecoder(os.Stdin).Decode(&order); err != nil {
+			return err
+		}
+		go func() {
+			// The service has died or let go. A run is built to lose its process at any moment.
+			_, _ = io.Copy(io.Discard, os.Stdin)
+			os.Exit(int(exitFailed))
+		}()
+		site, err := worker.OpenSite()
+		if err != nil {
+			return err
+		}
+		outcome, err := site.Serve(command.Context(), order)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(os.Stdout).Encode(outcome)
+	}}
+}

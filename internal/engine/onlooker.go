@@ -1,0 +1,37 @@
+package engine
+
+import (
+	"starter/internal/ledger"
+	"starter/internal/secret"
+	"starter/internal/value"
+)
+
+// Onlooker masks values as the execution of a run in another process would. It is not safe for concurrent use.
+type Onlooker struct {
+	masking Execution
+	reader  *ledger.Reader
+	known   int
+}
+
+// NewOnlooker returns the onlooker of a stored run.
+func NewOnlooker(runs ledger.Ledger, key *secret.Key, id string) (*Onlooker, error) {
+	reader, err := runs.Follow(id)
+	if err != nil {
+		return nil, err
+	}
+	return &Onlooker{masking: Execution{Config: Config{Ledger: runs, Key: key}, header: reader.Run.Header}, reader: reader, known: -1}, nil
+}
+
+// MaskValue masks every secret that the run has recorded so far.
+func (o *Onlooker) MaskValue(v value.Value) (value.Value, error) {
+	if err := o.reader.Read(func(ledger.Record) {}); err != nil {
+		return value.Value{}, err
+	}
+	if secrets := o.reader.Run.Secrets; len(secrets) > o.known {
+		if err := o.masking.recallSecrets(secrets[max(0, o.known):]); err != nil {
+			return value.Value{}, err
+		}
+		o.known = len(secrets)
+	}
+	return o.masking.MaskValue(v), nil
+}

@@ -1,0 +1,59 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Unpacked reports whether the tree holds a whole snapshot.
+func (t Tree) Unpacked() bool {
+	_, err := os.Stat(filepath.Join(t.Root, manifestFile))
+	return err == nil
+}
+
+// Shed removes the snapshot's files, the tree's links and what Terraform has installed. Files that a run has made stay.
+func (t Tree) Shed() error {
+	root, err := os.OpenRoot(t.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	removeListed(root, readManifest(root))
+	var folders []string
+	err = fs.WalkDir(root.FS(), ".", func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || path == ".":
+			return err
+		case entry.IsDir() && entry.Name() == dataFolder:
+			return errors.Join(root.RemoveAll(path), fs.SkipDir)
+		case entry.IsDir():
+			folders = append(folders, path)
+		case entry.Type() == fs.ModeSymlink || entry.Name() == ".terraform.lock.hcl":
+			return root.Remove(path)
+		}
+		return nil
+	})
+	for _, folder := range slices.Backward(folders) {
+		_ = root.Remove(folder) // one that is not empty stays
+	}
+	return err
+}
+
+// readManifest takes one that is missing or was cut short for an empty one.
+func readManifest(root *os.Root) (listing manifest) {
+	if text, err := root.ReadFile(manifestFile); err == nil {
+		_ = json.Unmarshal(text, &listing)
+	}
+	return listing
+}
+
+// removeListed passes over what it cannot remove: extract says so if that is in the way.
+func removeListed(root *os.Root, listing manifest) {
+	for _, name := range append([]string{manifestFile}, listing.Files...) {
+		_ = root.Remove(name)
+	}
+}

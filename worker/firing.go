@@ -1,0 +1,98 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"starter/internal/outline"
+	"starter/workflows"
+)
+
+// runOfFiring returns the id of the run that a firing starts, so that asking twice makes one run.
+func runOfFiring(workflowRun string) string {
+	sum := sha256.Sum256([]byte(workflowRun))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:10])
+}
+
+// enlist makes a firing's job. The job has its own copy of the snapshot, which outlasts the schedule.
+func (s Site) enlist(ctx context.Context, name string) (hosting workflows.Hosting, err error) {
+	schedule, err := s.schedule(name)
+	if err != nil {
+		return hosting, err
+	}
+	packed, err := s.getSealed(schedule.Job.Files)
+	if err != nil {
+		return hosting, err
+	}
+	hosting.Run = runOfFiring(activity.GetInfo(ctx).WorkflowExecution.RunID)
+	hosting.Job = jobFolder(hosting.Run, 0, name)
+	j := schedule.Job
+	j.Request.Frozen.ID, j.Expires = hosting.Run, time.Now().Add(schedule.CatchUp)
+	return hosting, s.putJob(hosting.Job, j, packed)
+}
+
+// notification is what a webhook is sent. Chat services show Text.
+type notification struct {
+	Schedule string         `json:"schedule"`
+	Plan     string         `json:"plan"`
+	Estate   string         `json:"estate"`
+	Run      string         `json:"run,omitempty"`
+	Status   outline.Status `json:"status"`
+	Reason   string         `json:"reason"`
+	Text     string         `json:"text"`
+}
+
+// notify tells the schedule's webhook, if it has one. Its errors go into history, so they leave out the URL.
+func (s Site) notify(ctx context.Context, alarm workflows.Alarm) error {
+	schedule, err := load[storedSchedule](s, scheduleFolder(alarm.Schedule)+scheduleBlob)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && schedule.Notify == "" {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	text := fmt.Sprintf("Schedule %s started no run: %s", alarm.Schedule, alarm.Reason)
+	if alarm.Run != "" {
+		text = fmt.Sprintf("Schedule %s: run %s is %s: %s\n`starter status %[2]s` says how to carry on.", alarm.Schedule, alarm.Run, alarm.Status, alarm.Reason)
+	}
+	// A host's last line of output is in the text, and must not become a chat service's mention or link.
+	text = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
+	body, err := json.Marshal(notification{alarm.Schedule, schedule.Plan, schedule.Job.Request.Frozen.Estate, alarm.Run, alarm.Status, alarm.Reason, text})
+	if err != nil {
+		return err
+	}
+	err = post(ctx, schedule.Notify, body)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func post(ctx context.Context, address string, body []byte) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	web := http.Client{Timeout: 20 * time.Second, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := web.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("it answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return nil
+}

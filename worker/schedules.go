@@ -1,0 +1,122 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"slices"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+
+	"starter/internal/diag"
+	"starter/internal/outline"
+	"starter/internal/report"
+	"starter/workflows"
+)
+
+// DescribeSchedule returns a schedule with up to this many of its latest firings. Temporal keeps ten.
+func (s Site) DescribeSchedule(ctx context.Context, temporal client.Client, name string, firings int) (report.Schedule, error) {
+	stored, err := s.schedule(name)
+	if err != nil {
+		return report.Schedule{}, err
+	}
+	shown := report.Schedule{
+		Name: name, Plan: stored.Plan, PlanFile: stored.PlanFile, Estate: stored.Job.Request.Frozen.Estate, Created: stored.Created,
+		Cron: stored.Cron, TimeZone: stored.TimeZone, AutoApprove: stored.Job.Request.AutoApprove,
+		Environment: append([]string{}, slices.Sorted(maps.Keys(stored.Env))...), Next: []time.Time{}, Firings: []report.Firing{},
+	}
+	if stored.Cron == "" {
+		shown.Every, shown.TimeZone = stored.Every.String(), ""
+	}
+	if hook, err := url.Parse(stored.Notify); err == nil {
+		shown.Notify = hook.Host
+	}
+	description, err := temporal.ScheduleClient().GetHandle(ctx, scheduleID(name)).Describe(ctx)
+	if shown.Lost = notFound(err); shown.Lost {
+		return shown, nil
+	} else if err != nil {
+		return shown, err
+	}
+	info := description.Info
+	shown.Overlapped, shown.Missed = info.NumActionsSkippedOverlap, info.NumActionsMissedCatchupWindow
+	if shown.Paused = description.Schedule.State.Paused; !shown.Paused {
+		shown.Next = append(shown.Next, info.NextActionTimes...)
+	}
+	for _, action := range slices.Backward(info.RecentActions[max(0, len(info.RecentActions)-firings):]) {
+		firing, err := s.firing(ctx, temporal, action)
+		if err != nil {
+			return shown, err
+		}
+		shown.Firings = append(shown.Firings, firing)
+	}
+	return shown, nil
+}
+
+// firing says what has come of a firing. If it started a run, its status is that run's as it is now.
+func (s Site) firing(ctx context.Context, temporal client.Client, action client.ScheduleActionResult) (report.Firing, error) {
+	firing := report.Firing{At: action.ActualTime, Status: outline.Pending}
+	started := action.StartWorkflowResult
+	if started == nil {
+		return firing, nil
+	}
+	switch description, err := temporal.DescribeWorkflow(ctx, started.WorkflowID, started.FirstExecutionRunID); {
+	case notFound(err):
+		firing.Status, firing.Reason = outline.Unknown, "Temporal no longer has its history"
+	case err != nil:
+		return firing, err
+	case description.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING:
+		workflow := temporal.GetWorkflow(ctx, started.WorkflowID, started.FirstExecutionRunID)
+		outcome, err := workflows.OutcomeOf(func(into any) error { return workflow.Get(ctx, into) })
+		if firing.Status, firing.Reason = outcome.Status, outcome.Reason; err != nil {
+			firing.Status, firing.Reason = outline.Failed, err.Error()
+		}
+	}
+	summary, err := s.Ledger.Summary(runOfFiring(started.FirstExecutionRunID))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && summary.Executions == 0 {
+		return firing, nil
+	}
+	if summary.Status != firing.Status {
+		firing.Reason = ""
+	}
+	firing.Run, firing.Status = summary.ID, summary.Status
+	return firing, err
+}
+
+// TriggerSchedule fires a schedule now, even if it is paused, and returns the id of its run once that has begun.
+func (s Site) TriggerSchedule(ctx context.Context, temporal client.Client, name string) (string, error) {
+	if _, err := s.schedule(name); err != nil {
+		return "", err
+	}
+	handle := temporal.ScheduleClient().GetHandle(ctx, scheduleID(name))
+	before, err := handle.Describe(ctx)
+	if err != nil {
+		return "", err
+	}
+	if err := handle.Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP}); err != nil {
+		return "", err
+	}
+	for ; ; time.Sleep(2 * pollInterval) {
+		now, err := handle.Describe(ctx)
+		if err != nil {
+			return "", err
+		}
+		fired, recent := now.Info.NumActions-before.Info.NumActions, now.Info.RecentActions
+		if fired == 0 && now.Info.NumActionsSkippedOverlap > before.Info.NumActionsSkippedOverlap {
+			return "", diag.Problem{Cause: fmt.Sprintf("the last firing of %s is still going", name), Remedy: "see `starter schedule show " + name + "`"}
+		}
+		if fired == 0 || len(recent) == 0 {
+			continue
+		}
+		switch firing, err := s.firing(ctx, temporal, recent[max(0, len(recent)-fired)]); {
+		case err != nil || firing.Run != "":
+			return firing.Run, err
+		case firing.Status != outline.Pending:
+			return "", diag.Problem{Cause: firing.Reason}
+		}
+	}
+}

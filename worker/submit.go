@@ -1,0 +1,187 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/workflows"
+)
+
+const (
+	// jobPatience is how long a job may wait for a worker. Later it would surprise whoever asked for it.
+	jobPatience  = 10 * time.Minute
+	pollInterval = 100 * time.Millisecond
+)
+
+// Submitted is an execution that another process carries out.
+type Submitted struct {
+	prepared *Prepared
+	temporal client.Client
+	hosting  workflows.Hosting
+	workflow client.WorkflowRun
+
+	// outcome and err are set before closed is closed.
+	closed  chan struct{}
+	outcome workflows.Outcome
+	err     error
+}
+
+// Submit hands the request, with a snapshot of its files, to the daemon or to a cluster's workers.
+func (p *Prepared) Submit(ctx context.Context, temporal client.Client) (*Submitted, error) {
+	j, packed, err := p.freeze()
+	if err != nil {
+		return nil, err
+	}
+	return p.submit(ctx, temporal, j, packed)
+}
+
+func (p *Prepared) submit(ctx context.Context, temporal client.Client, j job, packed []byte) (_ *Submitted, err error) {
+	s := &Submitted{prepared: p, temporal: temporal, closed: make(chan struct{})}
+	summary := "run " + p.Header.ID
+	if s.hosting.Run = p.Header.ID; j.Request.DryRun {
+		s.hosting.Run, summary = ledger.NewID(), "a dry run" // which must not pass for the run's owner
+	}
+	s.hosting.Job, j.Expires = jobFolder(s.hosting.Run, j.Executions, ledger.NewID()), time.Now().Add(jobPatience)
+	if err := p.site.putJob(s.hosting.Job, j, packed); err != nil {
+		return nil, err
+	}
+	s.workflow, err = temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+		ID: workflows.HostID(s.hosting.Run), TaskQueue: Queue, WorkflowTaskTimeout: workflows.TaskTimeout,
+		WorkflowExecutionErrorWhenAlreadyStarted: true, StaticSummary: "finds a worker for " + summary,
+	}, workflows.HostWorkflow, s.hosting)
+	if errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted)) {
+		return nil, cmp.Or(p.site.Ledger.Store.Delete(s.hosting.Job), p.taken())
+	} else if err != nil {
+		return nil, err
+	}
+	go func() {
+		defer close(s.closed)
+		s.outcome, s.err = workflows.OutcomeOf(func(into any) error { return s.workflow.Get(context.WithoutCancel(ctx), into) })
+	}()
+	return s, nil
+}
+
+// putJob stores a job, with its snapshot if it has a new one.
+func (s Site) putJob(folder string, j job, packed []byte) error {
+	if packed != nil {
+		j.Files = folder + filesBlob
+		if err := s.putSealed(j.Files, packed); err != nil {
+			return err
+		}
+	}
+	return save(s, folder+jobBlob, j)
+}
+
+// AwaitBegin returns once a worker has begun the execution, or a dry run has ended. If ctx ends
+// before any worker has the job, it is withdrawn.
+func (s *Submitted) AwaitBegin(ctx context.Context) (begin ledger.Begin, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, jobPatience, fmt.Errorf("no worker took the job for %s", jobPatience))
+	defer cancel()
+	var reader *ledger.Reader
+	for ended := false; ; {
+		if reader == nil {
+			reader, err = s.prepared.site.Ledger.Follow(s.hosting.Run)
+		}
+		if err == nil {
+			err = reader.Read(func(record ledger.Record) {
+				if record.Begin != nil && record.Begin.Job == s.hosting.Job && begin.Job == "" {
+					begin = *record.Begin
+				}
+			})
+		}
+		switch {
+		case begin.Job != "" || err != nil && !errors.Is(err, fs.ErrNotExist):
+			return begin, err
+		case ended:
+			return begin, s.refusal()
+		case ctx.Err() != nil && s.withdraw(s.isDryRun() && errors.Is(ctx.Err(), context.Canceled)):
+			return begin, errors.Join(fmt.Errorf("%w, and nothing was started", context.Cause(ctx)), s.discard())
+		}
+		select {
+		case <-s.closed:
+			ended = true
+		case <-time.After(pollInterval):
+		}
+	}
+}
+
+// refusal says why a job has ended with no execution. For a dry run that has been made, it is nil.
+func (s *Submitted) refusal() error {
+	if s.outcome.Refused {
+		return cmp.Or[error](s.discard(), diag.Problem{Cause: s.outcome.Reason})
+	}
+	if s.err == nil && s.isDryRun() && s.outcome.Run == "" {
+		return nil
+	}
+	return cmp.Or(s.err, errors.New(s.outcome.Reason))
+}
+
+func (s *Submitted) isDryRun() bool { return s.hosting.Run != s.prepared.Header.ID }
+
+// withdraw ends the job, and reports whether it did. Without force, it leaves one that a worker has.
+func (s *Submitted) withdraw(force bool) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	description, _ := s.temporal.DescribeWorkflowExecution(ctx, s.workflow.GetID(), s.workflow.GetRunID())
+	for _, activity := range description.GetPendingActivities() {
+		if activity.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED && !force {
+			return false
+		}
+	}
+	// Should Temporal be out of reach, a worker that comes later finds that the job is gone.
+	return !notFound(s.temporal.TerminateWorkflow(ctx, s.workflow.GetID(), s.workflow.GetRunID(), "withdrawn before a worker took it"))
+}
+
+// discard removes a job that has no execution, and with it a run that has none.
+func (s *Submitted) discard() error {
+	site := s.prepared.site
+	if _, err := site.Ledger.Header(s.hosting.Run); errors.Is(err, fs.ErrNotExist) {
+		return site.forget(s.hosting.Run)
+	}
+	return site.Ledger.Store.Delete(s.hosting.Job)
+}
+
+// Interrupt cancels the run, whichever worker has it.
+func (s *Submitted) Interrupt(ctx context.Context, force bool) {
+	deliver := Canceller(ctx, s.temporal, s.prepared.Header, workflows.Cancellation{Force: force})
+	for {
+		deliver()
+		select {
+		case <-s.closed:
+			return
+		case <-time.After(5 * pollInterval):
+		}
+	}
+}
+
+// Wait returns the run once it has ended, however many workers that takes.
+func (s *Submitted) Wait(ctx context.Context) (*ledger.Run, error) {
+	select {
+	case <-s.closed:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	p := s.prepared
+	if s.isDryRun() {
+		records, err := load[[]ledger.Record](p.site, s.hosting.Job+rehearsalBlob)
+		for _, record := range records {
+			p.run.Apply(record)
+		}
+		return p.run, errors.Join(err, s.discard())
+	}
+	run, err := p.site.Ledger.Load(p.Header.ID)
+	if err == nil && run.End == nil {
+		err = cmp.Or(s.err, errors.New(s.outcome.Reason))
+	}
+	return run, err
+}
