@@ -82,7 +82,7 @@ steps:
 	w.Run("resume", "allowed=50%").Exits(0)
 }
 
-func TestACaughtSubPlanIsAChildWorkflowThatEndsAtItsFailure(t *testing.T) {
+func TestACaughtSubPlanEndsAtItsFailureAndStaysSo(t *testing.T) {
 	w := newWorld(t, 1)
 	w.Write("sub.yaml", shorthand.Replace(`starter: 1
 steps:
@@ -103,6 +103,37 @@ return: ${{ steps.risky.error }}
 		t.Errorf("the error is %q, which does not name the step that failed", reason)
 	}
 	w.tallies("breaks tidy fallback")
+}
+
+func TestASubPlanIsAChildWorkflowUntilItHasFinished(t *testing.T) {
+	w := newWorld(t, 2)
+	w.Write("sub.yaml", shorthand.Replace(`starter: 1
+parameters:
+  word: {type: String}
+steps:
+  - {name: known, guard: params.word != ''}
+  - name: roll
+    targets: hosts
+    batch: 1
+    steps:
+      - {name: note, command: "TALLY(${{ params.word }})", idempotent: true}
+return: ${{ params.word }}
+`))
+	w.plan(`
+parameters:
+  word: {type: String, default: b}
+steps:
+  - {name: same, plan: sub.yaml, parameters: {word: a}, lock: turns}
+  - {name: edited, plan: sub.yaml, parameters: {word: "${{ params.word }}"}, lock: turns}
+  - {name: beside, needs: [same], lock: turns, steps: [{name: inner, eval: "1"}]}
+  - {name: last, needs: [edited, beside], command: NEED(ok), targets: hosts}
+return: ${{ steps.same.value + steps.edited.value }}
+`)
+	w.Run("run", ".").Exits(1, "last")
+	w.Run("resume").Exits(1, "last")
+	w.give("ok")
+	equal(t, "result", result(w.Run("resume", "word=c", "--format", "json").Exits(0).Document()), "ac")
+	w.tallies("a b c", "a b c")
 
 	children := 0
 	for _, history := range w.histories() {
@@ -110,9 +141,7 @@ return: ${{ steps.risky.error }}
 			children++
 		}
 	}
-	if children == 0 {
-		t.Error("no workflow has a parent")
-	}
+	equal(t, "the number of child workflows: two to begin with, and one for the edit", children, 3)
 }
 
 func TestSettingsPassThroughEveryFormat(t *testing.T) {

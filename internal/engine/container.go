@@ -83,7 +83,10 @@ func (s *Step) deadlineIn(timeout time.Duration) time.Time {
 
 // Close ends a step that holds others, once they have been walked.
 func (s *Step) Close() outline.Verdict {
-	if !closed(s.ended) {
+	s.closing.Do(func() {
+		if closed(s.ended) {
+			return
+		}
 		outcome, err := s.gather()
 		for _, member := range s.members() {
 			if closed(member.ended) {
@@ -91,7 +94,7 @@ func (s *Step) Close() outline.Verdict {
 			}
 		}
 		s.end(outcome, err)
-	}
+	})
 	return s.verdict
 }
 

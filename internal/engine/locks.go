@@ -85,6 +85,7 @@ func (s *Step) acquire(name, holder string) (held map[string]string, release fun
 		return held, release, nil
 	default:
 	}
+	s.working()
 	for {
 		select {
 		case slot <- struct{}{}:

@@ -16,13 +16,8 @@ func (s *Step) Recall(ctx context.Context, index int) (recalled outline.Recollec
 	steps := s.Inner()[index:]
 	for _, next := range steps {
 		step := s.child(next.Name)
-		if !closed(step.ended) && step.before.WasDone && !step.holdsSteps() && step.needsAreClear() {
-			select {
-			case <-step.Start():
-			case <-step.busy:
-			case <-ctx.Done():
-				return recalled, ctx.Err()
-			}
+		if err := step.keep(ctx); err != nil {
+			return recalled, err
 		}
 		if !closed(step.ended) {
 			break
@@ -32,7 +27,32 @@ func (s *Step) Recall(ctx context.Context, index int) (recalled outline.Recollec
 	rest := steps[min(len(recalled.Statuses)+1, len(steps)):]
 	recalled.More = slices.ContainsFunc(rest, func(next *plan.Step) bool {
 		step := s.child(next.Name)
-		return closed(step.ended) || step.before.WasDone && !step.holdsSteps()
+		return closed(step.ended) || step.before.WasDone
 	})
 	return recalled, nil
+}
+
+// keep ends a step that was done and has nothing to do now, with all the steps inside it, so that
+// a finished sub-plan costs no child workflow. It leaves any other step as far as it has got.
+func (s *Step) keep(ctx context.Context) error {
+	if closed(s.ended) || !s.before.WasDone || !s.needsAreClear() {
+		return nil
+	}
+	select {
+	case <-s.Start():
+	case <-s.busy:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if closed(s.ended) || s.program != nil {
+		return nil
+	}
+	for _, member := range s.members() {
+		if err := member.keep(ctx); err != nil || !closed(member.ended) || !member.verdict.Status.Done() {
+			return err
+		}
+	}
+	s.Close()
+	return nil
 }

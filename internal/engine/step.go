@@ -42,6 +42,7 @@ type Step struct {
 	units     atomic.Pointer[[]*unit]
 	unlock    func()
 	start     sync.Once
+	closing   sync.Once
 	conclude  sync.Once
 	beginWork sync.Once
 	// started is closed when the step has been asked for, opened when its inside can be walked,

@@ -16,17 +16,19 @@ steps:
     targets: compilers
     batch: 1
     steps:
-      - name: others_serve
-        command: >-
-          curl -fsS --fail-early --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem
-          ${{ groups.compilers.filter(host, host.name != targets[0].name).map(host, 'https://' + host.name + ':8140/status/v1/simple') }}
-        run_on: primary
-        changed: "false"
-        idempotent: true
-
+      # One group, so that a resume which drains again also looks at the others again.
       - name: drain
-        plan: steps/drain.yaml
-        parameters: {pe: *pe, targets: &this "${{ targets[0].name }}"}
+        steps:
+          - name: others_serve
+            command: >-
+              curl -fsS --fail-early --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem
+              ${{ groups.compilers.filter(host, host.name != targets[0].name).map(host, 'https://' + host.name + ':8140/status/v1/simple') }}
+            run_on: primary
+            changed: "false"
+            idempotent: true
+          - name: leave
+            plan: steps/drain.yaml
+            parameters: {pe: *pe, targets: &this "${{ targets[0].name }}"}
 
       - name: restart
         command: systemctl restart pe-puppetserver
