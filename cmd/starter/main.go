@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
+	_ "starter/internal/headroom" // for a quicker start
 	"starter/internal/terraform"
 )
 

@@ -153,6 +153,11 @@ func (u *unit) dispatch(record ledger.Attempt, resumed bool, before ledger.Work)
 		return nil, err
 	}
 	u.assess(result, report)
+	if u.site.Host != nil && u.task.Reattaches {
+		// The host has the result until it is durable here, so nothing need wait for that.
+		e.Writer.AddThen(u.complete(result, before), a.recorded)
+		return result, e.Writer.Err()
+	}
 	if _, err := u.conclude(result, before); err != nil {
 		return nil, err
 	}
@@ -182,14 +187,19 @@ func (u *unit) do(a *Attempt) (Report, error) {
 
 // conclude makes a result durable.
 func (u *unit) conclude(result *ledger.Result, before ledger.Work) (*ledger.Result, error) {
-	e := u.step.Execution
+	writer := u.step.Execution.Writer
+	writer.Add(u.complete(result, before))
+	return result, writer.Sync()
+}
+
+// complete makes a result fit for the ledger.
+func (u *unit) complete(result *ledger.Result, before ledger.Work) ledger.Record {
 	// A change stays one for the rest of the run, or a step that reacts to it could miss it on a
 	// resume. An attempt whose outcome is not known may have made one.
 	if earlier := before.Result; earlier != nil && earlier.Machine == result.Machine {
 		result.Changed = result.Changed || earlier.Changed
 	}
 	result.Changed = result.Changed || result.Status == outline.Unknown
-	result.Message = e.masker.Mask(result.Message)
-	e.Writer.Add(ledger.Record{Result: result})
-	return result, e.Writer.Sync()
+	result.Message = u.step.Execution.masker.Mask(result.Message)
+	return ledger.Record{Result: result}
 }

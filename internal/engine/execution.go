@@ -161,6 +161,7 @@ func (e *Execution) end() ledger.End {
 	case end.Status == outline.Pending:
 		end.Status = outline.Failed
 	}
+	_ = e.Writer.Sync() // which frees the last outputs for removal; Finish reports a failure
 	if err := e.pool.Close(); err != nil {
 		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))
 	}

@@ -146,3 +146,25 @@ func FuzzReader(f *testing.F) {
 		}
 	})
 }
+
+func TestAddThenWaitsForASync(t *testing.T) {
+	l, w, _ := begun(t)
+	durable := make(chan Seq, 3)
+	add := func() { w.AddThen(Record{Notice: "result"}, func() { durable <- w.synced }) }
+	add()
+	must(t, w.Sync())
+	if len(durable) != 1 || <-durable != w.Seq() {
+		t.Fatal("Sync returned before it had made the record durable and said so")
+	}
+	add()
+	if synced := <-durable; synced != w.Seq() {
+		t.Fatalf("with no Sync, it was called at %d of %d", synced, w.Seq())
+	}
+
+	next, err := l.Begin(NewRun(Header{ID: "run1"}), Begin{Execution: 2})
+	must(t, errors.Join(err, next.Close()))
+	add()
+	if err := w.Sync(); !errors.Is(err, ErrOvertaken) || len(durable) > 0 {
+		t.Fatalf("a writer that was overtaken gave %v, and called back %d times", err, len(durable))
+	}
+}

@@ -26,6 +26,8 @@ type Writer struct {
 	closed bool
 	// rehearsed holds the records that have no segment to go to.
 	rehearsed []Record
+	// waiting holds what AddThen was given since the last sync.
+	waiting []func()
 
 	syncing sync.Mutex // held while syncing; guards synced
 	synced  Seq
@@ -70,7 +72,10 @@ func (l Ledger) begin(run *Run, begin Begin, segment store.Appender) *Writer {
 }
 
 // Add appends a record. Any failure shows in Sync.
-func (w *Writer) Add(record Record) {
+func (w *Writer) Add(record Record) { w.add(record, func() {}) }
+
+// add calls added with w.mu held.
+func (w *Writer) add(record Record, added func()) {
 	record.At = time.Now().UTC()
 	line, err := json.Marshal(record)
 	w.mu.Lock()
@@ -79,6 +84,7 @@ func (w *Writer) Add(record Record) {
 		return
 	}
 	w.run.Apply(record)
+	added()
 	if w.segment == nil {
 		w.rehearsed = append(w.rehearsed, record)
 	}
@@ -90,16 +96,47 @@ func (w *Writer) Add(record Record) {
 
 // Sync returns once every record added so far is durable. Callers that wait together share one
 // sync, so its cost does not grow with the number of hosts.
-func (w *Writer) Sync() error {
-	wanted := w.Seq()
+func (w *Writer) Sync() error { return w.syncTo(w.Seq()) }
+
+func (w *Writer) syncTo(wanted Seq) error {
 	w.syncing.Lock()
 	defer w.syncing.Unlock()
-	if w.synced < wanted && w.segment != nil && w.Err() == nil {
-		w.synced = w.Seq()
+	if w.synced < wanted && w.Err() == nil {
+		w.flush()
+	}
+	return w.Err()
+}
+
+// flush is called with w.syncing held.
+func (w *Writer) flush() {
+	w.mu.Lock()
+	waiting := w.waiting
+	w.synced, w.waiting = w.run.Seq, nil
+	w.mu.Unlock()
+	if w.segment != nil {
 		w.fail(w.segment.Sync())
 		w.fail(w.checkTurn())
 	}
-	return w.Err()
+	if w.Err() == nil {
+		for _, durable := range waiting {
+			durable()
+		}
+	}
+}
+
+// syncDelay is the longest that a record of AddThen waits for somebody else's Sync.
+const syncDelay = 50 * time.Millisecond
+
+// AddThen is Add for a record that may share the next Sync, which saves one for each quick step.
+// That Sync calls durable, which must be quick, before it returns. If writing fails it is never called.
+func (w *Writer) AddThen(record Record, durable func()) {
+	w.add(record, func() {
+		if w.waiting = append(w.waiting, durable); len(w.waiting) > 1 {
+			return
+		}
+		place := w.run.Seq
+		time.AfterFunc(syncDelay, func() { _ = w.syncTo(place) }) // Broken shows a failure
+	})
 }
 
 // ErrOvertaken is the failure of a writer once a later execution has begun.

@@ -23,6 +23,9 @@ type Host struct {
 	endpoint Endpoint
 	accounts memo.Table[string, *account]
 
+	opening  atomic.Int32 // how many callers are getting a shell
+	forwards atomic.Bool  // other connections may run through this one
+
 	dialing   gate // guards the two fields below, and the opening of links and sessions
 	dialError error
 	failedAt  time.Time
@@ -110,6 +113,9 @@ func (h *Host) acquire(ctx context.Context, runAs string) (*session, error) {
 			return nil, context.Cause(ended)
 		}
 	}
+	h.opening.Add(1)
+	defer h.opening.Add(-1)
+	h.makeRoom(ctx)
 	a := h.account(runAs)
 	if s := a.takeIdle(); s != nil {
 		return s, nil
@@ -189,16 +195,23 @@ func (h *Host) Prune(ctx context.Context, runAs, run string) error {
 	return err
 }
 
-// tidy has the shells remove their files now, which they would otherwise do after we have gone.
-func (h *Host) tidy(ctx context.Context) error {
-	var errs []error
+// closeShells has the idle shells remove their files now, which they would otherwise do after we have gone.
+func (h *Host) closeShells(ctx context.Context) {
 	for _, a := range h.accounts.Values() {
 		for s := a.takeIdle(); s != nil; s = a.takeIdle() {
 			if s.journaled {
-				_, _ = s.call(ctx, "_tidy") // what a failure leaves undone is tried again below
+				_, _ = s.call(ctx, "_tidy") // what a failure leaves undone, tidy tries again
 			}
 			s.close(errClosed)
 		}
+	}
+}
+
+// tidy removes the output of every forgotten job.
+func (h *Host) tidy(ctx context.Context) error {
+	h.closeShells(ctx)
+	var errs []error
+	for _, a := range h.accounts.Values() {
 		// A host that this run never reached is not dialled just for this.
 		if names := a.takeForgotten(); len(names) > 0 && a.reached.Load() {
 			if _, err := h.call(ctx, a.runAs, "_forget "+strings.Join(names, " ")+"; _tidy"); err != nil {

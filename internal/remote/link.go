@@ -40,6 +40,7 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
 	if n > 0 {
 		c.heard.Store(true)
+		acknowledge(c.Conn)
 	}
 	return n, err
 }
@@ -127,7 +128,9 @@ func (h *Host) addLink(ctx context.Context, waitingSince time.Time) (*link, erro
 	return l, nil
 }
 
+// anyLink gives a link to forward connections through.
 func (h *Host) anyLink(ctx context.Context) (*link, error) {
+	h.forwards.Store(true)
 	since := time.Now()
 	if err := h.dialing.enter(ctx); err != nil {
 		return nil, err

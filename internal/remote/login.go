@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -80,8 +81,9 @@ func (h *Host) login(ctx context.Context, a *account, terminal bool) (*session, 
 	heardAll := make(chan struct{})
 	go func() {
 		defer close(heardAll)
-		_ = g.listen(bufio.NewReaderSize(p.stderr, 256))
-		_, _ = io.Copy(io.Discard, p.stderr)
+		stderr := bufio.NewReaderSize(p.stderr, 256)
+		_ = g.listen(stderr)
+		_, _ = stderr.Discard(math.MaxInt)
 	}()
 	if err := g.listen(s.output); err != nil {
 		select {
@@ -101,22 +103,20 @@ func (h *Host) login(ctx context.Context, a *account, terminal bool) (*session, 
 	return s, nil
 }
 
-// newSession puts pipes before the process, because an SSH channel cannot be interrupted.
+// replyBuffer is small, since thousands of hosts may each hold two.
+const replyBuffer = 8 << 10
+
+// newSession puts a pipe behind the process, because reading an SSH channel cannot be interrupted.
 func newSession(a *account, p *process, greeted <-chan struct{}) *session {
-	requests, input := io.Pipe()
 	output, replies := io.Pipe()
-	s := &session{account: a, input: input, output: bufio.NewReaderSize(output, 32<<10), contact: Contact{HostKey: p.hostKey}}
+	s := &session{account: a, input: p.stdin, output: bufio.NewReaderSize(output, replyBuffer), contact: Contact{HostKey: p.hostKey}}
 	s.life, s.close = context.WithCancelCause(p.life)
 	context.AfterFunc(s.life, func() {
-		_, _ = requests.Close(), output.Close()
+		_ = output.Close()
 		p.hangUp()
 	})
 	go func() {
-		_, err := io.Copy(p.stdin, requests)
-		_ = requests.CloseWithError(err)
-	}()
-	go func() {
-		_, err := io.Copy(replies, p.stdout)
+		_, err := io.CopyBuffer(replies, p.stdout, make([]byte, replyBuffer))
 		_ = replies.CloseWithError(err)
 		// A shell that ends while idle has no reader to notice. Before its greeting, login explains the end.
 		select {

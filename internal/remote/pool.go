@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"starter/internal/memo"
 	"starter/internal/remote/hostkeys"
 	"starter/internal/remote/sshconfig"
@@ -24,7 +26,10 @@ const (
 	maxHandshakes = 128
 	// maxHandshakesPerServer stays below the 10 at which sshd's MaxStartups drops connections.
 	maxHandshakesPerServer = 8
-	closeTimeout           = 5 * time.Second
+	// maxLeaving is how many hosts Close tidies at once.
+	maxLeaving       = 500
+	closeTimeout     = 5 * time.Second
+	closeTimePerHost = 5 * time.Millisecond
 )
 
 // Endpoint says how to reach a host. What is left empty comes from the SSH configuration.
@@ -72,6 +77,8 @@ type Options struct {
 	KeepAlive time.Duration
 	// Patience is how long work in progress waits for a lost host to return. The default is 5 min.
 	Patience time.Duration
+	// MaxConnections is how many hosts stay connected while idle. The default follows the open-file limit.
+	MaxConnections int
 }
 
 // A Pool holds the connections of one run.
@@ -80,6 +87,7 @@ type Pool struct {
 	config     func() (*sshconfig.Config, error)
 	keys       keyring
 	handshakes gate
+	room       room
 
 	hosts      memo.Table[string, *Host]
 	servers    memo.Table[string, gate]
@@ -93,6 +101,7 @@ type Pool struct {
 func NewPool(options Options) *Pool {
 	options.KeepAlive = cmp.Or(options.KeepAlive, 5*time.Second)
 	options.Patience = cmp.Or(options.Patience, 5*time.Minute)
+	options.MaxConnections = cmp.Or(options.MaxConnections, connectionLimit())
 	p := &Pool{options: options, config: sync.OnceValues(sshconfig.Load), handshakes: make(gate, maxHandshakes)}
 	p.keys.ask = options.Passphrase
 	p.life, p.end = context.WithCancelCause(context.Background())
@@ -118,15 +127,19 @@ func (e Endpoint) identity() (pointedAt string) {
 // Close removes the output of forgotten jobs, and then closes every connection. Commands that are
 // still running go on. The error names the hosts on which output had to be left.
 func (p *Pool) Close() error {
-	ctx, cancel := context.WithTimeout(p.life, closeTimeout)
-	defer cancel()
 	hosts := p.hosts.Values()
+	ctx, cancel := context.WithTimeout(p.life, closeTimeout+time.Duration(len(hosts))*closeTimePerHost)
+	defer cancel()
 	errs := make([]error, len(hosts))
-	var leaving sync.WaitGroup
+	var leaving errgroup.Group
+	leaving.SetLimit(min(p.options.MaxConnections, maxLeaving))
 	for i, host := range hosts {
-		leaving.Go(func() { errs[i] = host.tidy(ctx) })
+		leaving.Go(func() error {
+			errs[i] = host.tidy(ctx)
+			return nil
+		})
 	}
-	leaving.Wait()
+	_ = leaving.Wait() // errs has the failures
 	for _, host := range hosts {
 		host.Drop()
 	}

@@ -55,9 +55,12 @@ func (s *session) lost(err error) error {
 	return context.Cause(s.life)
 }
 
-// Write sends data that the request in progress reads.
+// Write sends data that the request in progress reads. After an error, data must not be changed.
 func (s *session) Write(data []byte) (int, error) {
-	n, err := s.input.Write(data)
+	if s.closed() {
+		return 0, context.Cause(s.life)
+	}
+	n, err := await(s.life, func() (int, error) { return s.input.Write(data) })
 	if err != nil {
 		err = s.lost(err)
 	}
