@@ -7,6 +7,7 @@ import (
 	"net"
 	"time"
 
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
 	"go.temporal.io/server/common/config"
@@ -54,6 +55,7 @@ func (d *daemon) startTemporal() (stop func(), err error) {
 		settings.Services[string(service)] = config.Service{RPC: config.RPC{GRPCPort: int(port), BindOnIP: server.Host}}
 		hosts[service] = static.SingleLocalHost(port.Address())
 	}
+	worker.SetBinaryChecksum("starter") // or the server's own workers hash the whole executable, for 0.2 s
 	listening, dialing := d.authority.listening(d.use.note), d.authority.dialing()
 	services, err := temporal.NewServer(
 		temporal.WithConfig(settings),
