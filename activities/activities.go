@@ -87,6 +87,12 @@ func (a Activities) Next(ctx context.Context, request workflows.Cursor) (outline
 	if err != nil {
 		return outline.Calls{}, err
 	}
+	if activity.GetInfo(ctx).IsLocalActivity {
+		brief, cancel := context.WithTimeout(ctx, workflows.QuickStep)
+		defer cancel()
+		calls, _ := step.Next(brief, request.Index) // with none, the workflow asks again
+		return calls, nil
+	}
 	return compute(ctx, func() (outline.Calls, error) { return step.Next(ctx, request.Index) })
 }
 

@@ -163,8 +163,14 @@ func (p *Prepared) bind(given value.Fields) error {
 	problems.AddError(diag.Pos{}, err)
 	maps.Copy(given, p.Parameters)
 	maps.Copy(given, arguments)
-	if len(p.Targets) > 0 {
-		given["targets"] = value.String(strings.Join(p.Targets, ","))
+	if name := cmp.Or(compiled.TargetsParameter(), "targets"); len(p.Targets) > 0 {
+		if !arguments[name].IsZero() || !p.Parameters[name].IsZero() {
+			problems.Add(diag.Pos{}, fmt.Sprintf("the parameter %q is given twice: by name, and by --targets", name), "give it once")
+		} else if compiled.Program != nil && compiled.TargetsParameter() == "" {
+			problems.Add(diag.Pos{}, fmt.Sprintf("--targets would go unused, since the plan %s does not have exactly one of the parameters targets and nodes", compiled.Name), "give the hosts as name=value")
+		} else {
+			given[name] = value.String(strings.Join(p.Targets, ","))
+		}
 	}
 	p.bound, err = compiled.Bind(given)
 	problems.AddError(diag.Pos{}, err)
@@ -184,9 +190,10 @@ func (p *Prepared) decide() error {
 	}
 	hosts = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(hosts))), func(name string) bool { return name == "" })
 	var problems diag.Problems
+	steps := p.run.FillAll(p.begin.Outline)
 	for _, verb := range slices.Sorted(maps.Keys(p.Decisions)) {
 		for _, word := range p.Decisions[verb] {
-			decision, err := engine.ParseDecision(verb, word, p.begin.Outline, hosts)
+			decision, err := engine.ParseDecision(verb, word, steps, hosts)
 			problems.AddError(diag.Pos{}, err)
 			p.begin.Decisions = append(p.begin.Decisions, decision)
 		}
@@ -205,6 +212,13 @@ func (p *Prepared) name() error {
 	estate := "ad hoc " + id // which no other run can want
 	if !adHoc {
 		estate = cmp.Or(named, p.Frozen.Estate, p.project.Folder())
+	}
+	if compiled.OwnEstate && p.Frozen.Estate == "" {
+		spec := moved(p.project.Spec, p.Frozen.Tree.Original)
+		estate += " " + p.key.Fingerprint(spec.Plan, spec.Inventory, spec.InventoryText, value.Map(p.bound).Text())[:8]
+	}
+	if compiled.Program != nil && p.Run != "" {
+		estate = p.run.Estate // a Bolt plan names none, so neither an edit nor new parameters can move it
 	}
 	if p.Run == "" {
 		p.run.Header = ledger.Header{

@@ -29,12 +29,26 @@ type pace struct {
 	localTime         time.Duration
 }
 
+func (w *walker) inQuickSeries() bool {
+	// With another branch under way, an open workflow task would hold that one up.
+	return w.branches == 0 && w.pace.quick >= quickSeries && w.pace.localSteps < maxLocalSteps && w.pace.localTime < maxLocalTime
+}
+
+// next returns the steps that a program asks for. It is idle if none of its steps is under way.
+func (w *walker) next(ctx workflow.Context, cursor Cursor, idle bool) (calls outline.Calls) {
+	summary := "evaluate " + string(cursor.Path)
+	if idle && w.inQuickSeries() && callLocally(ctx, NextActivity, summary, TaskTimeout, cursor).Get(ctx, &calls) == nil && (calls.Ended || len(calls.Steps) > 0) {
+		return calls
+	}
+	w.check(call(ctx, NextActivity, summary, cursor).Get(ctx, &calls))
+	return calls
+}
+
 // perform runs a step that holds no others.
 func (w *walker) perform(ctx workflow.Context, kind, summary string, path outline.Path) outline.Status {
 	var opening outline.Opening
 	status, p := outline.Running, &w.pace
-	// With another branch under way, an open workflow task would hold that one up.
-	if w.branches == 0 && p.quick >= quickSeries && p.localSteps < maxLocalSteps && p.localTime < maxLocalTime {
+	if w.inQuickSeries() {
 		err := callLocally(ctx, kind, summary, TaskTimeout, path).Get(ctx, &opening)
 		status, _ = statusOf(err, opening)
 		p.localSteps, p.localTime = p.localSteps+1, p.localTime+opening.Took()

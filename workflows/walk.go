@@ -129,9 +129,10 @@ func (w *walker) walkParts(ctx workflow.Context, step outline.Step, path outline
 func (w *walker) serve(ctx workflow.Context, path outline.Path) {
 	running := branches{walker: w}
 	for calls := (outline.Calls{}); !calls.Ended && w.err == nil; {
-		cursor := Cursor{path, calls.Next}
-		calls = outline.Calls{}
-		w.check(call(ctx, NextActivity, "evaluate "+string(path), cursor).Get(ctx, &calls))
+		if calls.Alone {
+			_ = workflow.Await(ctx, func() bool { return running.running == 0 })
+		}
+		calls = w.next(ctx, Cursor{path, calls.Next}, running.running == 0)
 		for _, step := range calls.Steps {
 			_ = workflow.Await(ctx, running.hasRoom)
 			running.start(ctx, func(ctx workflow.Context) { w.visit(ctx, step, path.Child(step.Name)) })

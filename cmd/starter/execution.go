@@ -14,6 +14,7 @@ import (
 	"starter/internal/diag"
 	"starter/internal/ledger"
 	"starter/internal/outline"
+	"starter/internal/project"
 	"starter/internal/report"
 	"starter/worker"
 )
@@ -26,6 +27,9 @@ type execution struct {
 	parameters string
 	detach     bool
 	stream     bool
+	// boltProject is set for `plan run`, which ends as Bolt does. progress is standard error unless it is set.
+	boltProject *project.Project
+	progress    *os.File
 }
 
 func (e *execution) declare(flags *pflag.FlagSet) {
@@ -79,9 +83,12 @@ func (e *execution) carryOut(ctx context.Context, site worker.Site) error {
 	if prepared.Header.AdHoc && !e.request.DryRun {
 		return e.carryOutAdHoc(ctx, site, prepared)
 	}
-	run, err := follow(ctx, site, prepared, operator)
+	run, err := e.follow(ctx, site, prepared, operator)
 	if err != nil {
 		return err
+	}
+	if e.boltProject != nil {
+		return cmp.Or(e.endAsBolt(site, e.boltProject, run), exitFor(run.End.Status))
 	}
 	if err := e.printOutcome(site, run, e.request.DryRun); err != nil {
 		return err
@@ -106,14 +113,14 @@ func pointOutResume(ctx context.Context, prepared *worker.Prepared, operator *te
 }
 
 // follow carries an execution out in this process, showing its progress.
-func follow(ctx context.Context, site worker.Site, prepared *worker.Prepared, operator *terminal) (*ledger.Run, error) {
+func (e *execution) follow(ctx context.Context, site worker.Site, prepared *worker.Prepared, operator *terminal) (*ledger.Run, error) {
 	stop := func() error { return nil }
 	run, err := host(ctx, site, prepared, operator, func(hosted *worker.Hosted, link string) error {
 		if prepared.DryRun {
 			return nil
 		}
 		printLink(link)
-		follower, err := sourceOf(site).Follow(hosted.Header.ID, hosted.Begin.Execution, os.Stderr)
+		follower, err := sourceOf(site).Follow(hosted.Header.ID, hosted.Begin.Execution, cmp.Or(e.progress, os.Stderr))
 		if err == nil {
 			stop = follower.Stop
 			operator.shareWith(follower)

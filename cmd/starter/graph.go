@@ -60,12 +60,12 @@ latest run started from this folder.`,
 // findGraph takes its argument for a plan if it exists or looks like a path, and else for a run.
 func findGraph(g *globals, args []string) (*graph.Graph, error) {
 	if len(args) > 0 {
-		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./") {
+		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./:") {
 			loaded, problems := project.Load(project.Spec{Plan: args[0], Inventory: g.inventoryFile}, inventory.Hooks{})
 			if err := problems.Err(); err != nil {
 				return nil, err
 			}
-			return graph.OfPlan(loaded.Plan.Outline()), nil
+			return graph.OfPlan(loaded.Plan.Preview()), nil
 		}
 	}
 	site, summary, err := pickRun(args)

@@ -85,30 +85,42 @@ func newTaskShowCommand(flags *boltFlags) *cobra.Command {
 }
 
 func listTasks(out io.Writer, opened *project.Project, filter string, format format) error {
-	patterns := opened.Settings.Texts("tasks")
+	return listContent(out, opened, "tasks", task.Names(opened.Modules), filter, format, func(name string) (value.Value, bool, error) {
+		loaded, err := task.Load(opened.Modules, name)
+		if err != nil {
+			return value.Value{}, false, err
+		}
+		return loaded.Metadata.Get("description"), loaded.Private, nil
+	})
+}
+
+// listContent lists tasks or plans, as kind says: those that pass the filter and the project's setting of that name.
+func listContent(out io.Writer, opened *project.Project, kind string, names []string, filter string, format format,
+	describe func(name string) (description value.Value, private bool, err error),
+) error {
+	patterns := opened.Settings.Texts(kind)
 	listed := func(name string) bool {
-		return opened.Settings.Node("tasks") == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
+		return opened.Settings.Node(kind) == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
 			matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
 			return matched
 		})
 	}
 	var rows []value.Value
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	for _, name := range task.Names(opened.Modules) {
+	for _, name := range names {
 		if !strings.Contains(name, filter) || !listed(name) {
 			continue
 		}
-		loaded, err := task.Load(opened.Modules, name)
-		if err != nil {
-			complain(fmt.Errorf("warning: the task %s is left out: %w", name, err))
-		} else if !loaded.Private {
-			rows = append(rows, value.List(value.String(name), loaded.Metadata.Get("description")))
+		if description, private, err := describe(name); err != nil {
+			complain(fmt.Errorf("warning: the %s %s is left out: %w", strings.TrimSuffix(kind, "s"), name, err))
+		} else if !private {
+			rows = append(rows, value.List(value.String(name), description))
 		}
 	}
 	if format == formatJSON {
-		return report.WriteJSON(out, value.Fields{"tasks": value.List(rows...), "modulepath": value.ListOf(opened.Modules.Dirs, value.String)})
+		return report.WriteJSON(out, value.Fields{kind: value.List(rows...), "modulepath": value.ListOf(opened.Modules.Dirs, value.String)})
 	}
-	fmt.Fprintln(table, "Tasks")
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	fmt.Fprintln(table, strings.ToUpper(kind[:1])+kind[1:])
 	for _, row := range rows {
 		summary, _, _ := strings.Cut(report.Clean(row.List()[1].Str()), "\n")
 		fmt.Fprintf(table, "  %s\t%s\n", row.List()[0].Str(), summary)

@@ -89,6 +89,12 @@ func (t *terminal) Confirm(ctx context.Context, question string) (bool, error) {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))), err
 }
 
+// Ask implements engine.Operator.
+func (t *terminal) Ask(ctx context.Context, prompt string) (string, error) {
+	answer, err := t.line(ctx, prompt+": ", func() (string, error) { return t.input.ReadString('\n') })
+	return strings.TrimRight(answer, "\r\n"), err
+}
+
 // Secret implements engine.Operator.
 func (t *terminal) Secret(ctx context.Context, prompt string) (string, error) {
 	return t.line(ctx, prompt+": ", func() (string, error) {

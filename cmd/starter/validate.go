@@ -33,7 +33,7 @@ The exit status is 0 if the plan is valid, also with warnings, and 2 if it is no
 			loaded, problems := project.Load(project.Spec{Plan: args[0], Inventory: g.inventoryFile}, inventory.Hooks{})
 			found := verdict{Valid: problems.Err() == nil, Problems: append(diag.Problems{}, problems.Sorted()...)}
 			if found.Valid {
-				for range outline.All(loaded.Plan.Outline()) {
+				for range outline.All(loaded.Plan.Preview()) {
 					found.Steps++
 				}
 			}

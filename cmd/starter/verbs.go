@@ -27,6 +27,7 @@ func verbs() []func(*globals) *cobra.Command {
 		newCommandCommand,
 		newScriptCommand,
 		newTaskCommand,
+		newPlanCommand,
 		newFileCommand,
 		newApplyCommand,
 		newDoctorCommand,

@@ -40,6 +40,7 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 		if byKey[key] == nil {
 			step := p.stepFor(call, key)
 			byKey[key], records[step] = step, &ledger.Call{Key: key, Signature: signature, Origin: e.Key.Seal([]byte(call.Origin)), Branch: call.Branch, Pause: call.Pause}
+			records[step].Local = call.isLocal() || call.Step.Kind == "download"
 		}
 		steps[i] = byKey[key]
 		records[steps[i]].Targets = append(records[steps[i]].Targets, names[i])
@@ -81,7 +82,7 @@ func (p *Program) passedAt(call Call, key outline.Path) ledger.Seq {
 func (p *Program) stepFor(call Call, key outline.Path) *Step {
 	step := p.addStep(call.Step, key)
 	step.CatchErrors, step.changesAnyState, step.hasTargets = call.Caught, call.ChangesState, call.Targets != nil
-	step.passedAt = p.passedAt(call, key)
+	step.passedAt, step.localAt = p.passedAt(call, key), p.earlier.localAt
 	if call.Pause && p.retrying[call.Branch] {
 		step.staleBefore = p.Step.Execution.began // a loop that polls again must also wait again
 	}

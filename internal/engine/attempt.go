@@ -93,7 +93,7 @@ func (u *unit) draft(before ledger.Work, held map[string]string) (ledger.Attempt
 	}
 	if site.Host != nil {
 		var patience Patience
-		if s.ConnectOnce {
+		if s.ConnectOnce && !s.Execution.isNew(site) {
 			patience.Until = time.Now()
 		}
 		if u.task.Boots {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"starter/internal/inventory"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/plan"
@@ -64,6 +65,10 @@ func (s *Step) bind(sub *plan.SubPlan) error {
 	given, err := sub.Parameters.Eval(s.Scope())
 	if err != nil {
 		return err
+	}
+	if name := sub.Plan.TargetsParameter(); sub.Plan.Program != nil && name != "" && s.hasTargets && given[name].IsZero() {
+		hosts := value.ListOf(s.targets, func(target *inventory.Target) value.Value { return value.String(target.Name) })
+		given = value.Merge(value.Map(given), value.Map(value.Fields{name: hosts})).Map()
 	}
 	if s.innerParameters, err = sub.Plan.Bind(given); err != nil {
 		return err

@@ -67,6 +67,8 @@ type earlierCalls struct {
 	all, gone           queue
 	bySignature, byCode queues
 	progress            progress
+	// localAt is the place of the latest effect on this machine.
+	localAt ledger.Seq
 	// branches holds those of this execution, and reached the place of the latest unfinished call
 	// that each has come to again.
 	branches map[string]bool
@@ -100,6 +102,9 @@ func recallCalls(program *Step, interpreter Interpreter) (*earlierCalls, error) 
 		c.bySignature.add(queueKey{call.record.Signature, call.record.Branch, call.Target}, call)
 		c.bySignature.add(queueKey{call.record.Signature, anyBranch, call.Target}, call)
 		c.byCode.add(queueKey{cmp.Or(call.successor, call.origin), call.record.Branch, call.Target}, call)
+		if call.record.Local {
+			c.localAt = max(c.localAt, call.effect)
+		}
 		if call.gone && call.effect > 0 {
 			c.gone = append(c.gone, call)
 		}

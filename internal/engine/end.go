@@ -49,7 +49,7 @@ func (s *Step) end(outcome Outcome, err error) {
 			outcome = s.outcomeOf(err)
 		}
 		outcome.Status = cmp.Or(outcome.Status, outline.Succeeded)
-		s.outcome, s.value = outcome, sync.OnceValue(s.computeValue)
+		s.outcome, s.err, s.value = outcome, err, sync.OnceValue(s.computeValue)
 
 		event := ledger.StepEvent{Status: outcome.Status, Message: outcome.Message}
 		if s.CatchErrors && !s.repeats() && outcome.Status == outline.Failed {

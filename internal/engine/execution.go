@@ -8,6 +8,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"sync"
@@ -26,6 +27,7 @@ import (
 // Operator is the person at the terminal.
 type Operator interface {
 	Confirm(ctx context.Context, question string) (bool, error)
+	Ask(ctx context.Context, prompt string) (string, error)
 	// Secret reads an answer without showing it.
 	Secret(ctx context.Context, prompt string) (string, error)
 }
@@ -162,6 +164,11 @@ func (e *Execution) end() ledger.End {
 		end.Status = outline.Failed
 	}
 	_ = e.Writer.Sync() // which frees the last outputs for removal; Finish reports a failure
+	if e.Plan.Program != nil && end.Status == outline.Failed {
+		if described, ok := errors.AsType[Described](e.root.members()[0].err); ok {
+			end.Error = e.MaskValue(described.Value())
+		}
+	}
 	if err := e.pool.Close(); err != nil {
 		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))
 	}

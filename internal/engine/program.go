@@ -26,6 +26,12 @@ type Interpreter interface {
 	Resembling(origin string) map[string]float64
 }
 
+// Described is an error with which a program has ended, and which has a form as data.
+type Described interface {
+	error
+	Value() value.Value
+}
+
 // ErrStopped is how a call ends when the run has stopped for a decision or a cancel, or is a dry
 // run that can see no further. The program must end with it, and not let the plan catch it.
 var ErrStopped = errors.New("the run has stopped")
@@ -41,6 +47,7 @@ type Program struct {
 	// asked holds the steps that the workflow is to start. news is closed, and replaced, when
 	// there is another or the program has ended.
 	asked  []*Step
+	alone  bool // of the last
 	news   chan struct{}
 	ended  bool
 	result value.Value
@@ -72,6 +79,12 @@ type Call struct {
 	Caught bool
 	// ChangesState says that the call may change any Terraform state.
 	ChangesState bool
+	// Alone says that the program can ask for nothing else until the call has ended.
+	Alone bool
+}
+
+func (c Call) isLocal() bool {
+	return slices.ContainsFunc(c.Targets, func(target *inventory.Target) bool { return target.Endpoint.Local })
 }
 
 // Answer is how a call ended on one target.
@@ -121,7 +134,7 @@ func (p *Program) Call(call Call) ([]Answer, error) {
 	}
 	distinct := slices.Compact(slices.SortedFunc(slices.Values(steps), func(a, b *Step) int { return cmp.Compare(a.Path, b.Path) }))
 	for _, step := range distinct {
-		p.launch(step)
+		p.launch(step, call.Alone && len(distinct) == 1)
 	}
 	e, retried := p.Step.Execution, false
 	for _, step := range distinct {
@@ -139,7 +152,7 @@ func (p *Program) Call(call Call) ([]Answer, error) {
 	p.retrying[call.Branch] = retried
 	p.mu.Unlock()
 	// Anything that runs here may have run Terraform, whether or not it looks as if it would.
-	if call.ChangesState || slices.ContainsFunc(call.Targets, func(target *inventory.Target) bool { return target.Endpoint.Local }) {
+	if call.ChangesState || call.isLocal() {
 		e.anyStatePassed()
 	}
 	answers := make([]Answer, len(steps))
@@ -155,7 +168,7 @@ func (p *Program) Call(call Call) ([]Answer, error) {
 
 // launch has the workflow start a step, unless the ledger settles it: so a resume costs no
 // activity for a finished call.
-func (p *Program) launch(step *Step) {
+func (p *Program) launch(step *Step, alone bool) {
 	if step.before.WasDone && !step.holdsSteps() {
 		select {
 		case <-step.Start():
@@ -166,7 +179,7 @@ func (p *Program) launch(step *Step) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.ended {
-		p.asked = append(p.asked, step)
+		p.asked, p.alone = append(p.asked, step), alone
 		close(p.news)
 		p.news = make(chan struct{})
 	}
@@ -178,7 +191,7 @@ func (s *Step) Next(ctx context.Context, from int) (outline.Calls, error) {
 	p := s.program
 	for {
 		p.mu.Lock()
-		asked, ended, news := p.asked, p.ended, p.news
+		asked, alone, ended, news := p.asked, p.alone, p.ended, p.news
 		p.mu.Unlock()
 		calls := outline.Calls{Next: from}
 		for ; calls.Next < len(asked) && len(calls.Steps) < mostAtOnce; calls.Next++ {
@@ -186,6 +199,7 @@ func (s *Step) Next(ctx context.Context, from int) (outline.Calls, error) {
 				calls.Steps = append(calls.Steps, step.shape)
 			}
 		}
+		calls.Alone = alone && calls.Next == len(asked) && len(calls.Steps) == 1
 		if calls.Ended = ended && calls.Next == len(asked); calls.Ended || len(calls.Steps) > 0 {
 			return calls, nil
 		}

@@ -34,6 +34,8 @@ type Step struct {
 	// Of a step that a program has made.
 	shape           outline.Step
 	changesAnyState bool
+	// localAt is the place of the latest call with which earlier executions may have changed files on this machine.
+	localAt ledger.Seq
 	// Of a step that repeats.
 	parts   []*Step
 	rolling bool
@@ -55,6 +57,7 @@ type Step struct {
 	// These are set before ended is closed.
 	verdict outline.Verdict
 	outcome Outcome
+	err     error
 	// recorded is the status in the ledger, which differs from that of the verdict in a dry run.
 	recorded outline.Status
 	value    func() value.Value

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"sync/atomic"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"starter/internal/inventory"
 	"starter/internal/ledger"
 	"starter/internal/outline"
+	"starter/internal/plan"
 )
 
 // maxMishaps bounds the attempts that follow from no failure of the work itself: it never
@@ -77,8 +79,16 @@ func (u *unit) pursue(scope expr.Scope, prepare Prepare) error {
 	if u.site, err = s.siteFor(u.target, scope); err != nil {
 		return err
 	}
-	if u.task, err = prepare(u.site); err != nil {
+	// A program that went on to act on this machine may itself have removed, or written anew, a file that it had sent.
+	before := u.work()
+	overtaken := before.Result != nil && before.Result.Status.Done() && before.Began < s.localAt
+	if u.task, err = prepare(u.site); overtaken && errors.Is(err, fs.ErrNotExist) && s.decided(ledger.Redo, u.Target) < before.Began && e.sameMachine(u.site, before.Result.Machine) {
+		return nil
+	} else if err != nil {
 		return err
+	}
+	if _, uploads := s.Action.(*plan.Upload); uploads && overtaken {
+		u.task.Repeatable = false
 	}
 	u.task.Repeatable = u.task.Repeatable || s.Idempotent
 	u.input = e.Key.Fingerprint(append([]string{s.Kind, u.site.RunAs}, u.task.Input...)...)

@@ -3,6 +3,7 @@ package ledger
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"starter/internal/outline"
 )
@@ -22,23 +23,46 @@ type Call struct {
 	Branch string `json:"branch,omitempty"`
 	// Pause is set on a call that only lets time pass.
 	Pause bool `json:"pause,omitempty"`
+	// Local is set on one that may change files on the worker's machine.
+	Local bool `json:"local,omitempty"`
 }
 
 // program is the steps that a program made in the latest execution in which it made any.
 type program struct {
 	execution int
 	steps     []outline.Step
+	// earlier holds those of the executions before.
+	earlier []outline.Step
+	// tips holds the latest step of each branch that no other is known to follow.
+	tips map[string]string
+}
+
+// follow returns what a new step of a branch comes after: the ends of that branch and of those
+// that it has started or, for its first, where the branch began.
+func (p program) follow(branch, name string) (needs []string) {
+	for other, tip := range p.tips {
+		if other == branch || strings.HasPrefix(other, branch+"/") {
+			needs = append(needs, tip)
+			delete(p.tips, other)
+		}
+	}
+	for outer := branch; needs == nil && outer != ""; {
+		if outer = outer[:strings.LastIndexByte(outer, '/')]; p.tips[outer] != "" {
+			needs = []string{p.tips[outer]}
+		}
+	}
+	p.tips[branch] = name
+	slices.Sort(needs)
+	return needs
 }
 
 func (r *Run) call(call *Call) {
 	made := r.programs[call.Program]
 	if made.execution != r.Begin.Execution {
-		made = program{execution: r.Begin.Execution}
+		made = program{execution: r.Begin.Execution, earlier: append(made.earlier, made.steps...), tips: map[string]string{}}
 	}
 	step := call.Step
-	if len(made.steps) > 0 {
-		step.Needs = []string{made.steps[len(made.steps)-1].Name}
-	}
+	step.Needs = made.follow(call.Branch, step.Name)
 	made.steps = append(made.steps, step)
 	r.programs[call.Program] = made
 
@@ -66,23 +90,30 @@ func (r *Run) Inside(path outline.Path, step outline.Step) []outline.Step {
 }
 
 // Fill returns steps with what each program among them has made, in any of its parts.
-func (r *Run) Fill(steps []outline.Step) []outline.Step { return r.fill("", steps) }
+func (r *Run) Fill(steps []outline.Step) []outline.Step {
+	return r.fill("", steps, func(p program) []outline.Step { return p.steps })
+}
 
-func (r *Run) fill(parent outline.Path, steps []outline.Step) []outline.Step {
+// FillAll is Fill with the calls of every execution, any of which an operator may name.
+func (r *Run) FillAll(steps []outline.Step) []outline.Step {
+	return r.fill("", steps, func(p program) []outline.Step { return slices.Concat(p.steps, p.earlier) })
+}
+
+func (r *Run) fill(parent outline.Path, steps []outline.Step, of func(program) []outline.Step) []outline.Step {
 	filled := slices.Clone(steps)
 	for i, step := range filled {
 		path := parent.Child(step.Name)
 		if step.Program {
 			seen := map[string]bool{}
 			for _, at := range slices.Sorted(maps.Keys(r.programs)) {
-				for _, made := range r.programs[at].steps {
+				for _, made := range of(r.programs[at]) {
 					if at.Plain() == path && !seen[made.Name] {
 						seen[made.Name], step.Steps = true, append(step.Steps, made)
 					}
 				}
 			}
 		}
-		filled[i].Steps = r.fill(path, step.Steps)
+		filled[i].Steps = r.fill(path, step.Steps, of)
 	}
 	return filled
 }

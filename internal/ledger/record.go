@@ -197,4 +197,6 @@ type End struct {
 	Result    value.Value    `json:"result,omitzero"`
 	// Message is why the run failed, where no step is the cause.
 	Message string `json:"message,omitempty"`
+	// Error is what a Bolt plan has failed with, in Bolt's shape.
+	Error value.Value `json:"error,omitzero"`
 }

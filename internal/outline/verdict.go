@@ -42,4 +42,6 @@ type Calls struct {
 	// Next is where to ask from next time, unless the program has Ended.
 	Next  int  `json:"next"`
 	Ended bool `json:"ended,omitempty"`
+	// Alone is set if the program can ask for nothing more until its one step has ended.
+	Alone bool `json:"alone,omitempty"`
 }

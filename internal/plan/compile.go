@@ -44,6 +44,7 @@ type compiler struct {
 	stepsRead int
 	modules   module.Path
 	puppet    *masterless.Project
+	foreign   Foreign
 	tasks     memo.Once[string, *task.Task]
 	// survey is nil unless the schema is being made.
 	survey survey
@@ -79,13 +80,14 @@ func Locate(arg string) (string, error) {
 // is nil unless there are only warnings. A nil known stands for an empty inventory.
 // It has only the bundled modules.
 func Compile(file string, known Known) (*Plan, diag.Problems) {
-	return CompileWith(file, known, module.Path{}, nil)
+	return CompileWith(file, known, module.Path{}, nil, nil)
 }
 
 // CompileWith is Compile for a plan whose tasks are on a module path. Unless puppet is nil, its
-// applies have that, in place of the modules and Hiera beside each file.
-func CompileWith(file string, known Known, modules module.Path, puppet *masterless.Project) (*Plan, diag.Problems) {
-	c := &compiler{sources: map[string]*source{}, modules: modules, puppet: puppet}
+// applies have that, in place of the modules and Hiera beside each file. Unless foreign is nil, its
+// sub-plans may be in another language.
+func CompileWith(file string, known Known, modules module.Path, puppet *masterless.Project, foreign Foreign) (*Plan, diag.Problems) {
+	c := &compiler{sources: map[string]*source{}, modules: modules, puppet: puppet, foreign: foreign}
 	root, err := c.load(file)
 	if c.problems.AddError(diag.Pos{File: file}, err); err == nil {
 		c.problems = append(c.problems, root.hostless...)
@@ -114,6 +116,11 @@ func (c *compiler) load(name string) (*source, error) {
 			return nil, diag.Problem{Cause: "sub-plans form a cycle: " + strings.Join(append(names, s.name), " → "), Remedy: "move what they share to a plan of its own"}
 		}
 		return s, nil
+	}
+	if c.foreign != nil && len(c.open) > 0 {
+		if program, err := c.foreign.Load(name); program != nil || err != nil {
+			return &source{compiler: c, name: name, plan: program, readable: true}, err
+		}
 	}
 	s := &source{compiler: c, name: name, plan: &Plan{File: file, Dir: filepath.Dir(file), Name: planName(file)}}
 	c.sources[identity] = s
@@ -178,7 +185,7 @@ func (s *source) isNative(root *yamlfile.Node) bool {
 	case root.Kind() != value.KindMap:
 		s.problems.Add(root.Pos, "a plan must be a map, not "+root.Kind().String(), `start it with "starter: 1", and list its steps under "steps:"`)
 	case version == nil:
-		s.problems.Add(root.Pos, `the plan has no "starter: 1" line`, "add it at the top, in lower case; a Bolt plan has to be rewritten as docs/plans.md describes")
+		s.problems.Add(root.Pos, `the plan has no "starter: 1" line`, "add it at the top, in lower case")
 	case version.Text() != "1":
 		s.problems.Add(version.Pos, fmt.Sprintf("the plan is in format %q, and this starter reads format 1", version.Text()), `write "starter: 1", or use a newer starter`)
 	default:

@@ -24,14 +24,10 @@ type Plan struct {
 	Return Field[value.Value]
 	// Program is set, in place of Steps and Return, for a plan whose steps are known only as it runs.
 	Program Program
+	// OwnEstate has a run exclude only one of the same plan, parameters and inventory.
+	OwnEstate bool
 
 	isTask bool
-}
-
-// Program is a plan in another language. The engine runs it as an engine.Interpreter.
-type Program interface {
-	// Bind is Plan.Bind by the language's own rules.
-	Bind(given value.Fields) (value.Fields, error)
 }
 
 // Step is one step of a plan: its Action, and the keys that any kind of step may have.

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"strings"
 
 	"starter/internal/diag"
 	"starter/internal/expr"
@@ -79,6 +80,9 @@ func (a *SubPlan) read(r *stepReader) {
 		return
 	}
 	a.Plan = sub.plan
+	if sub.plan.Program != nil && r.node.Get("targets") != nil && sub.plan.TargetsParameter() == "" {
+		r.problems.Add(r.node.Get("targets").Pos, sub.plan.noun()+" has no parameter `targets` or `nodes` to take these hosts", `give them under "parameters"`)
+	}
 	r.hold(sub.effects)
 	r.gives["value"] = r.unlessSkipped(sub.plan.Return.data.typ)
 	a.Parameters = r.arguments(r.once, sub.plan, given)
@@ -97,7 +101,8 @@ func (r *stepReader) arguments(at site, sub *Plan, given *yamlfile.Node) Field[v
 		return field(r.keyReader, "parameters", at, asFields)
 	}
 	for _, parameter := range sub.Parameters {
-		if parameter.Required && given.Get(parameter.Name) == nil {
+		takesHosts := sub.Program != nil && parameter.Name == sub.TargetsParameter() && r.node.Get("targets") != nil
+		if parameter.Required && given.Get(parameter.Name) == nil && !takesHosts {
 			r.problems.Add(r.step.Pos, fmt.Sprintf("%s needs the parameter %q (%s)", sub.noun(), parameter.Name, parameter.Type), `give it under "parameters"`)
 		}
 	}
@@ -118,12 +123,23 @@ func (r *stepReader) loadSubPlan() *source {
 		return nil
 	}
 	file, err := Locate(r.shown(path))
+	if name := r.node.Get("plan").Text(); err != nil && r.namesPlan(name) {
+		file, err = r.modules.Plan(name)
+	}
 	var sub *source
 	if err == nil {
 		sub, err = r.load(file)
 	}
-	r.problems.AddError(r.node.Get("plan").Pos, err)
+	if r.problems.AddError(r.node.Get("plan").Pos, err); err != nil {
+		return nil
+	}
 	return sub
+}
+
+// namesPlan reports whether text is meant as the name of a module's plan, rather than as a path.
+func (c *compiler) namesPlan(text string) bool {
+	_, isModule := c.modules.Dir(text)
+	return isModule || strings.Contains(text, "::")
 }
 
 // argument compiles what is passed for one parameter of sub, and checks it as far as it is known.

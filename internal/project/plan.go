@@ -1,16 +1,18 @@
 package project
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"starter/internal/action"
+	"starter/internal/bolt"
 	"starter/internal/diag"
 	"starter/internal/module"
 	"starter/internal/plan"
-	"starter/internal/yamlfile"
+	"starter/internal/task"
 )
 
 // isPath reports whether a plan is named by its file or folder, rather than by its module.
@@ -26,21 +28,19 @@ func (p *Project) findPlan(name string) (string, error) {
 	if _, isModule := p.Modules.Dir(name); err != nil && !isModule && !strings.Contains(name, "::") {
 		return plan.Locate(name) // a plain word was more likely meant as a path
 	}
-	return file, err
+	if err != nil {
+		return "", &task.Error{Kind: "bolt/unknown-plan", Err: err}
+	}
+	return file, nil
 }
 
-// isNative reports whether a plan file is for the native compiler. So is one that is no plan of
-// Bolt's either, since that compiler says what is wrong with it.
-func isNative(file string) bool {
-	if filepath.Ext(file) == ".pp" {
-		return false
-	}
-	text, err := os.ReadFile(file)
-	if err != nil || strings.Contains("\n"+string(text), "\nstarter:") {
-		return true
-	}
-	root, err := yamlfile.Parse(file, text)
-	return err != nil || root.Get("starter") != nil || root.Get("steps") == nil
+// Plans returns a reader of the project's plans, of every kind. To compile one, the inventory must have been read.
+func (p *Project) Plans() *bolt.Loader {
+	apply := p.Puppet()
+	apply.HieraConfig = cmp.Or(p.Spec.HieraConfig, apply.HieraConfig)
+	return bolt.NewLoader(bolt.Config{
+		Dir: p.Dir, Modules: p.Modules, Known: p.Inventory, Apply: apply, NativeApply: p.puppetForPlans(), Library: p.PuppetLibrary(), Verbose: p.Spec.Verbose,
+	})
 }
 
 // compile sets Plan, unless there are mistakes in it.
@@ -49,7 +49,7 @@ func (p *Project) compile() (problems diag.Problems) {
 		problems.AddError(diag.Pos{}, p.compileAction())
 		return problems
 	}
-	if p.Plan, problems = plan.CompileWith(p.Spec.Plan, p.Inventory, p.Modules, p.puppetForPlans()); p.Plan != nil {
+	if p.Plan, problems = p.Plans().Compile(p.Spec.Plan); p.Plan != nil {
 		p.Spec.Plan = p.Plan.File
 	}
 	return problems

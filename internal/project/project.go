@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"starter/internal/bolt"
 	"starter/internal/diag"
 	"starter/internal/inventory"
 	"starter/internal/module"
@@ -56,17 +57,21 @@ func (p *Project) open(problems *diag.Problems) (err error) {
 		return err
 	}
 	s.Config, s.Inventory, s.ModulePath = absolute(s.Folder, s.Config), absolute(s.Folder, s.Inventory), s.absoluteModulePath()
+	s.HieraConfig = absolute(s.Folder, s.HieraConfig)
 	byName := s.Plan != "" && !isPath(s.Plan)
 	start := s.Folder
 	if s.Plan != "" && !byName {
 		if s.Plan, err = plan.Locate(s.Plan); err != nil {
 			return err
 		}
-		p.Bolt, start = !isNative(s.Plan), filepath.Dir(absolute(s.Folder, s.Plan))
+		p.Bolt, start = bolt.IsPlan(s.Plan), filepath.Dir(absolute(s.Folder, s.Plan))
 	}
 	found, err := s.locate(start)
 	if err != nil {
 		return err
+	}
+	if found == "" && p.Bolt && !exists(filepath.Join(start, inventoryFile)) {
+		start = s.Folder // a plan's file is seldom beside its inventory
 	}
 	if p.Dir = cmp.Or(found, p.fallback(start)); p.Bolt || s.Project != "" {
 		s.Project = p.Dir
@@ -77,7 +82,7 @@ func (p *Project) open(problems *diag.Problems) (err error) {
 		if s.Plan, err = p.findPlan(s.Plan); err != nil {
 			return err
 		}
-		p.Bolt = !isNative(s.Plan)
+		p.Bolt = bolt.IsPlan(s.Plan)
 	}
 	if !s.Settled && p.Bolt {
 		s.InventoryText = os.Getenv(inventory.Variable)

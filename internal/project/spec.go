@@ -25,6 +25,9 @@ type Spec struct {
 	// Connection is Bolt's connection flags, shaped like an inventory's config, and weaker than it.
 	Connection value.Value `json:"connection,omitzero"`
 
+	// HieraConfig outranks the project's, for a Bolt plan. Verbose has such a plan say more.
+	HieraConfig string `json:"hiera_config,omitempty"`
+	Verbose     bool   `json:"verbose,omitempty"`
 	// NoRerun leaves .rerun.json alone.
 	NoRerun bool `json:"no_rerun,omitempty"`
 	// Settled says that the environment and the search for a project have had their say.

@@ -142,7 +142,7 @@ func (s Source) choose(id string, query LogQuery) (*selection, error) {
 		return nil, err
 	}
 	if query.Step != "" {
-		if c.step, err = outline.Resolve(run.Fill(run.Begin.Outline), query.Step); err != nil {
+		if c.step, err = outline.Resolve(run.FillAll(run.Begin.Outline), query.Step); err != nil {
 			return nil, err
 		}
 	}

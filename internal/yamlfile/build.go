@@ -96,10 +96,14 @@ func fillScalar(node *Node, source *yaml.Node) {
 	switch {
 	case tag == "!!null":
 		return
-	case source.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		node.style, node.value = block, value.String(source.Value)
+	case source.Style&yaml.LiteralStyle != 0:
+		node.mark, node.value = '|', value.String(source.Value)
+	case source.Style&yaml.FoldedStyle != 0:
+		node.mark, node.value = '>', value.String(source.Value)
+	case source.Style&yaml.DoubleQuotedStyle != 0 && tag == "!!str":
+		node.mark, node.value = '"', value.String(source.Value)
 	case source.Style != 0 && tag == "!!str":
-		node.style, node.value = quoted, value.String(source.Value)
+		node.mark, node.value = '\'', value.String(source.Value)
 	default:
 		node.value = plainValue(source.Value)
 	}

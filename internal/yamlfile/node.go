@@ -19,7 +19,7 @@ type Node struct {
 
 	value   value.Value
 	text    string
-	style   style
+	mark    byte
 	comment string
 	items   []*Node
 	entries []Entry
@@ -27,14 +27,6 @@ type Node struct {
 	// size and depth are those of the tree with every alias written out.
 	size, depth int
 }
-
-type style uint8
-
-const (
-	plain style = iota
-	quoted
-	block
-)
 
 // Entry is one key of a map.
 type Entry struct {
@@ -70,11 +62,19 @@ func (n *Node) IsScalar() bool {
 }
 
 // IsPlain reports whether n is a scalar without quotes, whose type is thus open to reading.
-func (n *Node) IsPlain() bool { return n.IsScalar() && n.style == plain }
+func (n *Node) IsPlain() bool { return n.IsScalar() && n.mark == 0 }
+
+// Mark returns the character that opens a scalar: ', ", | or >. It is 0 for one without, and for any other node.
+func (n *Node) Mark() byte {
+	if n == nil {
+		return 0
+	}
+	return n.mark
+}
 
 // TextPos returns where a scalar's text begins, which for a block is the line after its header.
 func (n *Node) TextPos() diag.Pos {
-	if n.style == block {
+	if n.mark == '|' || n.mark == '>' {
 		return diag.Pos{File: n.Pos.File, Line: n.Pos.Line + 1}
 	}
 	return n.Pos

@@ -1,0 +1,110 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"starter/internal/action"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/project"
+	"starter/internal/report"
+	"starter/internal/task"
+	"starter/internal/value"
+	"starter/worker"
+)
+
+func newPlanCommand(g *globals) *cobra.Command {
+	command, flags := boltVerb(g, "plan", "Run and list plans, as Bolt does")
+	command.AddCommand(newPlanRunCommand(flags), newPlanShowCommand(flags))
+	return command
+}
+
+func newPlanRunCommand(flags *boltFlags) *cobra.Command {
+	e := &execution{globals: flags.globals}
+	run := &cobra.Command{
+		Use:     "run PLAN [name=value...]",
+		Short:   "Run a plan of any kind, with Bolt's flags, output and exit statuses",
+		Example: "  starter plan run reboot -t web --run-as root",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			err := flags.runPlan(command, e, args)
+			switch {
+			case errors.As(err, new(exitStatus)):
+				return exitFailed
+			case err != nil && flags.format == formatJSON:
+				return errors.Join(report.WriteJSON(os.Stdout, task.ErrorOf(err, task.BadParameters).Value()), exitFailed)
+			}
+			return err
+		},
+	}
+	run.Flags().StringVar(&e.parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
+	run.Flags().BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to every approval, Terraform's deletions included")
+	run.Flags().StringVar(&flags.spec.HieraConfig, "hiera-config", "", "the Hiera configuration `FILE`, for lookup and apply blocks")
+	return run
+}
+
+func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string) error {
+	if e.parameters != "" && len(args) > 1 {
+		return &task.Error{Kind: "bolt/cli-error", Err: errors.New("give parameters either as name=value or with --params")}
+	}
+	b.spec.Plan, b.spec.Verbose = args[0], b.verbose
+	opened, err := b.open()
+	if err != nil {
+		return err
+	}
+	words, given, err := b.words(command.Context(), opened)
+	if err != nil {
+		return err
+	}
+	if given && len(words) == 0 {
+		return errors.New("no host is selected, so the plan is not run")
+	}
+	site, err := worker.OpenSite()
+	if err != nil {
+		return err
+	}
+	b.targets = words
+	e.request.Spec, e.request.Arguments, e.request.Concurrency = b.spec, args[1:], b.concurrency
+	if e.boltProject = opened; b.format == formatHuman {
+		e.progress = os.Stdout // where Bolt's users look for a plan's messages
+	}
+	return e.carryOut(command.Context(), site)
+}
+
+// endAsBolt prints a plan's bare result or error as JSON, or else the usual outcome, and saves the hosts for --rerun.
+func (e *execution) endAsBolt(site worker.Site, opened *project.Project, run *ledger.Run) error {
+	document, hosts := run.End.Result, run.End.Result
+	if run.End.Status != outline.Succeeded {
+		if document = run.End.Error; document.IsZero() {
+			cause := fmt.Errorf("run %s is %s; `starter status %[1]s` says more", run.ID, run.End.Status)
+			document = (&task.Error{Kind: "starter/" + string(run.End.Status), Err: cause}).Value()
+		}
+		hosts = document.Get("details").Get("result_set")
+	}
+	if err := opened.SaveRerun(resultsIn(hosts)); err != nil {
+		complain(fmt.Errorf("warning: --rerun will not know of this run: %w", err))
+	}
+	if e.format != formatJSON {
+		return sourceOf(site).Outcome(os.Stdout, run)
+	}
+	if run.End.Status != outline.Succeeded {
+		fmt.Fprintf(os.Stderr, "Carry on with `starter resume %s`.\n", run.ID)
+	}
+	return report.WriteJSON(os.Stdout, document)
+}
+
+// resultsIn returns how each target fared, or nil if v is no ResultSet.
+func resultsIn(v value.Value) (results []action.Result) {
+	for _, item := range v.List() {
+		result := action.Result{Target: item.Get("target").Str(), Status: item.Get("status").Str()}
+		if result.Target == "" || result.Status != action.Success && result.Status != action.Failure {
+			return nil
+		}
+		results = append(results, result)
+	}
+	return results
+}

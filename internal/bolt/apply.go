@@ -1,0 +1,123 @@
+package bolt
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"starter/internal/action"
+	"starter/internal/expr"
+	"starter/internal/inventory"
+	"starter/internal/masterless"
+	"starter/internal/plan"
+	"starter/internal/puppet"
+	"starter/internal/puppet/syntax"
+)
+
+const (
+	agentFeature = "puppet-agent"
+	// optionModules only saves Bolt time. Here a host is sent what it lacks, so there is none to save.
+	optionModules = "_required_modules"
+)
+
+func applyFunctions() []puppet.Function {
+	return []puppet.Function{
+		define("apply_prep", "TargetSpec $targets, Hash $options = {}", "Installs Puppet on targets that lack the feature `puppet-agent`, and adds their facts.", applyPrep),
+	}
+}
+
+func applyPrep(l line, c *call) (val, error) {
+	o := optionsFrom(c, 1)
+	if err := o.only(c, optionModules); err != nil {
+		return nil, err
+	}
+	targets, err := l.hosts(c.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	lacking := slices.DeleteFunc(slices.Clone(targets), func(host *inventory.Target) bool {
+		return host.Endpoint.Local || slices.Contains(host.Features, agentFeature)
+	})
+	install := work{Action: action.Action{Kind: action.Task, Object: l.Library.Name}, step: l.Library, targets: lacking, options: o}
+	install.options.description = l.Library.Name
+	installed, err := l.gather(c, install)
+	if err != nil {
+		return nil, err
+	}
+	failed := installed.failed()
+	if len(failed) > 0 && !o.flag(optionCatch) {
+		return nil, installed.asFailure(runFailure, c.Name, l.Library.Name)
+	}
+	ready := slices.DeleteFunc(slices.Clone(targets), func(host *inventory.Target) bool { return failed.of(host.Name) != nil })
+	gathered, err := l.gatherFacts(c, ready, o)
+	if err != nil {
+		return nil, err
+	}
+	all := append(gathered, failed...)
+	if len(all.failed()) > 0 && !o.flag(optionCatch) {
+		return nil, all.asFailure(runFailure, c.Name, "facts")
+	}
+	return all, nil
+}
+
+// gatherFacts asks Puppet for the targets' facts, and adds them to those that answer.
+func (l line) gatherFacts(c *call, targets []*inventory.Target, o options) (resultSet, error) {
+	step := plan.Step{Kind: kindApply, ConnectOnce: true, Action: plan.NewApply(masterless.Request{FactsOnly: true, Project: l.Apply})}
+	o.description = "facts"
+	gathered, err := l.gather(c, work{Action: action.Action{Kind: action.Apply}, step: step, targets: targets, options: o})
+	for _, r := range gathered.succeeded() {
+		if _, err := l.amend(r.target, r.value, "facts"); err != nil {
+			return nil, err
+		}
+		l.host.Fleet().SetFeature(r.target.name, agentFeature, true)
+		l.mu.Lock()
+		l.prepared[r.target.name] = true
+		l.mu.Unlock()
+	}
+	return gathered, err
+}
+
+// applyBlock has the Puppet of each target compile and apply a block.
+func applyBlock(c *call, block *syntax.Apply) (val, error) {
+	l := lineOf(c.Ctx)
+	if err := checkApplyArguments(c); err != nil {
+		return nil, err
+	}
+	o := optionsFrom(c, 1)
+	if err := o.only(c, optionNoop, optionModules); err != nil {
+		return nil, err
+	}
+	targets, err := l.hosts(c.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	shared := l.share(c, block)
+	manifest := masterless.Manifest{{Pos: block.Body.Pos, Text: block.Source}}
+	if shared.functions != "" {
+		manifest = append(manifest, masterless.Code{Pos: c.Pos, Text: shared.functions})
+	}
+	requests := map[string]masterless.Request{}
+	l.mu.Lock()
+	for _, host := range targets {
+		requests[host.Name] = masterless.Request{
+			Manifest: manifest, Variables: shared.over(l.vars[host.Name]), Noop: o.flag(optionNoop), TargetFactsWin: l.prepared[host.Name], Project: l.Apply,
+		}
+	}
+	l.mu.Unlock()
+	request := plan.Computed(func(scope expr.Scope) (masterless.Request, error) {
+		return requests[scope.Target.Get("name").Str()], nil
+	})
+	o.description = cmp.Or(o.description, kindApply)
+	return l.perform(c, work{
+		Action: action.Action{Kind: action.Apply, Noop: o.flag(optionNoop)}, more: spell(block.Body) + strings.Join(shared.sorted(), "\n"),
+		step: plan.Step{Kind: kindApply, ConnectOnce: true, Action: &plan.Apply{Request: request}}, targets: targets, options: o,
+	})
+}
+
+func checkApplyArguments(c *call) error {
+	spec, err := c.Interpreter().ParseType(c.Pos, "Tuple[TargetSpec, Hash, 1, 2]")
+	if err != nil {
+		return err
+	}
+	return spec.Check(c.Args)
+}

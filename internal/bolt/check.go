@@ -1,0 +1,82 @@
+package bolt
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"starter/internal/diag"
+	"starter/internal/masterless"
+	"starter/internal/puppet"
+	"starter/internal/puppet/syntax"
+	"starter/internal/task"
+)
+
+// checkAll checks each program that has been read, and so each that those name.
+func (l *Loader) checkAll() (problems diag.Problems) {
+	checked := map[*program]bool{nil: true}
+	for more := true; more; {
+		more = false
+		for _, load := range l.programs.Values() {
+			if p, _ := load(); !checked[p] { // whoever named one that cannot be read has said so
+				checked[p], more = true, true
+				problems = append(problems, p.check()...)
+			}
+		}
+	}
+	return problems
+}
+
+// check lists what the plan needs and cannot have. A plan or task that is missing is only a warning
+// where the plan may never ask for it, as when it serves other systems too.
+func (p *program) check() diag.Problems {
+	problems := slices.Clone(p.needs.Problems)
+	certain := map[diag.Pos]bool{}
+	visitEffects(p.Body, setting{}, func(node syntax.Node, at setting) {
+		if call, ok := node.(*syntax.Call); ok && len(call.Args) > 0 {
+			certain[call.Args[0].Position()] = !at.conditional && !at.caught
+		}
+	})
+	lacks := func(pos diag.Pos, err error) {
+		problems = append(problems, diag.Problem{Pos: pos, Cause: err.Error(), Warning: !certain[pos]})
+	}
+	for _, named := range p.needs.Plans {
+		if _, err := p.loader.find(named.Name); errors.As(err, new(*puppet.Error)) {
+			lacks(named.Pos, err)
+		} else {
+			problems.AddError(named.Pos, err)
+		}
+	}
+	for _, named := range p.needs.Tasks {
+		if _, err := task.Load(p.loader.Modules, named.Name); err != nil {
+			lacks(named.Pos, err)
+		}
+	}
+	for _, call := range p.needs.Calls {
+		if (call.Name == "run_script" || call.Name == "upload_file") && len(call.Args) > 0 {
+			if file, literal := call.Args[0].(*syntax.String); literal && !isLocalPath(file.Value) {
+				if _, err := p.loader.Modules.File(file.Value); err != nil {
+					problems.Warn(file.Pos, err.Error(), "") // the plan may yet make it
+				}
+			}
+		}
+	}
+	for _, block := range p.needs.Applies {
+		problems = append(problems, checkBlock(block)...)
+	}
+	return problems
+}
+
+// checkBlock finds what the host's Puppet is sure to refuse.
+func checkBlock(block *syntax.Apply) diag.Problems {
+	problems := masterless.Manifest{{Pos: block.Body.Pos, Text: block.Source}}.Check()
+	syntax.Walk(block.Body, func(node syntax.Node) bool {
+		call, ok := node.(*syntax.Call)
+		if ok && !isAttribute(call.Name) && slices.ContainsFunc(planFunctions(), func(f puppet.Function) bool { return f.Name == call.Name }) {
+			problems.Add(call.Pos, fmt.Sprintf("%s() cannot be called inside an apply block, which the host's own Puppet compiles", call.Name),
+				"call it before the block, and use the variable that holds its result")
+		}
+		return true
+	})
+	return problems
+}

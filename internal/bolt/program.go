@@ -1,0 +1,146 @@
+package bolt
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/engine"
+	"starter/internal/plan"
+	"starter/internal/ptype"
+	"starter/internal/puppet"
+	"starter/internal/puppet/syntax"
+	"starter/internal/task"
+	"starter/internal/value"
+)
+
+// program is one Bolt plan. It is a plan.Program and an engine.Interpreter.
+type program struct {
+	source
+	loader *Loader
+	plan   *plan.Plan
+	types  map[string]*puppet.Type // by parameter
+	needs  puppet.Needs
+	// origins describes each call that may have an effect, and written holds those descriptions.
+	origins map[diag.Pos]string
+	written map[string]bool
+}
+
+var _ engine.Interpreter = (*program)(nil)
+
+func newProgram(l *Loader, path string, read source) (*program, error) {
+	p := &program{source: read, loader: l, types: map[string]*puppet.Type{}, needs: l.static.Needs(read.Definition)}
+	p.plan = &plan.Plan{File: path, Dir: filepath.Dir(path), Name: p.Name, Description: p.Doc.Summary, Program: p}
+	var problems diag.Problems
+	for _, declared := range p.Parameters {
+		t, err := l.static.Type(declared.Type)
+		if problems.AddError(declared.Pos, err); err != nil {
+			continue
+		}
+		p.types[declared.Name] = t
+		p.plan.Parameters = append(p.plan.Parameters, plan.Parameter{
+			Name: declared.Name, Description: p.Doc.Parameters[declared.Name], Pos: declared.Pos, Type: (*ptype.Type)(t),
+			Sensitive: t.Mentions("Sensitive"), Required: declared.Default == nil && (declared.Type == nil || !t.Optional()),
+		})
+	}
+	if len(problems) > 0 {
+		return nil, append(problems, p.needs.Problems...)
+	}
+	p.describeCalls()
+	return p, nil
+}
+
+// shortName is the last part of the plan's name.
+func (p *program) shortName() string { return p.Name[strings.LastIndexByte(p.Name, ':')+1:] }
+
+// Bind checks what is given. It adds no default, since one may call a function.
+func (p *program) Bind(given value.Fields) (value.Fields, error) {
+	arguments := p.arguments(given)
+	checked := slices.DeleteFunc(slices.Clone(p.Parameters), func(declared syntax.Parameter) bool {
+		return declared.Default != nil && arguments.Get(declared.Name) == nil
+	})
+	arguments = arguments.Filter(func(name, v puppet.Value) bool {
+		return v != nil || slices.ContainsFunc(checked, func(declared syntax.Parameter) bool { return declared.Name == puppet.Text(name) })
+	})
+	_, err := p.loader.static.Bind(context.Background(), p.Name, checked, arguments)
+	return given, err
+}
+
+// arguments reads plan data, which has no Sensitive and no Target, as the parameters' types ask.
+func (p *program) arguments(given value.Fields) *puppet.Hash {
+	arguments := puppet.Variables{}
+	for name, v := range given {
+		arguments[name] = reading(p.types[name], puppet.FromData(v))
+	}
+	return puppet.HashOf(arguments)
+}
+
+func reading(t *puppet.Type, plain puppet.Value) puppet.Value {
+	if t == nil || plain == nil {
+		return plain
+	}
+	for _, v := range []puppet.Value{plain, withTargets(plain), puppet.Sensitive{Value: plain}} {
+		if holds, _ := t.Holds(v); holds {
+			return v
+		}
+	}
+	if t.Mentions("Sensitive") {
+		return puppet.Sensitive{Value: plain} // so that the complaint about it shows nothing
+	}
+	return plain
+}
+
+// withTargets takes names, and the maps that native plans have for hosts, as targets.
+func withTargets(v puppet.Value) puppet.Value {
+	switch v := v.(type) {
+	case puppet.Array:
+		return puppet.ArrayOf(v, withTargets)
+	case *puppet.Hash:
+		if name, ok := v.Get("name").(puppet.String); ok {
+			return withTargets(name)
+		}
+	case puppet.String:
+		if v != "" {
+			return target{name: string(v)}
+		}
+	}
+	return v
+}
+
+// Run implements engine.Interpreter.
+func (p *program) Run(host *engine.Program, parameters value.Fields) (value.Value, error) {
+	r := newRun(p.loader, host)
+	result, err := line{run: r}.evaluate(r.execution.Attached(), p, p.arguments(parameters))
+	if err = errors.Join(err, r.awaitStragglers()); err != nil {
+		return value.Value{}, failure{err}
+	}
+	return puppet.ToData(result), nil
+}
+
+// failure is how a plan ends badly. It is an engine.Described.
+type failure struct{ error }
+
+func (f failure) Unwrap() error { return f.error }
+
+// Value returns the error in Bolt's shape.
+func (f failure) Value() value.Value { return puppet.ToData(asError(f.error)) }
+
+// asError gives every failure a kind, as Bolt does once it has left the plan.
+func asError(err error) *puppet.Error {
+	if raised, ok := puppet.Raised(err); ok {
+		return raised
+	}
+	described := &puppet.Error{Kind: task.BadParameters, Msg: err.Error()}
+	if fault, ok := errors.AsType[*puppet.Fault](err); ok {
+		described.Details = puppet.HashOf(puppet.Variables{
+			"file": puppet.String(fault.Pos.File), "line": puppet.Int(fault.Pos.Line), "column": puppet.Int(fault.Pos.Column),
+		})
+		if filepath.Ext(fault.Pos.File) == ".yaml" {
+			described.Kind = "bolt/evaluation-error"
+		}
+	}
+	return described
+}

@@ -1,0 +1,72 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"starter/internal/expr"
+	"starter/internal/outline"
+	"starter/internal/value"
+)
+
+// Program is a plan in another language. The engine runs it as an engine.Interpreter.
+type Program interface {
+	// Bind is Plan.Bind by the language's own rules.
+	Bind(given value.Fields) (value.Fields, error)
+	// Sketch returns the steps that it may make, as far as its text shows.
+	Sketch() []outline.Step
+}
+
+// Foreign reads the plans that are in another language.
+type Foreign interface {
+	// Load returns a plan with a Program, or nil for a file that is not one of its own.
+	Load(file string) (*Plan, error)
+}
+
+// Standalone returns a plan to start a run from, whose one step is the program p.
+func (p *Plan) Standalone() *Plan {
+	name := strings.Trim(notForSlug.ReplaceAllString(strings.ToLower(p.Name[strings.LastIndexByte(p.Name, ':')+1:]), "_"), "_")
+	if name == "" {
+		name = outline.KindSubPlan
+	}
+	whole := *p
+	whole.Steps = []*Step{{Name: name, Kind: outline.KindSubPlan, Action: &SubPlan{
+		Plan: p, Parameters: Computed(func(scope expr.Scope) (value.Fields, error) { return scope.Params, nil }),
+	}}}
+	whole.Return = Computed(func(scope expr.Scope) (value.Value, error) {
+		ended, err := scope.Step(name)
+		return ended.Get("value"), err
+	})
+	return &whole
+}
+
+// TargetsParameter names the parameter that hosts are given for, or is "" if there is none. As in
+// Bolt, that of a program may be `nodes`, and with both it has none.
+func (p *Plan) TargetsParameter() string {
+	names := []string{"targets"}
+	if p.Program != nil {
+		names = append(names, "nodes")
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		_, has := p.parameter(name)
+		return !has
+	})
+	if len(names) != 1 {
+		return ""
+	}
+	return names[0]
+}
+
+// Preview is Outline with a sketch of each program in place of the steps that it has yet to make.
+func (p *Plan) Preview() []outline.Step { return previewOf(p.Steps) }
+
+func previewOf(steps []*Step) (shape []outline.Step) {
+	for _, step := range steps {
+		drawn := step.Outline()
+		if drawn.Steps = previewOf(step.Inner()); drawn.Program {
+			drawn.Steps = step.Action.(*SubPlan).Plan.Program.Sketch()
+		}
+		shape = append(shape, drawn)
+	}
+	return shape
+}
