@@ -110,5 +110,6 @@ return: >-
     'gossip_key': base64.encode(steps.gossip.value),
     'cluster_id': uuid(sha256(steps.gossip.value)),
     'management_token': steps.management.value,
-    'as_admin': {'X-Consul-Token': steps.management.value}
+    'as_admin': {'X-Consul-Token': steps.management.value},
+    'admin_env': {'CONSUL_HTTP_ADDR': '127.0.0.1:%d'.format([params.http_port]), 'CONSUL_HTTP_TOKEN': steps.management.value}
   }) }}

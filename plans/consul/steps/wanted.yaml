@@ -3,16 +3,22 @@ description: Work out every agent's files, and the policies and tokens, touching
 parameters:
   consul: {type: Hash}
 steps:
+  - name: hosts
+    eval: "(groups.servers + groups.clients).transformMapEntry(i, host, {host.name: host})"
+
+  - name: members
+    eval: "params.consul.agents.transformMap(group, settings, groups[group].transformMapEntry(i, host, {host.name: true}))"
+
   - name: own
     description: By host, the settings of `all`, of its other groups in order of name, and its own
     eval: >-
-      (groups.servers + groups.clients).transformMapEntry(i, host, {host.name: merge(
-        [{'config': {'node_name': host.name.split('.')[0]}, 'services': {}, 'checks': {}, 'watches': {}}]
+      steps.hosts.value.transformMap(name, host, merge(
+        [{'config': {'node_name': name.split('.')[0]}, 'services': {}, 'checks': {}, 'watches': {}}]
         + params.consul.agents.map(group, group).sortBy(group, group == 'all' ? '' : group)
-            .filter(group, groups[group].exists(member, member.name == host.name))
+            .filter(group, name in steps.members.value[group])
             .map(group, params.consul.agents[group])
         + [host.vars.?consul.orValue({})]
-      )})
+      ))
 
   - name: nodes
     eval: steps.own.value.map(host, steps.own.value[host].config.node_name)
@@ -37,15 +43,15 @@ steps:
           .flatten().distinct() }}
 
   - name: agent
-    for_each: ${{ groups.servers + groups.clients }}
+    for_each: ${{ steps.hosts.value }}
     plan: agent.yaml
     parameters:
       consul: ${{ params.consul }}
-      own: ${{ steps.own.value[item.name] }}
-      server: ${{ groups.servers.exists(server, server.name == item.name) }}
-      address: ${{ item.vars.?address.orValue('') }}
+      own: ${{ steps.own.value[item.key] }}
+      server: ${{ groups.servers.exists(server, server.name == item.key) }}
+      address: ${{ item.value.vars.?address.orValue('') }}
       secrets: ${{ steps.access.value.secrets }}
 return:
-  agents: "${{ steps.agent.items.transformMapEntry(i, agent, {agent.item.name: agent.value}) }}"
+  agents: "${{ steps.agent.items.transformMapEntry(i, agent, {agent.item.key: agent.value}) }}"
   policies: ${{ steps.access.value.policies }}
   tokens: ${{ steps.access.value.tokens }}
