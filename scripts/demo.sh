@@ -6,34 +6,52 @@ cd "$(dirname "$0")/.."
 
 if [ "$(id -u)" != 0 ]; then
 	echo "Lab machines are namespaces, which need root."
-	exec sudo env PATH="$PATH" "$0" "$@"
+	exec sudo env PATH="$PATH" scripts/demo.sh "$@"
 fi
 export STARTER_HOME="$PWD/.demo/state"
+exports="export STARTER_HOME='$STARTER_HOME' PATH='$PWD/bin:$PWD/.tools/bin':\"\$PATH\""
 
-case $1 in
-up)
+lab_folder() {
+	TF_CLI_CONFIG_FILE=/dev/null terraform -chdir=.demo/puppet/terraform output -raw folder
+}
+
+up() {
 	[ -d .demo/puppet ] || bin/starter init puppet .demo >/dev/null
-	bin/starter run .demo/puppet
+	# The machines of an earlier demo are off if this one has restarted since.
+	if folder=$(lab_folder 2>/dev/null) && [ -d "$folder" ]; then
+		"$folder/bin/lab" start "${folder##*/}"
+	fi
+	if ! bin/starter run .demo/puppet; then
+		printf '\nThose commands work as root, in this folder, after:\n\n  %s\n\nTo tear it down: make demo-down\n' "$exports" >&2
+		exit 1
+	fi
 	echo
-	bin/starter logs --step estate/run_agents/puppet
-	ssh_config=$(terraform -chdir=.demo/puppet/terraform output -raw folder)/ssh_config
+	bin/starter logs --step estate/run_agents/puppet | grep -E 'configuration version|Applied catalog'
 	cat <<-END
 
 		The estate is up, and the agent got its catalog through the balancer. As root, in this folder:
 
-		  export STARTER_HOME=$STARTER_HOME PATH=$PWD/bin:$PWD/.tools/bin:\$PATH
+		  $exports
 		  starter status                                  # every step and host
 		  starter ui                                      # the run in Temporal's web UI
 		  starter run .demo/puppet/rolling_restart.yaml   # .demo/puppet/README.md lists more
-		  ssh -F $ssh_config agent-1 sudo puppet agent -t
+		  ssh -F $(lab_folder)/ssh_config agent-1 sudo puppet agent -t
 
 		To tear it down: make demo-down
 	END
-	;;
-down)
-	[ -d .demo ] || exit 0
+}
+
+down() {
+	[ -d .demo ] || return 0
+	# An interrupted run holds the estate. With no such run, there is nothing to cancel.
+	bin/starter cancel --force >/dev/null 2>&1 || true
 	bin/starter run .demo/puppet/destroy.yaml --auto-approve
 	bin/starter server stop
 	rm -rf .demo
-	;;
+}
+
+case ${1-} in
+up) up ;;
+down) down ;;
+*) echo "Usage: demo.sh up|down" >&2 && exit 2 ;;
 esac

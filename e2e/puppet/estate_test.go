@@ -3,9 +3,12 @@ package puppet
 
 import (
 	"encoding/json"
+	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +48,22 @@ fi
 func (e *estate) openLab(t *testing.T) {
 	t.Helper()
 	e.lab = labtest.Open(t, filepath.Join(e.Dir, "puppet", "terraform"))
+}
+
+// inventory lists the machines of the first build as if they were the user's own hosts, and returns the file.
+func (e *estate) inventory(t *testing.T) string {
+	t.Helper()
+	groups := e.lab.Inventory(map[string][]string{
+		"master": {"master"}, "standby": {"standby"}, "compilers": {"compiler-1", "compiler-2", "compiler-3"},
+		"balancer": {"balancer"}, "agents": {"agent-1"},
+	})
+	javaArgs := e.lab.Run("master", `. /etc/default/puppetserver; echo "${JAVA_ARGS% *}"`)
+	e.Write("hosts.yaml", groups+"vars: {jrubies: 1, key_length: 2048, java_args: "+javaArgs+"}\n")
+	folder := filepath.Join(e.Home, ".ssh")
+	if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "known_hosts"), []byte(e.lab.KnownHosts()), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return "hosts.yaml"
 }
 
 // onEach returns what the script prints on each machine.
@@ -108,4 +127,9 @@ func resultOf[T any](t *testing.T, outcome clitest.Outcome) (result T) {
 		t.Fatal(err)
 	}
 	return result
+}
+
+// changed returns the machines whose description is new or different, sorted.
+func changed(before, after map[string]string) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(after)), func(name string) bool { return before[name] == after[name] })
 }

@@ -3,44 +3,54 @@ package puppet
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"testing"
 )
 
 func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
-	for message, machines := range map[string]string{
-		"exactly one master, not 2":  `{"master": ["a", "b"]}`,
-		"exactly one master, not 0":  `{"master": []}`,
-		"at least one compiler":      `{"compilers": []}`,
-		"in only one of the groups":  `{"standby": ["master"]}`,
-		"one standby at most, not 2": `{"standby": ["a", "b"]}`,
-	} {
-		t.Run(message, func(t *testing.T) {
-			e := newEstate(t)
-			outcome := e.Run("run", "puppet", "machines="+machines)
-			e.openLab(t)
-			outcome.Exits(1, message)
+	t.Parallel()
+	e := newEstate(t)
+	outcome := e.Run("run", "puppet", `machines={"master": []}`)
+	e.openLab(t)
+	outcome.Exits(1, "Must specify exactly one master, not 0")
+	e.Run("run", "puppet", `machines={"master": ["a", "b"]}`).Exits(1, "Must specify exactly one master, not 2")
 
-			// A machine's sshd creates its log at the first connection.
-			logOf := func(name string) error {
-				_, err := os.Stat(filepath.Join(e.lab.Folder, "machines", name, "disk/var/log/sshd.log"))
-				return err
-			}
-			for name := range e.lab.Machines() {
-				if err := logOf(name); !errors.Is(err, fs.ErrNotExist) {
-					t.Errorf("%s was contacted: %v", name, err)
-				}
-			}
-			e.lab.Run("balancer", "true")
-			if err := logOf("balancer"); err != nil {
-				t.Errorf("a login leaves no log, so the check above proves nothing: %v", err)
-			}
-		})
+	for message, wrong := range map[string]map[string][]string{
+		"exactly one master, not 2":   {"master": {"a", "b"}},
+		"at least one compiler":       {"compilers": nil},
+		"exactly one balancer, not 0": {"balancer": nil},
+		"in only one of the groups":   {"standby": {"a"}},
+		"one standby at most, not 2":  {"standby": {"standby", "b"}},
+	} {
+		groups := map[string][]string{"master": {"a"}, "standby": nil, "compilers": {"compiler-1"}, "balancer": {"balancer"}, "agents": nil}
+		maps.Copy(groups, wrong)
+		e.Write("hosts.yaml", e.lab.Inventory(groups))
+		e.Run("run", "puppet", "-i", "hosts.yaml").Exits(1, message)
+	}
+
+	e.Run("run", "puppet", "-i", "hosts.yaml", "compilers=4").Exits(1, "With an inventory, list the hosts there")
+	e.Run("run", "puppet/destroy.yaml", "-i", "hosts.yaml", "--auto-approve").Exits(1, "do not destroy them")
+
+	// A machine's sshd creates its log at the first connection.
+	logOf := func(name string) error {
+		_, err := os.Stat(filepath.Join(e.lab.Folder, "machines", name, "disk/var/log/sshd.log"))
+		return err
+	}
+	for name := range e.lab.Machines() {
+		if err := logOf(name); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("%s was contacted: %v", name, err)
+		}
+	}
+	e.lab.Run("balancer", "true")
+	if err := logOf("balancer"); err != nil {
+		t.Errorf("a login leaves no log, so the check above proves nothing: %v", err)
 	}
 }
 
 func TestLabPlan(t *testing.T) {
+	t.Parallel()
 	e := newEstate(t)
 	type outputs struct {
 		Machines map[string]struct{ ID, URI string }

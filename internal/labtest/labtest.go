@@ -99,7 +99,7 @@ func (l *Lab) Run(machine, script string) string {
 // Stop cuts a machine's power, and keeps its disk.
 func (l *Lab) Stop(machine string) { l.control("stop", machine) }
 
-// Start powers a machine on.
+// Start powers a machine on, or with "" all that are off.
 func (l *Lab) Start(machine string) { l.control("start", machine) }
 
 // KnownHosts returns the machines' host keys as a known_hosts file.

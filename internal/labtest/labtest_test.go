@@ -56,6 +56,7 @@ func TestRebootKeepsTheDiskAndEndsProcesses(t *testing.T) {
 		"reboot":      func() { _ = lab.Command("a", "reboot").Run() },
 		"shutdown -r": func() { _ = lab.Command("a", "shutdown -r now").Run() },
 		"power cut":   func() { lab.Stop("a"); lab.Start("a") },
+		"start all":   func() { lab.Stop("a"); lab.Start("") },
 	} {
 		before := lab.Run("a", "touch /var/tmp/kept /run/lost; setsid -f sleep 999 >/dev/null 2>&1; "+bootID)
 		reboot()

@@ -13,4 +13,4 @@ steps:
   - name: build
     plan: plan.yaml
     parameters:
-      add: "${{ {'compilers': params.name != null ? [params.name] : []} }}"
+      add: "${{ params.name != null ? {'compilers': [params.name]} : {} }}"

@@ -14,8 +14,12 @@ parameters:
     default: false
     description: Replace the certificates of hosts that were rebuilt. In the lab they always are
 steps:
+  - name: lab_parameters
+    guard: size(groups.all) == 0 || size(params.add) == 0
+    message: add creates lab machines. With an inventory, list the hosts in its group agents
+
   - name: provision
-    when: size(groups.all) == 0 && size(params.add) > 0
+    when: size(params.add) > 0
     plan: steps/lab.yaml
     parameters: {add: {agents: "${{ params.add }}"}}
 

@@ -22,6 +22,10 @@ parameters:
     default: false
     description: Replace the certificates of hosts that were rebuilt. In the lab they always are
 steps:
+  - name: lab_parameters
+    guard: size(groups.all) == 0 || params.compilers == null && size(params.machines) + size(params.add) + size(params.replace) == 0
+    message: compilers, machines, add and replace shape the lab. With an inventory, list the hosts there
+
   - name: provision
     description: Without an inventory, the hosts are lab machines
     when: size(groups.all) == 0

@@ -1,10 +1,14 @@
 starter: 1
-description: Give the estate a new standby, as after a promotion
+description: Give the estate a new standby, as after a promotion, and revoke the old one's certificate
 parameters:
   name:
     type: String[1]
     default: standby
     description: The lab machine to create, or to replace. With an inventory, list the new host in its group standby
+  old:
+    type: Optional[String[1]]
+    default: null
+    description: With an inventory, the old standby's full name, if there was one
   reissue:
     type: Boolean
     default: false
@@ -16,15 +20,34 @@ steps:
     dir: terraform
 
   - name: present
-    eval: "steps.lab.status == 'skipped' ? {} : steps.lab.outputs.?roles.orValue({})"
+    eval: "steps.lab.status == 'skipped' ? {} : steps.lab.outputs"
 
   - name: not_the_master
-    guard: "!(params.name in steps.present.value.?master.orValue([]))"
+    guard: "!(params.name in steps.present.value.?roles.master.orValue([]))"
     message: ${{ params.name }} is the master now. Choose another with name=
 
   - name: build
     plan: plan.yaml
     parameters:
-      machines: {standby: ["${{ params.name }}"]}
-      replace: ${{ steps.present.value.?standby.orValue([]).filter(name, name == params.name) }}
+      machines: "${{ steps.lab.status == 'skipped' ? {} : {'standby': [params.name]} }}"
+      replace: ${{ steps.present.value.?roles.standby.orValue([]).filter(name, name == params.name) }}
       reissue: ${{ params.reissue }}
+
+  - name: old
+    eval: "params.old != null ? [params.old] : steps.present.value.?standby.orValue({}).transformList(short, host, host.name)"
+
+  - name: retire
+    description: One whose name the new standby has taken is revoked already
+    for_each: ${{ steps.old.value.filter(name, !groups.standby.exists(host, host.name == name)) }}
+    steps:
+      - name: out_of_use
+        guard: "!(groups.master + groups.compilers + groups.agents).exists(host, host.name == item)"
+        message: ${{ item }} has another role now, and keeps its certificate
+
+      - name: revoke
+        plan: ../common/revoke.yaml
+        parameters: {certname: "${{ item }}", ca: "${{ groups.master[0].name }}"}
+
+      - name: share_ca
+        plan: steps/share_ca.yaml
+        parameters: {master: "${{ groups.master[0].name }}", standby: "${{ groups.standby.map(host, host.name) }}"}

@@ -1,7 +1,7 @@
 starter: 1
 description: Put a backup's CA on the master, which may be a new machine
 parameters:
-  backup: {type: "String[1]", description: The file that backup.yaml returned}
+  backup: {type: "String[1]", description: "The file that backup.yaml returned. A relative path starts from this plan's folder"}
   passphrase: {type: "String[1]", sensitive: true}
   replace:
     type: Array[String[1]]
@@ -12,11 +12,15 @@ parameters:
     default: false
     description: Replace the certificates of servers that were signed after the backup. In the lab they always are
 steps:
+  - name: lab_parameters
+    guard: size(groups.all) == 0 || size(params.replace) == 0
+    message: replace creates lab machines. With an inventory, list the new host in its group master
+
   - name: confirm
     approve: Go back to the CA in ${{ params.backup }}? Certificates revoked since then become valid again
 
   - name: provision
-    when: size(groups.all) == 0 && size(params.replace) > 0
+    when: size(params.replace) > 0
     plan: steps/lab.yaml
     parameters: {replace: "${{ params.replace }}"}
 

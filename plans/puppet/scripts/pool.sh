@@ -1,9 +1,11 @@
 #!/bin/sh
-# Usage, on the balancer: pool.sh drain|ready|idle|up|spared SERVER
-# drain and ready change a compiler's state. The others succeed if it has no connections,
-# if it passes its health check, and if another compiler can take its place.
+# Usage, on the balancer: pool.sh ACTION SERVER
+#   drain, ready   change a compiler's state
+#   idle, up       wait until the server has no connections, or passes its health check
+#   spared         succeed if another compiler can take its place
 set -eu
 action=$1 server=$2
+patience=600
 
 ask() {
 	echo "$1" | socat stdio /run/haproxy/admin.sock
@@ -14,15 +16,26 @@ fail() {
 	exit 1
 }
 
-# any CONDITION: whether some server meets a condition on the columns of `show stat`.
-any() {
+# count CONDITION: how many servers meet a condition on the columns of `show stat`.
+count() {
+	stats=$(ask 'show stat -1 4 -1') || exit
 	echo "$stats" | awk -F, -v server="$server" '
 		{ pool = $1; name = $2; connections = $5; healthy = $18 ~ /^UP/ && $37 ~ /L7OK/ }
-		'"$1"' { found = 1 }
-		END { exit !found }'
+		'"$1"' { found++ }
+		END { print found + 0 }'
 }
 
-stats=$(ask 'show stat -1 4 -1')
+# await COUNT CONDITION COMPLAINT
+await() {
+	deadline=$(($(date +%s) + patience))
+	while :; do
+		found=$(count "$2")
+		[ "$found" != "$1" ] || return 0
+		[ "$(date +%s)" -lt $deadline ] || fail "$3 after $patience seconds"
+		sleep 1
+	done
+}
+
 case $action in
 drain | ready)
 	answer=$(ask "set server compilers/$server state $action")
@@ -31,8 +44,11 @@ drain | ready)
 	*) fail "$answer" ;;
 	esac
 	;;
-idle) ! any 'name == server && connections > 0' || fail "$server still has connections" ;;
-up) any 'name == server && healthy' || fail "$server does not pass the balancer's health check" ;;
-spared) any 'pool == "compilers" && name != server && healthy' || fail "No compiler other than $server is healthy" ;;
+idle) await 0 'name == server && connections > 0' "$server still has connections" ;;
+up) await 1 'name == server && healthy' "$server does not pass the balancer's health check" ;;
+spared)
+	others=$(count 'pool == "compilers" && name != server && healthy')
+	[ "$others" -gt 0 ] || fail "No compiler other than $server is healthy"
+	;;
 *) fail "Unknown action: $action" ;;
 esac

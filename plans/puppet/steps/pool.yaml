@@ -1,8 +1,8 @@
 starter: 1
-description: Wait until the balancer sees servers healthy, without connections, or with another to take their place
+description: Wait until the balancer sees servers healthy, or without connections
 parameters:
   servers: {type: TargetSpec}
-  until: {type: "Enum[up, idle, spared]"}
+  until: {type: "Enum[up, idle]"}
 steps:
   - name: balancer
     script: ../scripts/pool.sh
@@ -12,4 +12,3 @@ steps:
     run_as: root
     changed: "false"
     idempotent: true
-    retry: {attempts: 150, delay: 2s}

@@ -19,7 +19,10 @@ module "lab" {
 locals {
   # Five servers share this machine, and each serves a handful of catalogs: start-up time is all that counts.
   vars = {
-    java_args  = "-Xms384m -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Djruby.compile.mode=OFF"
+    java_args = join(" ", [
+      "-Xms512m -Xmx512m -Xmn256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CICompilerCount=1",
+      "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -Dclojure.spec.skip-macros=true",
+    ])
     jrubies    = 1
     key_length = 2048
   }

@@ -1,0 +1,120 @@
+package puppet
+
+import (
+	"encoding/json"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
+	e.Write("hold", "")
+	build := e.Start("run", "puppet")
+	for e.Read("applied") == "" {
+		select {
+		case <-build.Done:
+			t.Fatalf("no machines were made: %v", build.Wait())
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	e.openLab(t)
+	e.onEach(installCounters)
+	e.lab.Run("compiler-2", "chmod a-x /usr/bin/java")
+	if err := os.Remove(filepath.Join(e.Dir, "hold")); err != nil {
+		t.Fatal(err)
+	}
+	build.Wait().Exits(1, "Step estate/start_servers/service/start failed on 1 of 4 hosts\n  compiler-2.lab.test", "starter resume")
+
+	terraformCalls := e.Read("terraform.calls")
+	e.lab.Run("compiler-2", "chmod a+x /usr/bin/java")
+	calls := e.callsDuring(func() { e.Run("resume").Exits(0) })
+
+	if now := e.Read("terraform.calls"); now != terraformCalls || strings.Count(now, "plan\n") != 1 || strings.Count(now, "apply\n") != 1 {
+		t.Errorf("Terraform ran %q, and %q by the end of the resume", terraformCalls, now)
+	}
+	want := map[string]string{
+		"master": "", "standby": "", "compiler-1": "", "compiler-3": "", "balancer": "",
+		"compiler-2": "service puppetserver status\nservice puppetserver start",
+		"agent-1":    "puppet agent -t --color false --waitforlock 10 --maxwaitforlock 600",
+	}
+	if !maps.Equal(calls, want) {
+		t.Errorf("the resume ran %q, want %q", calls, want)
+	}
+	if motd := e.lab.Run("agent-1", "cat /etc/motd"); motd != "agent-1.lab.test is managed by Puppet." {
+		t.Errorf("the agent has not applied its catalog: %s", motd)
+	}
+	e.Run("logs", "--step", "estate/run_agents/puppet").Exits(0, "Applying configuration version 'compiler-")
+}
+
+func runAgainToNoEffect(t *testing.T, e *estate) {
+	e.wantNoEffect(t, "run", "puppet")
+}
+
+func runAgainFromAnInventory(t *testing.T, e *estate) {
+	terraformCalls := e.Read("terraform.calls")
+	e.wantNoEffect(t, "run", "puppet", "-i", e.inventory(t))
+	if e.Read("terraform.calls") != terraformCalls {
+		t.Error("Terraform ran although an inventory gave the hosts")
+	}
+}
+
+// wantNoEffect checks both the machines and what the run says of them.
+func (e *estate) wantNoEffect(t *testing.T, args ...string) {
+	t.Helper()
+	before, machines := e.onEach(setup), e.lab.Machines()
+	outcome := e.Run(append(args, "--format", "json")...).Exits(0)
+	if got := changed(before, e.onEach(setup)); len(got) > 0 || !maps.Equal(machines, e.lab.Machines()) {
+		t.Errorf("running again changed %v, or replaced a machine", got)
+	}
+
+	var document struct {
+		Steps []struct {
+			Name    string
+			Targets []struct {
+				Target  string
+				Changed bool
+			}
+		}
+	}
+	if err := json.Unmarshal([]byte(outcome.Stdout), &document); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range document.Steps {
+		for _, target := range step.Targets {
+			if target.Changed {
+				t.Errorf("%s reports a change on %s", step.Name, target.Target)
+			}
+		}
+	}
+}
+
+func rebuild(t *testing.T, e *estate) {
+	const authority = "cat /var/lib/puppet/ssl/certs/ca.pem"
+	left, names, old := e.lab.Traces(), slices.Sorted(maps.Keys(e.lab.Machines())), e.lab.Run("agent-1", authority)
+	outcome := e.Run("run", "puppet/rebuild.yaml", "--auto-approve")
+	e.openLab(t)
+	outcome.Exits(0)
+
+	if traces := left(); len(traces) > 0 {
+		t.Errorf("left of the old lab: %v", traces)
+	}
+	if now := slices.Sorted(maps.Keys(e.lab.Machines())); !slices.Equal(now, names) {
+		t.Errorf("%v was rebuilt as %v", names, now)
+	}
+	if e.lab.Run("agent-1", authority) == old {
+		t.Error("the agent trusts the old CA")
+	}
+	e.wantCatalog(t, "agent-1")
+}
+
+func destroyEverything(t *testing.T, e *estate) {
+	left := e.lab.Traces()
+	e.Run("run", "puppet/destroy.yaml", "--auto-approve").Exits(0)
+	if traces := left(); len(traces) > 0 {
+		t.Errorf("left behind: %v", traces)
+	}
+}

@@ -1,0 +1,114 @@
+package puppet
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"starter/internal/clitest"
+)
+
+// The request asks for the master's name besides its own.
+func refuseOthersRequests(t *testing.T, e *estate) {
+	fingerprint := e.lab.Run("agent-1", `cd /tmp
+openssl req -new -newkey rsa:2048 -nodes -keyout key -out request -subj /CN=stranger.lab.test -addext subjectAltName=DNS:master.lab.test
+curl -fsS --cacert /var/lib/puppet/ssl/certs/ca.pem -X PUT -H 'Content-Type: text/plain' --data-binary @request \
+	https://balancer.lab.test:8141/puppet-ca/v1/certificate_request/stranger.lab.test
+openssl req -in request -outform DER | openssl dgst -sha256 -c | cut -d' ' -f2 | tr a-f A-F`)
+	another := strings.Repeat("AB:", 31) + "AB"
+
+	for _, refusal := range []struct{ script, arguments, reason string }{
+		{"sign-request.sh", another + " master.lab.test", "is not the host's own"},
+		{"sign-request.sh", fingerprint + " balancer.lab.test", "also asks for the name DNS:master.lab.test"},
+		{"compare-certificate.sh", another + " refuse", "another machine has, or had, this name"},
+	} {
+		script := "set -- stranger.lab.test " + refusal.arguments + "\n" + e.Read("common/scripts/"+refusal.script)
+		if output, err := e.lab.Command("master", script).CombinedOutput(); err == nil || !strings.Contains(string(output), refusal.reason) {
+			t.Errorf("%s %s: %v, want a refusal that says %q:\n%s", refusal.script, refusal.arguments, err, refusal.reason, output)
+		}
+	}
+	if record := e.certificate("master", "stranger"); !strings.Contains(record, `"state":"requested"`) {
+		t.Errorf("the CA has %s", record)
+	}
+}
+
+func promoteTheStandby(t *testing.T, e *estate) {
+	e.Run("run", "puppet/promote.yaml", "--auto-approve").Exits(1, "master.lab.test is still serving")
+
+	// A master that Terraform has made anew must not become a second CA.
+	e.Run("run", "puppet", `replace=["master"]`).Exits(1, "The master has no CA")
+	e.lab.Stop("master")
+
+	agent := e.lab.Run("agent-1", "cat /etc/puppet/puppet.conf /var/lib/puppet/ssl/certs/*")
+	e.Run("run", "puppet/promote.yaml", "--auto-approve").Exits(0)
+	if _, exists := e.lab.Machines()["master"]; exists {
+		t.Error("the old master is still there")
+	}
+	if e.lab.Run("agent-1", "cat /etc/puppet/puppet.conf /var/lib/puppet/ssl/certs/*") != agent {
+		t.Error("the agent's settings or certificates have changed")
+	}
+
+	e.Run("run", "puppet/enrol.yaml", `add=["agent-2"]`, "-t", "agent-2.lab.test").Exits(0)
+	if record := e.certificate("standby", "agent-2"); !strings.Contains(record, `"state":"signed"`) {
+		t.Errorf("the promoted standby has %s", record)
+	}
+	e.wantCatalog(t, "agent-2")
+}
+
+func restoreOntoANewMaster(t *testing.T, e *estate) {
+	const passphrase = "passphrase=correct horse battery"
+	backup := resultOf[string](t, e.Run("run", "puppet/backup.yaml", passphrase, "--format", "json").Exits(0))
+	content, err := os.ReadFile(backup)
+	if err != nil || strings.Contains(string(content), "\x1f\x8b\x08\x00") {
+		t.Fatalf("%s is not an encrypted backup: %v", backup, err)
+	}
+	record, lost := e.certificate("standby", "agent-2"), e.lab.Machines()["standby"]
+
+	e.Run("run", "puppet/restore.yaml", "--auto-approve", "backup="+backup, "passphrase=wrong guess", `replace=["standby"]`).
+		Exits(1, "The passphrase is wrong")
+	e.Run("resume", "--auto-approve", passphrase).Exits(0)
+
+	if e.lab.Machines()["standby"].ID == lost.ID {
+		t.Error("the master is the same machine")
+	}
+	if restored := e.certificate("standby", "agent-2"); restored != record {
+		t.Errorf("the CA had %s\nand now has %s", record, restored)
+	}
+}
+
+// The CA is the restored one by now, so this also shows that it works, and that the compilers accept its list.
+func revokeAnAgent(t *testing.T, e *estate) {
+	served := func(agent, compiler string) bool {
+		return e.lab.Command(agent, `cd /var/lib/puppet/ssl; name=$(hostname -f)
+curl -fsS --cacert certs/ca.pem --cert certs/$name.pem --key private_keys/$name.pem https://`+compiler+`.lab.test:8140/puppet/v3/environments`).Run() == nil
+	}
+	e.lab.Run("standby", "puppetserver ca revoke --certname agent-2.lab.test")
+	if !served("agent-2", "compiler-2") {
+		t.Fatal("the agent is refused before the compilers have been told")
+	}
+	e.Run("run", "puppet/sync.yaml").Exits(0)
+	for _, compiler := range slices.Sorted(maps.Keys(e.lab.Machines())) {
+		if !strings.HasPrefix(compiler, "compiler-") {
+			continue
+		}
+		clitest.Eventually(t, compiler+" refuses the revoked agent", func() bool { return !served("agent-2", compiler) })
+		if !served("agent-1", compiler) {
+			t.Errorf("%s refuses the other agent too", compiler)
+		}
+	}
+}
+
+func replaceTheStandby(t *testing.T, e *estate) {
+	e.Run("run", "puppet/replace_standby.yaml").Exits(1, "standby is the master now")
+	e.Run("run", "puppet/replace_standby.yaml", "name=first").Exits(0)
+	e.Run("run", "puppet/replace_standby.yaml", "name=spare", "--auto-approve").Exits(0)
+
+	if record := e.certificate("standby", "first"); !strings.Contains(record, "missing") {
+		t.Errorf("the CA still has the old standby: %s", record)
+	}
+	if e.lab.Run("spare", "cat /etc/puppet/puppetserver/standby-ca/ca_key.pem") != e.lab.Run("standby", "cat /etc/puppet/puppetserver/ca/ca_key.pem") {
+		t.Error("the new standby does not have the CA's key")
+	}
+}
