@@ -6,11 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
-	_ "starter/internal/headroom" // for a quicker start
+	"starter/internal/headroom"
 	"starter/internal/terraform"
 )
 
@@ -27,6 +28,9 @@ const (
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(headroom.GCPercent)
+	}
 	if terraform.Main() {
 		return
 	}
