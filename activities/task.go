@@ -74,9 +74,18 @@ func launchTask(e *engine.Execution, a *engine.Attempt, launch task.Launch, mayC
 	failure, changed := result.Get(task.ErrorKey), result.Get("changed")
 	report.OK, report.Changed = failure.IsZero(), mayChange && (changed.Bool() || changed.Kind() != value.KindBool)
 	if !report.OK {
-		report.Message, _, _ = strings.Cut(failure.Get("msg").Text(), "\n")
+		report.Message = gist(failure.Get("msg").Text())
 	}
 	return report, nil
+}
+
+// gist is a message's first line, and also its last if the first only introduces the rest.
+func gist(message string) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(message), "\n")
+	if !strings.HasSuffix(first, ":") || rest == "" {
+		return first
+	}
+	return first + " " + rest[strings.LastIndexByte(rest, '\n')+1:]
 }
 
 // taskOutput keeps a stream for the task's result. It flows to the log as it comes, unless it

@@ -29,9 +29,9 @@ type Request struct {
 	Spec project.Spec `json:"spec"`
 	Run  string       `json:"run,omitempty"`
 	// Parameters and Arguments (name=value) are laid over those that the run had before.
-	Parameters value.Fields `json:"parameters,omitempty"`
-	Arguments  []string     `json:"arguments,omitempty"`
-	Targets    []string     `json:"targets,omitempty"`
+	Parameters plan.ParameterFile `json:"parameters,omitzero"`
+	Arguments  []string           `json:"arguments,omitempty"`
+	Targets    []string           `json:"targets,omitempty"`
 	// Decisions are STEP[@HOST] words.
 	Decisions map[ledger.Verb][]string `json:"decisions,omitempty"`
 	// Approve lists the questions that the user has seen and says yes to.
@@ -161,10 +161,14 @@ func (p *Prepared) bind(given value.Fields) error {
 	var problems diag.Problems
 	arguments, err := compiled.ParseArguments(p.Arguments)
 	problems.AddError(diag.Pos{}, err)
-	maps.Copy(given, p.Parameters)
+	filed, err := compiled.ReadParameters(p.Parameters)
+	if err != nil {
+		return err
+	}
+	maps.Copy(given, filed)
 	maps.Copy(given, arguments)
 	if name := cmp.Or(compiled.TargetsParameter(), "targets"); len(p.Targets) > 0 {
-		if !arguments[name].IsZero() || !p.Parameters[name].IsZero() {
+		if !arguments[name].IsZero() || !filed[name].IsZero() {
 			problems.Add(diag.Pos{}, fmt.Sprintf("the parameter %q is given twice: by name, and by --targets", name), "give it once")
 		} else if compiled.Program != nil && compiled.TargetsParameter() == "" {
 			problems.Add(diag.Pos{}, fmt.Sprintf("--targets would go unused, since the plan %s does not have exactly one of the parameters targets and nodes", compiled.Name), "give the hosts as name=value")

@@ -6,32 +6,30 @@ import (
 	"strings"
 
 	"starter/internal/diag"
-	"starter/internal/value"
+	"starter/internal/plan"
 	"starter/internal/yamlfile"
 )
 
-// readParameters reads what --params gives: JSON, @FILE, or - for standard input.
-func readParameters(argument string) (value.Fields, error) {
-	var document *yamlfile.Node
-	var err error
-	switch file, isFile := strings.CutPrefix(argument, "@"); {
-	case argument == "":
-		return value.Fields{}, nil
+// readParameters reads what --params gives: JSON, @FILE, or - for standard input. It reads little
+// more than the parser's limit, which the parser then reports.
+func readParameters(argument string) (plan.ParameterFile, error) {
+	name, isFile := strings.CutPrefix(argument, "@")
+	from := os.Stdin
+	switch {
 	case isFile:
-		document, err = yamlfile.Load(file)
-	case argument == "-":
-		var text []byte
-		if text, err = io.ReadAll(io.LimitReader(os.Stdin, yamlfile.MaxBytes+1)); err == nil {
-			document, err = yamlfile.Parse("standard input", text)
+		var err error
+		if from, err = os.Open(name); err != nil {
+			return plan.ParameterFile{}, diag.Problem{Cause: "cannot read the parameters: " + err.Error()}
 		}
+		defer func() { _ = from.Close() }()
+	case argument == "-":
+		name = "standard input"
 	default:
-		document, err = yamlfile.Parse("--params", []byte(argument))
+		return plan.ParameterFile{Name: "--params", Text: []byte(argument)}, nil
 	}
+	text, err := io.ReadAll(io.LimitReader(from, yamlfile.MaxBytes+1))
 	if err != nil {
-		return nil, err
+		return plan.ParameterFile{}, diag.At(diag.Pos{File: name}, err)
 	}
-	if kind := document.Kind(); kind != value.KindMap && kind != value.KindNull {
-		return nil, diag.Problem{Pos: document.Pos, Cause: "parameters must be a map of names to values", Remedy: `write {"name": "value"}, or @FILE for a file`}
-	}
-	return document.Value().Map(), nil
+	return plan.ParameterFile{Name: name, Text: text}, nil
 }

@@ -44,7 +44,10 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 		case parameters != "" && len(args) > 1:
 			err = errors.New("give parameters either as name=value or with --params")
 		case parameters != "":
-			a.Parameters, err = readParameters(parameters)
+			var file plan.ParameterFile
+			if file, err = readParameters(parameters); err == nil {
+				a.Parameters, err = plan.Signature(loaded).ReadParameters(file)
+			}
 		case err == nil:
 			a.Parameters, err = plan.Signature(loaded).ParseArguments(args[1:])
 		}

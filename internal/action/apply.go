@@ -38,8 +38,9 @@ func (a Action) ApplySteps(project masterless.Project, library plan.Step) ([]*pl
 	if a.Noop {
 		return []*plan.Step{apply}, manifest.Check().Err()
 	}
-	// A host that cannot be given Puppet fails in the apply, and holds no other back.
-	library.CatchErrors, action.After, apply.Needs = true, library.Name, []string{library.Name}
+	// A host that cannot be given Puppet fails in the apply, and holds no other back. A resume tries it again.
+	library.CatchErrors, library.RedoOnResume = true, true
+	action.After, apply.Needs = library.Name, []string{library.Name}
 	return []*plan.Step{&library, apply}, manifest.Check().Err()
 }
 

@@ -71,7 +71,7 @@ func (w *Watcher) Pause(ask func()) {
 
 func (w *Watcher) take(record ledger.Record) {
 	switch {
-	case w.reader.Run.Begin.Execution != w.execution:
+	case w.reader.Run.Begin.Execution < w.execution: // a later one may take over from a lost worker
 	case record.Notice != "":
 		fmt.Fprintln(w.notes, report.Clean(record.Notice))
 	case record.Attempt != nil && w.human != nil && w.isLast(record.Attempt.Unit):
@@ -126,7 +126,7 @@ func (w *Watcher) Stop() ([]action.Result, error) {
 		}
 		cause := run.End.Message
 		for _, shape := range slices.Backward(run.Begin.Outline) {
-			if step := run.Steps[outline.Path(shape.Name)]; step != nil && step.Execution == w.execution {
+			if step := run.Steps[outline.Path(shape.Name)]; step != nil && step.Execution >= w.execution {
 				cause = cmp.Or(cause, step.Message)
 				for _, target := range step.Targets {
 					w.settle(ledger.Unit{Step: step.Key, Target: target})

@@ -115,17 +115,25 @@ refresh() {
 	esac || true
 }
 
+# on_offer NAME prints each version in the repositories, for the managers that take only a whole one.
+on_offer() {
+	case $manager in
+	apt) apt-cache madison "$1" | cut -d '|' -f 2 ;;
+	zypper) zypper --non-interactive --quiet search --details --match-exact --type package "$1" | cut -s -d '|' -f 4 ;;
+	esac
+}
+
 # pinned NAME VERSION prints the manager's word for that version of a package.
 pinned() {
 	case $manager:$2 in
 	*:) echo "$1" ;;
-	apt:*)
-		for offered in $(apt-cache madison "$1" | cut -d '|' -f 2); do
+	apt:* | zypper:*)
+		for offered in $(on_offer "$1"); do
 			is_version "$offered" "$2" && echo "$1=$offered" && return
 		done
 		echo "$1=$2"
 		;;
-	apk:*-r* | zypper:*) echo "$1=$2" ;;
+	apk:*-r*) echo "$1=$2" ;;
 	apk:*) echo "$1~$2" ;;
 	*) echo "$1-$2" ;;
 	esac

@@ -49,7 +49,7 @@ try_quietly() {
 
 # give_up WHAT fails with the reason that the last command gave.
 give_up() {
-	reason=$(grep -i -E '^(E|error)[: ]' "$said" | head -n 1)
+	reason=$(grep -i -E '^(E|error|problem)[: ]' "$said" | head -n 1)
 	[ -n "$reason" ] || reason=$(grep . "$said" | tail -n 1)
 	reason=$(printf '%s' "$reason" | tr -cd '\040-\176')
 	[ "$(id -u)" = 0 ] || reason="$reason (it ran as $(id -un), not root)"
