@@ -46,6 +46,7 @@ func TestJobs(t *testing.T) {
 		{"state", largeState, true},
 		{"history", manyRuns, true},
 		{"task", tasks, true},
+		{"apply", apply, false},
 	} {
 		if measuring || job.toy {
 			t.Run(job.name, func(t *testing.T) { job.run(newArena(t, user)) })

@@ -55,26 +55,27 @@ func (l *link) closed() bool { return l.life.Err() != nil }
 
 // watch closes the link when it ends or falls silent.
 func (l *link) watch(period time.Duration) {
-	go func() { l.close(unreachable(fmt.Errorf("the connection closed: %w", l.client.Wait()))) }()
-	ticker := time.NewTicker(period)
-	defer ticker.Stop()
-	for silent := 0; ; {
-		select {
-		case <-l.life.Done():
-			l.close(nil)
-			return
-		case <-ticker.C:
-		}
+	context.AfterFunc(l.life, func() { l.close(nil) })
+	l.probeAfter(period, 0)
+	l.close(unreachable(fmt.Errorf("the connection closed: %w", l.client.Wait())))
+}
+
+// probeAfter uses a timer, since a goroutine for each of thousands of idle links would cost memory.
+func (l *link) probeAfter(period time.Duration, silent int) {
+	time.AfterFunc(period, func() {
 		if silent++; l.conn.heard.Swap(false) {
 			silent = 0
 		}
-		switch silent {
-		case 1:
-			go func() { _, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil) }()
-		case silentPeriods:
+		if silent == silentPeriods {
 			l.close(unreachable(fmt.Errorf("the host has been silent for %s", silentPeriods*period)))
 		}
-	}
+		if l.closed() {
+			return
+		}
+		if l.probeAfter(period, silent); silent == 1 {
+			_, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil)
+		}
+	})
 }
 
 // during gives a context that also ends with the link.

@@ -24,6 +24,7 @@ const (
 	sudoPrompt  = "[starter-sudo-password]"
 	rawTerminal = "stty raw -echo -iexten"
 
+	// sh, csh and fish all read this alike.
 	plainShell = announce + "; exec /bin/sh"
 	// Behind pipes and in a session of its own, the shell survives the terminal's hang-up.
 	shellOnTerminal = rawTerminal + "; " + announce + "; cat | { setsid /bin/sh 2>&1 | cat; kill $$; }"
@@ -58,14 +59,14 @@ func (h *Host) escalation(runAs string) []string {
 
 func (h *Host) login(ctx context.Context, a *account, terminal bool) (*session, error) {
 	var escalation []string
-	p, err := h.startProcess(ctx, func(loginUser string) []string {
+	p, err := h.startProcess(ctx, func(loginUser string) ([]string, string) {
 		if a.runAs != "" && a.runAs != loginUser {
 			escalation = h.escalation(a.runAs)
 		}
 		if terminal {
-			return append(escalation, "/bin/sh", "-c", shellOnTerminal)
+			return escalation, shellOnTerminal
 		}
-		return append(escalation, "/bin/sh", "-c", plainShell)
+		return escalation, plainShell
 	}, terminal)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func (h *Host) login(ctx context.Context, a *account, terminal bool) (*session, 
 }
 
 // replyBuffer is small, since thousands of hosts may each hold two.
-const replyBuffer = 8 << 10
+const replyBuffer = 4 << 10
 
 // newSession puts a pipe behind the process, because reading an SSH channel cannot be interrupted.
 func newSession(a *account, p *process, greeted <-chan struct{}) *session {

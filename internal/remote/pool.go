@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -87,6 +88,7 @@ type Pool struct {
 	config     func() (*sshconfig.Config, error)
 	keys       keyring
 	handshakes gate
+	jobs       atomic.Int32 // under way
 	room       room
 
 	hosts      memo.Table[string, *Host]

@@ -22,8 +22,12 @@ type process struct {
 	hostKey        string
 }
 
-// A commandLine gives the words to run, once the login user is known.
-type commandLine func(loginUser string) []string
+// A commandLine gives sh text and the words that escalate it, once the login user is known.
+type commandLine func(loginUser string) (escalation []string, script string)
+
+func inSh(escalation []string, script string) []string {
+	return append(escalation, "/bin/sh", "-c", script)
+}
 
 func (h *Host) startProcess(ctx context.Context, command commandLine, terminal bool) (*process, error) {
 	if h.endpoint.Local {
@@ -35,7 +39,10 @@ func (h *Host) startProcess(ctx context.Context, command commandLine, terminal b
 	}
 	p := &process{stdin: channel, stdout: channel, stderr: channel.Stderr(), life: l.life, hostKey: l.hostKey}
 	p.hangUp = func() { _ = channel.Close() }
-	text := "exec " + forLoginShell(command(l.user))
+	escalation, text := command(l.user)
+	if escalation != nil || terminal {
+		text = "exec " + forLoginShell(inSh(escalation, text))
+	}
 	ctx, done := l.during(ctx)
 	defer done()
 	accepted, err := await(ctx, func() (bool, error) {
@@ -67,20 +74,21 @@ type terminalRequest struct {
 	Modes                        string
 }
 
+var loginEscapes = strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`)
+
 // forLoginShell quotes words so that sh, csh and fish all read them alike. Within single quotes csh
 // still expands "!" and fish still reads "\", so those go outside.
 func forLoginShell(words []string) string {
-	escape := strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`)
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = "'" + escape.Replace(word) + "'"
+		quoted[i] = "'" + loginEscapes.Replace(word) + "'"
 	}
 	return strings.Join(quoted, " ")
 }
 
 // startLocally gives the process a session of its own, so that it outlives us and our terminal.
 func startLocally(life context.Context, command commandLine) (*process, error) {
-	words := command(localUser())
+	words := inSh(command(localUser()))
 	child := exec.Command(words[0], words[1:]...)
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	stdin, inErr := child.StdinPipe()

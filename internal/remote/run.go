@@ -15,8 +15,10 @@ import (
 const (
 	// quickJob is how long a job may take before a second shell begins to watch it.
 	quickJob = 500 * time.Millisecond
-	minPoll  = 20 * time.Millisecond
-	maxPoll  = 500 * time.Millisecond
+	// crowdedJob is added for each job under way, which may be what is keeping this one waiting.
+	crowdedJob = 5 * time.Millisecond
+	minPoll    = 20 * time.Millisecond
+	maxPoll    = 500 * time.Millisecond
 )
 
 // A follower takes one job to its outcome, over as many connections as that takes.
@@ -43,6 +45,8 @@ func (h *Host) Run(ctx context.Context, job Job) (outcome Outcome, err error) {
 	if err := job.check(); err != nil {
 		return outcome, err
 	}
+	h.pool.jobs.Add(1)
+	defer h.pool.jobs.Add(-1)
 	err = h.persist(ctx, job.Notice, func(reached func()) (err error) {
 		outcome, err = f.follow(ctx, reached)
 		return err
@@ -82,7 +86,7 @@ func (f *follower) follow(ctx context.Context, reached func()) (Outcome, error) 
 	stop := f.job.Stop
 	pause := time.Duration(0)
 	if reports != nil {
-		pause = quickJob
+		pause = quickJob + time.Duration(f.host.pool.jobs.Load())*crowdedJob
 	}
 	for {
 		select {

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -42,6 +41,19 @@ type entry struct {
 	uid, gid int
 	size     int64
 	sum      string // a file's SHA-256, or a link's target
+	// pieces is set for a local file that is not kept in memory. The sum is then that one's.
+	pieces *piecewise
+}
+
+// ownSum turns a host's sum into one that equals the entry's only if the contents are the same.
+func (e entry) ownSum(hostSum string) (string, error) {
+	if e.pieces == nil || hostSum == "" {
+		return hostSum, nil
+	}
+	if whole, err := e.pieces.sha256(); err != nil || whole != hostSum {
+		return "", err
+	}
+	return e.sum, nil
 }
 
 func (e entry) kind() uint32        { return e.mode & syscall.S_IFMT }
@@ -137,8 +149,9 @@ func (l *localTree) inspect(file string, info fs.FileInfo) (e entry, err error) 
 		e.size, e.sum = int64(len(content)), sumOf(content)
 		l.cached[e.name], l.room = content, l.room-e.size
 	case e.isFile():
-		e.size = info.Size()
-		e.sum, err = l.stream(io.Discard, e)
+		if e.pieces, err = readPiecewise(file, info.Size()); err == nil {
+			e.size, e.sum = e.pieces.size, e.pieces.sum
+		}
 	default:
 		err = e.checkPortable(l.root)
 	}
@@ -146,24 +159,11 @@ func (l *localTree) inspect(file string, info fs.FileInfo) (e entry, err error) 
 }
 
 func (l *localTree) write(to io.Writer, file entry) error {
-	if content, found := l.cached[file.name]; found {
-		_, err := io.Copy(to, bytes.NewReader(content))
-		return err
+	if file.pieces != nil {
+		return file.pieces.writeTo(to)
 	}
-	sum, err := l.stream(to, file)
-	if err == nil && sum != file.sum {
-		return changedError(filepath.Join(l.root, file.name))
-	}
+	_, err := to.Write(l.cached[file.name])
 	return err
-}
-
-func (l *localTree) stream(to io.Writer, e entry) (sum string, err error) {
-	file, err := os.Open(filepath.Join(l.root, e.name))
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	return copyHashing(to, file, e.size)
 }
 
 // copyHashing copies up to size bytes, and gives the SHA-256 of those that there were.

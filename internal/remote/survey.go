@@ -100,18 +100,23 @@ func (s *session) compare(ctx context.Context, v *survey, source *tree) error {
 	for _, e := range v.listing {
 		v.existing[e.name] = e
 	}
-	var alike []entry
+	var alike, originals []entry
 	for _, e := range source.entries {
 		if old, found := v.existing[v.place(e.name)]; found && old.kind() == e.kind() && (e.isLink() || old.size == e.size) {
-			alike = append(alike, old)
+			alike, originals = append(alike, old), append(originals, e)
 		}
 	}
 	sums, err := s.sums(ctx, v.base, alike)
-	for _, old := range alike {
-		old.sum = sums[old.name]
+	if err != nil {
+		return err
+	}
+	for i, old := range alike {
+		if old.sum, err = originals[i].ownSum(sums[old.name]); err != nil {
+			return err
+		}
 		v.existing[old.name] = old
 	}
-	return err
+	return nil
 }
 
 // lookUpOwner reads "user", "user:group" or ":group", by name or number.

@@ -308,3 +308,15 @@ func TestLocalhostTransfers(t *testing.T) {
 	r.upload("", local(t, dir), remote.Placement{Destination: there}, true)
 	equal(t, picture(t, there), picture(t, dir))
 }
+
+func TestALargeFileIsSentOnlyIfItDiffers(t *testing.T) {
+	t.Parallel()
+	r, dir, there := newRig(t, sshtest.Options{}), t.TempDir(), remote.Placement{Destination: "/var/tmp/big"}
+	inFolder(t, dir, "truncate -s 34000000 big; printf end >>big")
+	source := local(t, dir+"/big")
+	r.upload("", source, there, true)
+	r.upload("", source, there, false)
+	r.machine.Run("printf x 1<>/var/tmp/big")
+	r.upload("", source, there, true)
+	equal(t, r.machine.Run("tr -d '\\000' </var/tmp/big; wc -c </var/tmp/big"), "end34000003\n")
+}
