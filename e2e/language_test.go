@@ -176,3 +176,19 @@ return: ${{ steps.untrusted.error.contains('certificate') }}
 	equal(t, "the file", w.Read("fetched/host1/app/conf/app.yaml"),
 		"channel: STABLE\nlog:\n  file: /var/log/app\n  level: debug\nmajor: 8\nports:\n  - 80\n  - 443\n")
 }
+
+func TestNothingIsSaidToRunAfterAGuardThatFails(t *testing.T) {
+	w := newWorld(t, 0)
+	w.plan(`
+steps:
+  - {name: ready, guard: "false"}
+  - {name: found, eval: "['localhost']"}
+  - {name: pause, command: "true", targets: "${{ steps.found.value }}"}
+  - {name: unpause, command: "true", targets: "${{ steps.found.value[0] }}", always: true, undoes: pause}
+  - {name: beside, needs: [], command: "true", targets: localhost}
+`)
+	w.Run("run", ".", "--dry-run").Exits(1, "found    not reach", "would run 1 step, fail 1 step, not reach 3 steps")
+	if outcome := w.Run("run", ".").Exits(1); strings.Contains(outcome.Stderr, "steps.found") {
+		t.Errorf("a step with nothing to undo complains: %v", outcome)
+	}
+}

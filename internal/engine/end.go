@@ -82,6 +82,8 @@ func (s *Step) outcomeOf(err error) Outcome {
 		return Outcome{Status: outline.Cancelled}
 	case s.skipped(""):
 		return Outcome{Status: outline.Skipped, Message: skipMessage}
+	case s.Always && !s.needsAreClear() && s.nothingToUndo(""):
+		return Outcome{Status: outline.Pending}
 	case s.Always && !s.needsAreClear():
 		return Outcome{Status: outline.Pending, Message: "cannot run without the steps before it: " + err.Error()}
 	}

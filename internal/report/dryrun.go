@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"slices"
 	"strings"
 
 	"starter/internal/ledger"
@@ -15,6 +16,7 @@ const (
 	wouldSkip = "skip"
 	wouldAsk  = "ask"
 	wouldFail = "fail"
+	wouldMiss = "not reach"
 )
 
 func prospect(status outline.Status, kept bool) string {
@@ -36,8 +38,12 @@ func (s Source) DryRun(w io.Writer, run *ledger.Run) error {
 	return s.write(w, run, func(v *view, p page) {
 		rows := [][]string{{"STEP", "WOULD", "DETAIL"}}
 		counts := map[string]int{}
+		fails := slices.ContainsFunc(v.steps, func(s *step) bool { return s.status == outline.Failed })
 		for _, s := range v.steps {
 			action := prospect(s.status, s.kept)
+			if fails && s.cutOff() {
+				action = wouldMiss
+			}
 			if len(s.inner) == 0 {
 				counts[action]++
 			}
@@ -49,7 +55,7 @@ func (s Source) DryRun(w io.Writer, run *ledger.Run) error {
 		}
 		p.table(rows)
 		var totals []string
-		for _, action := range []string{wouldKeep, wouldRun, wouldSkip, wouldAsk, wouldFail} {
+		for _, action := range []string{wouldKeep, wouldRun, wouldSkip, wouldAsk, wouldFail, wouldMiss} {
 			if counts[action] > 0 {
 				totals = append(totals, strings.Replace(action, wouldAsk, "ask about", 1)+" "+count(counts[action], "step"))
 			}
@@ -62,6 +68,12 @@ func (s Source) DryRun(w io.Writer, run *ledger.Run) error {
 			v.writeChoices(p)
 		}
 	})
+}
+
+// cutOff reports whether the walk stopped short of the step. That is not so of one inside a group
+// which a dry run could not open.
+func (s *step) cutOff() bool {
+	return !s.reached && s.status == outline.Pending && (s.parent == nil || s.parent.status == outline.Failed || s.parent.cutOff())
 }
 
 // reasons returns at least one line: the step's own word, then one for each kind of host.

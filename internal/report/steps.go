@@ -23,6 +23,8 @@ type step struct {
 	inner          []*step
 	// doneEarlier is set on a pending step that an earlier execution finished.
 	doneEarlier bool
+	// reached is set if the present execution has come to the step.
+	reached bool
 }
 
 // unit is a step's work for one target.
@@ -118,7 +120,7 @@ func (v *view) layOut() {
 func (v *view) fill(s *step) {
 	recorded := v.Steps[s.path]
 	present := recorded != nil && recorded.Execution == v.Begin.Execution
-	s.status = outline.Pending
+	s.status, s.reached = outline.Pending, present
 	if !present && s.parent != nil && s.parent.status == outline.Skipped {
 		s.status = outline.Skipped
 		return
