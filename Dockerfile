@@ -21,4 +21,4 @@ ENV HOME=/home/starter USER=starter
 WORKDIR /home/starter
 HEALTHCHECK --interval=10s CMD ["curl", "--fail", "--silent", "--show-error", "http://127.0.0.1:9464/healthz"]
 ENTRYPOINT ["starter"]
-CMD ["worker"]
+CMD ["worker", "--listen", "127.0.0.1:9464"]

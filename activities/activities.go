@@ -106,7 +106,11 @@ func (a Activities) Interrupt(_ context.Context, cancellation workflows.Cancella
 func (a Activities) Finish(context.Context, struct{}) (workflows.Ending, error) {
 	end, err := a.Execution.Finish()
 	ending := workflows.Ending{Status: end.Status}
-	if end.Status != outline.Succeeded {
+	switch end.Status {
+	case outline.Succeeded:
+	case outline.Waiting, outline.Unknown:
+		ending.Message = fmt.Sprintf("%s\n\nIt waits for a decision: see starter status %s", a.Execution.Reason(), a.Run)
+	default:
 		ending.Message = fmt.Sprintf("%s\n\nCarry on with: starter resume %s", a.Execution.Reason(), a.Run)
 	}
 	return ending, err
@@ -125,7 +129,11 @@ func failure(verdict outline.Verdict) error {
 	if verdict.Status != outline.Failed && verdict.Status != outline.Unknown {
 		return nil
 	}
-	return temporal.NewNonRetryableApplicationError(verdict.Message, string(verdict.Status), nil)
+	message := verdict.Message
+	if verdict.Hosts != "" {
+		message += "\n\nHosts: " + verdict.Hosts
+	}
+	return temporal.NewNonRetryableApplicationError(message, string(verdict.Status), nil)
 }
 
 // await waits for done, sending heartbeats. If ctx ends first the work goes on, for a retry to join.

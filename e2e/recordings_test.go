@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"go.temporal.io/api/history/v1"
@@ -25,7 +26,7 @@ var record = flag.Bool("record", false, "write the histories in testdata/histori
 func replay(t *testing.T, recorded *history.History) {
 	t.Helper()
 	replayer := sdk.NewWorkflowReplayer()
-	worker.RegisterWorkflows(replayer)
+	worker.RegisterWorkflows(replayer, "plan recorded")
 	must(t, replayer.ReplayWorkflowHistory(quiet, recorded))
 }
 
@@ -35,7 +36,8 @@ var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 func TestFreshHistoriesReplay(t *testing.T) {
 	w := newWorld(t, 0)
 	w.Write("sub.yaml", "starter: 1\nparameters: {ok: {type: Boolean}}\nsteps: [{name: first, eval: '1'}, {name: check, guard: params.ok}]")
-	w.plan(`
+	w.Write("recorded.yaml", `
+starter: 1
 estate: recorded
 parameters:
   ok: {type: Boolean, default: false}
@@ -47,7 +49,7 @@ steps:
   - {name: after, eval: "3"}
   - {name: tidy, eval: "4", always: true}
 `)
-	w.Run("run", ".").Exits(1)
+	w.Run("run", "recorded.yaml").Exits(1)
 	w.Run("resume", "ok=true").Exits(0)
 	for i, recorded := range w.histories() {
 		replay(t, recorded)
@@ -63,6 +65,8 @@ steps:
 func anonymous(recorded *history.History) *history.History {
 	recorded = proto.CloneOf(recorded)
 	recorded.GetEvents()[0].UserMetadata = nil
+	input := recorded.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes().GetInput().GetPayloads()[0]
+	input.Data = regexp.MustCompile(`"plan":"/[^"]*",`).ReplaceAll(input.Data, nil)
 	_ = protorange.Range(recorded.ProtoReflect(), func(path protopath.Values) error {
 		if field := path.Index(-1).Step.FieldDescriptor(); field != nil && field.Name() == "identity" {
 			path.Index(-2).Value.Message().Clear(field)

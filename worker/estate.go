@@ -41,9 +41,9 @@ func holderOf(ctx context.Context, temporal client.Client, estate string) (holde
 // takeEstate starts the execution's workflow. It replaces an open one that nothing is waiting
 // on: the run's own, whose worker is gone, or that of a run that has ended or never began.
 func (p *Prepared) takeEstate(ctx context.Context, temporal client.Client, options client.StartWorkflowOptions) (client.WorkflowRun, error) {
-	input := workflows.Input{Steps: p.begin.Outline, Resumed: p.Run != ""}
+	input := workflows.Input{About: p.about(), Steps: p.begin.Outline, Resumed: p.Run != ""}
 	for {
-		started, err := temporal.ExecuteWorkflow(ctx, options, workflows.PlanWorkflow, input)
+		started, err := temporal.ExecuteWorkflow(ctx, options, p.workflowType(), input)
 		if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !taken {
 			return started, err
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -70,7 +69,7 @@ func (p *Prepared) Start(ctx context.Context, temporal client.Client, operator e
 	if p.Cancel != nil {
 		h.execution.Interrupt(p.Cancel.Force)
 	}
-	h.worker = newWorker(temporal, p.queue, activities.Activities{Execution: h.execution, Run: p.Header.ID})
+	h.worker = newWorker(temporal, p.queue, p.workflowType(), activities.Activities{Execution: h.execution, Run: p.Header.ID})
 	return h, nil
 }
 
@@ -157,39 +156,6 @@ func (p *Prepared) rehearse(ctx context.Context, temporal client.Client, h *Host
 	options.ID, options.WorkflowExecutionTimeout = "dry-run:"+options.TaskQueue, time.Hour
 	h.workflow, err = p.takeEstate(ctx, temporal, options)
 	return p.site.Ledger.Rehearse(p.run, p.begin), err
-}
-
-func (p *Prepared) options() client.StartWorkflowOptions {
-	id := p.Header.ID
-	summary := fmt.Sprintf("%s, run %s", p.Header.Plan, id)
-	details := []string{
-		"- Plan: " + code(p.Header.Plan) + " in " + code(p.Header.PlanFile),
-		"- Estate: " + code(p.Header.Estate),
-		"- Run: " + code(id),
-		"- Output: " + code("starter logs "+id),
-		"- To carry on if it stops: " + code("starter resume "+id),
-	}
-	if p.Run != "" {
-		summary += fmt.Sprintf(", resume %d", p.begin.Execution-1)
-		details = append(details, fmt.Sprintf("- Continues execution %d of run %s, workflow run %s", p.begin.Execution-1, code(id), code(p.run.Begin.WorkflowRun)))
-	}
-	if p.Frozen.Schedule != "" {
-		details = append(details, "- Schedule: "+code(p.Frozen.Schedule))
-	}
-	if p.Frozen.Worker != "" {
-		details = append(details, "- Worker: "+code(p.Frozen.Worker))
-	}
-	return client.StartWorkflowOptions{
-		ID: workflowID(p.Header.Estate), TaskQueue: p.queue, WorkflowTaskTimeout: workflows.TaskTimeout,
-		WorkflowExecutionErrorWhenAlreadyStarted: true,
-		Memo:                                     map[string]any{runMemo: id},
-		StaticSummary:                            code(summary[max(0, len(summary)-300):]), StaticDetails: strings.Join(details, "\n"),
-	}
-}
-
-// code makes text safe in Markdown.
-func code(text string) string {
-	return "`" + strings.NewReplacer("`", "'", "\n", " ", "\r", " ").Replace(text) + "`"
 }
 
 // Interrupt cancels the execution without going through Temporal.

@@ -12,8 +12,18 @@ import (
 	"starter/internal/store"
 )
 
-// Queue is the task queue on which the daemon, or a cluster's workers, take jobs.
-const Queue = "starter"
+// The task queues on which jobs are taken. They differ so that one folder's daemon can be another's cluster.
+const (
+	clusterQueue = "starter"
+	daemonQueue  = "starter-daemon"
+)
+
+func (s Site) queue() string {
+	if s.shared == nil {
+		return daemonQueue
+	}
+	return clusterQueue
+}
 
 // jobFormat is the version of stored jobs and schedules.
 const jobFormat = 1

@@ -150,7 +150,7 @@ func pinOf(run *ledger.Run) (worker string) {
 }
 
 // queueOf is the task queue that only one worker takes jobs from.
-func queueOf(worker string) string { return Queue + "@" + worker }
+func queueOf(worker string) string { return clusterQueue + "@" + worker }
 
 // abridged keeps a reason well inside what Temporal stores.
 func abridged(reason string) string {

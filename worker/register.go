@@ -2,6 +2,7 @@ package worker
 
 import (
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
@@ -13,26 +14,30 @@ import (
 const binaryChecksum = "starter"
 
 // newWorker returns the Temporal worker of one execution, on a task queue of its own.
-func newWorker(temporal client.Client, queue string, serve activities.Activities) sdk.Worker {
+func newWorker(temporal client.Client, queue, planType string, serve activities.Activities) sdk.Worker {
 	// The workflow and the engine bound what runs. A limit here could only starve a lock's holder.
 	const unbounded = 1 << 20
 	sdk.SetBinaryChecksum(binaryChecksum)
+	names := &stepNames{serve: serve}
 	w := sdk.New(temporal, queue, sdk.Options{
+		Interceptors:                       []interceptor.WorkerInterceptor{names},
 		MaxConcurrentActivityExecutionSize: unbounded,
 		MaxHeartbeatThrottleInterval:       activities.HeartbeatInterval,
 		DeadlockDetectionTimeout:           workflows.TaskTimeout,
 		DisableRegistrationAliasing:        true,
 	})
-	RegisterWorkflows(w)
+	names.registry = w
+	RegisterWorkflows(w, planType)
 	serve.Register(w)
 	return w
 }
 
 // RegisterWorkflows registers the workflows that walk a plan, with a worker or a replayer.
+// planType is the type that the plan's own workflow was started under.
 func RegisterWorkflows(registry interface {
 	RegisterWorkflowWithOptions(any, workflow.RegisterOptions)
-},
+}, planType string,
 ) {
-	registry.RegisterWorkflowWithOptions(workflows.Plan, workflow.RegisterOptions{Name: workflows.PlanWorkflow})
+	registry.RegisterWorkflowWithOptions(workflows.Plan, workflow.RegisterOptions{Name: planType})
 	registry.RegisterWorkflowWithOptions(workflows.SubPlan, workflow.RegisterOptions{Name: workflows.SubPlanWorkflow})
 }

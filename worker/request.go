@@ -66,7 +66,7 @@ type Prepared struct {
 // Prepare checks a request, and reports every mistake in it and in the plan at once.
 func (s Site) Prepare(request Request) (*Prepared, error) {
 	p := &Prepared{Request: request, site: s, run: ledger.NewRun(ledger.Header{}), begin: ledger.Begin{Execution: 1, Approve: request.Approve}}
-	p.queue, p.begin.Takeover = "run-"+ledger.NewID(), request.Frozen.Takeover
+	p.queue, p.begin.Takeover = "execution-"+ledger.NewID(), request.Frozen.Takeover
 	defer func() {
 		if p.thawed {
 			_ = p.Frozen.Tree.Remove() // the sweep gets whatever is left

@@ -113,7 +113,7 @@ func (p *Prepared) reserve(ctx context.Context, connection client.Client, table 
 		ID: scheduleID(table.Name), Spec: table.spec(time.Now()), Paused: true, Note: "being checked",
 		Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: table.CatchUp,
 		Action: &client.ScheduleWorkflowAction{
-			ID: scheduleID(table.Name), Workflow: workflows.FiringWorkflow, TaskQueue: Queue, WorkflowTaskTimeout: workflows.TaskTimeout,
+			ID: scheduleID(table.Name), Workflow: workflows.FiringWorkflow, TaskQueue: p.site.queue(), WorkflowTaskTimeout: workflows.TaskTimeout,
 			Args:          []any{workflows.Schedule{Name: table.Name, CatchUp: table.CatchUp}},
 			StaticSummary: "schedule " + code(table.Name),
 			StaticDetails: "- Plan: " + code(p.Header.Plan) + "\n- Estate: " + code(p.Header.Estate) + "\n- Firings: " + code("starter schedule show "+table.Name),

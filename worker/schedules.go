@@ -59,7 +59,7 @@ func (s Site) DescribeSchedule(ctx context.Context, temporal client.Client, name
 
 // firing says what has come of a firing. If it started a run, its status is that run's as it is now.
 func (s Site) firing(ctx context.Context, temporal client.Client, action client.ScheduleActionResult) (report.Firing, error) {
-	firing := report.Firing{At: action.ActualTime, Status: outline.Pending}
+	firing := report.Firing{Due: action.ScheduleTime, At: action.ActualTime, Status: outline.Pending}
 	started := action.StartWorkflowResult
 	if started == nil {
 		return firing, nil

@@ -52,7 +52,7 @@ type Service struct {
 // Start sets the service going.
 func (s *Service) Start() error {
 	s.held, s.letGo = context.WithCancel(context.Background())
-	queues := []string{Queue}
+	queues := []string{s.Site.queue()}
 	if s.Name != "" {
 		queues = append(queues, queueOf(s.Name))
 	}
@@ -63,10 +63,10 @@ func (s *Service) Start() error {
 			// Drain decides how long jobs are waited for.
 			WorkerStopTimeout: 365 * 24 * time.Hour,
 			// A job is taken by whichever worker has room, not by the one that happened to see it first.
-			DisableEagerActivities: true, DisableWorkflowWorker: queue != Queue,
+			DisableEagerActivities: true, DisableWorkflowWorker: queue != queues[0],
 		})
 		w.RegisterActivityWithOptions(s.host, activity.RegisterOptions{Name: workflows.HostActivity})
-		if queue == Queue {
+		if queue == queues[0] {
 			w.RegisterWorkflowWithOptions(workflows.Host, workflow.RegisterOptions{Name: workflows.HostWorkflow})
 			w.RegisterWorkflowWithOptions(workflows.Firing, workflow.RegisterOptions{Name: workflows.FiringWorkflow})
 			w.RegisterActivityWithOptions(s.Site.enlist, activity.RegisterOptions{Name: workflows.EnlistActivity})

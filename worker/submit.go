@@ -56,7 +56,7 @@ func (p *Prepared) submit(ctx context.Context, temporal client.Client, j job, pa
 		return nil, err
 	}
 	s.workflow, err = temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-		ID: workflows.HostID(s.hosting.Run), TaskQueue: Queue, WorkflowTaskTimeout: workflows.TaskTimeout,
+		ID: workflows.HostID(s.hosting.Run), TaskQueue: p.site.queue(), WorkflowTaskTimeout: workflows.TaskTimeout,
 		WorkflowExecutionErrorWhenAlreadyStarted: true, StaticSummary: "finds a worker for " + summary,
 	}, workflows.HostWorkflow, s.hosting)
 	if errors.As(err, new(*serviceerror.WorkflowExecutionAlreadyStarted)) {

@@ -23,6 +23,10 @@ const (
 	maxLocalSteps = 400
 )
 
+// StepSeparator joins a step's kind and its summary in the name of its local activity. The web UI
+// joins them so for an ordinary activity, but of a local one it shows only the name.
+const StepSeparator = " • "
+
 // pace is how the latest steps of a workflow have gone.
 type pace struct {
 	quick, localSteps int
@@ -49,7 +53,7 @@ func (w *walker) perform(ctx workflow.Context, kind, summary string, path outlin
 	var opening outline.Opening
 	status, p := outline.Running, &w.pace
 	if w.inQuickSeries() {
-		err := callLocally(ctx, kind, summary, TaskTimeout, path).Get(ctx, &opening)
+		err := callLocally(ctx, kind+StepSeparator+cut(summary, summaryBytes), summary, TaskTimeout, path).Get(ctx, &opening)
 		status, _ = statusOf(err, opening)
 		p.localSteps, p.localTime = p.localSteps+1, p.localTime+opening.Took()
 	}

@@ -3,6 +3,7 @@
 package workflows
 
 import (
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -11,9 +12,9 @@ import (
 	"starter/internal/outline"
 )
 
-// The names that Temporal knows things by. The activity for a step is named after the step's kind.
+// The names that Temporal knows things by. The activity for a step is named after the step's kind,
+// and a plan's workflow after the plan.
 const (
-	PlanWorkflow    = "Plan"
 	SubPlanWorkflow = "SubPlan"
 
 	OpenActivity      = "open"
@@ -38,11 +39,23 @@ const (
 
 // Input is a list of steps to walk.
 type Input struct {
+	// About is for people: the web UI shows the input on a workflow's first page.
+	About
 	// Path is that of the sub-plan's step, and empty for the plan itself.
 	Path  outline.Path   `json:"path,omitempty"`
 	Steps []outline.Step `json:"steps"`
 	// Resumed is set if some of the steps may have ended already.
 	Resumed bool `json:"resumed,omitempty"`
+}
+
+// About says which execution a workflow is.
+type About struct {
+	Plan      string `json:"plan,omitempty"`
+	Run       string `json:"run,omitempty"`
+	Continues string `json:"continues,omitempty"`
+	Schedule  string `json:"schedule,omitempty"`
+	Worker    string `json:"worker,omitempty"`
+	Output    string `json:"output,omitempty"`
 }
 
 // Cancellation asks a run to start nothing new. With Force, running work is stopped too.
@@ -74,7 +87,7 @@ func Plan(ctx workflow.Context, input Input) (Ending, error) {
 			w.interrupt(steady, cancellation)
 		}
 	})
-	if err := w.walkAll(steady, PlanWorkflow); err != nil {
+	if err := w.walkAll(steady); err != nil {
 		return Ending{}, err
 	}
 
@@ -91,15 +104,20 @@ func Plan(ctx workflow.Context, input Input) (Ending, error) {
 		return ending, temporal.NewCanceledError(ending.Message)
 	default:
 		// A run that waits for a decision keeps its estate, until a resume or a cancel replaces
-		// this workflow with another.
-		return ending, workflow.Await(steady, func() bool { return false })
+		// this workflow with another. The timer is there to say so in the web UI.
+		for {
+			why := workflow.TimerOptions{Summary: cut(strings.Join(strings.Fields(ending.Message), " "), summaryBytes)}
+			if err := workflow.NewTimerWithOptions(steady, forever, why).Get(steady, nil); err != nil {
+				return ending, err
+			}
+		}
 	}
 }
 
 // SubPlan walks the steps of a sub-plan, in a history of their own.
 func SubPlan(ctx workflow.Context, input Input) (verdict outline.Verdict, err error) {
 	w := &walker{input: input}
-	if err = w.walkAll(ctx, SubPlanWorkflow); err == nil {
+	if err = w.walkAll(ctx); err == nil {
 		err = closeStep(ctx, input.Path).Get(ctx, &verdict)
 	}
 	return verdict, err

@@ -80,7 +80,7 @@ func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline
 		f.ready = f.ready[1:]
 		due := f.upstream[i].Done() || steps[i].Always && f.upstream[i] != outline.Waiting
 		if recall && due && !f.taken[i] {
-			recall = w.recall(ctx, f, Cursor{parent, i})
+			recall = w.recall(ctx, f, Cursor{parent, i}, steps[i].Name)
 		}
 		if f.taken[i] {
 			continue
@@ -94,9 +94,9 @@ func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline
 }
 
 // recall ends the steps that the ledger settles, and reports whether to ask again further on.
-func (w *walker) recall(ctx workflow.Context, f *frontier, request Cursor) bool {
+func (w *walker) recall(ctx workflow.Context, f *frontier, request Cursor, first string) bool {
 	var recalled outline.Recollection
-	w.check(call(ctx, RecallActivity, "keep finished steps", request).Get(ctx, &recalled))
+	w.check(call(ctx, RecallActivity, "finished steps, from "+string(request.Path.Child(first))+" on", request).Get(ctx, &recalled))
 	for offset, status := range recalled.Statuses {
 		i := request.Index + offset
 		if f.unmet[i] > 0 {

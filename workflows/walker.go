@@ -32,7 +32,7 @@ type walker struct {
 
 // walkAll walks the workflow's steps. When history has grown long it returns the error that
 // continues the workflow as a new one, which joins the steps that are under way.
-func (w *walker) walkAll(ctx workflow.Context, workflowName string) error {
+func (w *walker) walkAll(ctx workflow.Context) error {
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		w.walk(ctx, w.input.Path, w.input.Steps)
 		w.done = true
@@ -45,7 +45,7 @@ func (w *walker) walkAll(ctx workflow.Context, workflowName string) error {
 	}
 	next := w.input
 	next.Resumed = true
-	return workflow.NewContinueAsNewError(ctx, workflowName, next)
+	return workflow.NewContinueAsNewError(ctx, workflow.GetInfo(ctx).WorkflowType.Name, next)
 }
 
 // check ends the workflow on an error that is no step's verdict.

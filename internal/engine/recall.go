@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"starter/internal/diag"
 	"starter/internal/outline"
 	"starter/internal/plan"
 )
@@ -14,6 +15,7 @@ import (
 // and the workflow's own request joins it.
 func (s *Step) Recall(ctx context.Context, index int) (recalled outline.Recollection, err error) {
 	steps := s.Inner()[index:]
+	var names []string
 	for _, next := range steps {
 		step := s.child(next.Name)
 		if err := step.keep(ctx); err != nil {
@@ -23,7 +25,9 @@ func (s *Step) Recall(ctx context.Context, index int) (recalled outline.Recollec
 			break
 		}
 		recalled.Statuses = append(recalled.Statuses, step.verdict.Status)
+		names = append(names, next.Name)
 	}
+	recalled.Kept = diag.Abridge(names, 50)
 	rest := steps[min(len(recalled.Statuses)+1, len(steps)):]
 	recalled.More = slices.ContainsFunc(rest, func(next *plan.Step) bool {
 		step := s.child(next.Name)

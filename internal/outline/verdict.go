@@ -30,6 +30,8 @@ type Opening struct {
 
 // Recollection is what the ledger settles of a list of steps, from a given one on.
 type Recollection struct {
+	// Kept names the first of the steps, for people.
+	Kept string `json:"kept,omitempty"`
 	// Statuses are those of consecutive steps, which have ended.
 	Statuses []Status `json:"statuses,omitempty"`
 	// More is set if a later step in the list may be settled too.

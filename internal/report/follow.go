@@ -68,6 +68,9 @@ func (f *Follower) show(more bool) {
 	present := func() bool { return f.reader.Run.Begin.Execution >= f.execution }
 	if f.err == nil {
 		f.err = f.reader.Read(func(record ledger.Record) {
+			if record.Begin != nil {
+				f.progress.running = nil // in a takeover, each starts again
+			}
 			if present() {
 				f.progress.take(record)
 			}

@@ -36,6 +36,7 @@ type Schedule struct {
 
 // Firing is one firing of a schedule. It has no run if it was skipped or refused.
 type Firing struct {
+	Due    time.Time      `json:"due"`
 	At     time.Time      `json:"at"`
 	Run    string         `json:"run,omitempty"`
 	Status outline.Status `json:"status"`
