@@ -7,7 +7,7 @@ PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
 VERSION ?= $(shell scripts/version.sh)
 
-.PHONY: build install dist test soak chaos bench lint demo demo-down test-tools images
+.PHONY: build install dist test soak chaos bench lint demo demo-down up down test-tools images
 
 build:
 	@mkdir -p bin
@@ -62,6 +62,10 @@ demo: build
 demo-down: build
 	@scripts/tools.sh terraform
 	@scripts/demo.sh down
+
+# A shared cluster in Docker. See docs/team.md.
+up down:
+	@scripts/cluster.sh $@
 
 test-tools:
 	@scripts/packages.sh $(TEST_PACKAGES)
