@@ -6,6 +6,8 @@ TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish openssh-server ope
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
 VERSION ?= $(shell scripts/version.sh)
+# What the tasks in Debian's Puppet modules work on, in e2e/bolt.
+TASK_PACKAGES := apache2 collectd-core collectd-utils postgresql puppet-agent python3
 
 .PHONY: build install dist test soak chaos bench lint demo demo-down up down test-tools images
 
@@ -53,6 +55,7 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans internal/puppet .ci ':!*.go' ':!*.md' | xargs shellcheck
+	git ls-files 'internal/module/*.sh' | xargs shellcheck -x -P SCRIPTDIR
 
 demo: build
 	@scripts/packages.sh $(LAB_PACKAGES)
@@ -76,3 +79,4 @@ test-tools:
 images: test-tools
 	@plans/lab/terraform/bin/image >/dev/null
 	@plans/lab/terraform/bin/image $(PUPPET_PACKAGES) >/dev/null
+	@plans/lab/terraform/bin/image $(TASK_PACKAGES) >/dev/null

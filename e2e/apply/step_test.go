@@ -43,7 +43,7 @@ hierarchy:
 	s.Write("site.pp", "\ufeff"+strings.ReplaceAll(`include system
 		if $settings::storeconfigs { Host <<| |>> }
 		$all = [$trusted['certname'], lookup('node'), lookup('role'), lookup('family'), $system::from, lookup('password'),
-			$tier, $colour, $name, $kernel, $facts['custom'], $facts['external'], $ports[1] + 1]
+			$::tier, $colour, $name, $kernel, $facts['custom'], $facts['external'], $ports[1] + 1]
 		file { '/srv/out': content => $all.join('|') }
 		notify { "the password is ${lookup('password')}": noop => true }
 	`, "\n", "\r\n"))

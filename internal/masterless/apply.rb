@@ -40,7 +40,9 @@ module Starter
         ORDER['variables'].each do |name, code|
           next if scope.bound?(name) && !REPLACEABLE.include?(name)
 
-          scope.send(:effective_symtable, false)[name] = parser.evaluate_string(scope, code)
+          value = parser.evaluate_string(scope, code)
+          scope.send(:effective_symtable, false)[name] = value
+          scope.compiler.qualified_variables[name] = value # where $::name is looked up
         end
       end
     end

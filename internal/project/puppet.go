@@ -30,6 +30,14 @@ func (p *Project) Puppet() masterless.Project {
 	return project
 }
 
+// MainManifest returns the project's folder manifests, or else its site.pp, or else "".
+func (p *Project) MainManifest() string {
+	if p.Dir == "" {
+		return ""
+	}
+	return cmp.Or(existing(filepath.Join(p.Dir, "manifests")), existing(filepath.Join(p.Dir, "site.pp")))
+}
+
 // puppetForPlans is nil outside a Bolt project, where each native plan has the modules and Hiera beside it.
 func (p *Project) puppetForPlans() *masterless.Project {
 	if !p.Settings.ofProject {

@@ -139,7 +139,9 @@ func (s Settings) check(problems *diag.Problems) {
 	}
 	expect("name", "lower-case letters, digits and _, with a letter first", func(node *yamlfile.Node) bool { return module.IsName(node.Text()) })
 	expect("concurrency", "a whole number above 0", func(node *yamlfile.Node) bool { return node.Value().Int() > 0 })
-	expect("format", "human, json or rainbow", func(node *yamlfile.Node) bool { return slices.Contains([]string{"human", "json", "rainbow"}, node.Text()) })
+	expect("format", "human, json or rainbow", func(node *yamlfile.Node) bool {
+		return slices.Contains([]string{"human", "json", "rainbow"}, node.Text())
+	})
 	expect("modulepath", "a list of folders", func(node *yamlfile.Node) bool { return node.Kind() != value.KindMap })
 	for _, key := range []string{"save-rerun", "stream"} {
 		expect(key, "true or false", func(node *yamlfile.Node) bool {

@@ -57,6 +57,7 @@ func Parse(name string, data []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	text = withYAMLEscapes(text)
 	root := &Node{Pos: diag.Pos{File: name, Line: 1}}
 	found := false
 	decoder := yaml.NewDecoder(bytes.NewReader(text))

@@ -1,6 +1,6 @@
 #!/bin/sh
 # One set of functions over apt, dnf, yum, zypper and apk. $options holds further words for the manager.
-# shellcheck disable=SC2086,SC2154 # lists are split on purpose, with globbing off; $said is the helper's
+# shellcheck disable=SC2086,SC2154 # lists are split on purpose, with globbing off; $said and $exit_status are the helper's
 
 lock_patience=600
 options=
@@ -100,7 +100,7 @@ manage() {
 	zypper)
 		# 102 and 103 ask for a restart, after an install that worked.
 		verb=$1 && shift
-		try zypper --non-interactive "$verb" $options "$@" || grep -q '^10[23]$' "$said.status"
+		try zypper --non-interactive "$verb" $options "$@" || [ "$exit_status" = 102 ] || [ "$exit_status" = 103 ]
 		;;
 	apk) try apk --wait $lock_patience $options "$@" ;;
 	esac

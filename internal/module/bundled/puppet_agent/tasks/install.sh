@@ -8,7 +8,8 @@
 # shellcheck source=../../service/files/init_system.sh
 . "$PT__installdir/service/files/init_system.sh"
 
-wanted=${PT_version-} collection=${PT_collection-}
+wanted=${PT_version-} collection=${PT_collection-} password=${PT_password-}
+unset PT_password # or packages' scripts, and the daemons that they start, would have it
 [ "$wanted" != latest ] || wanted=
 check_version "$wanted"
 
@@ -40,11 +41,11 @@ fetch_and_install() {
 # sign_in gives the manager the credentials for Puppet Core's repository.
 sign_in() {
 	if [ "$manager" = apt ]; then
-		printf 'machine %s\nlogin %s\npassword %s\n' "${1#*://}" "${PT_username:-forge-key}" "$PT_password" >"$said.credentials"
+		printf 'machine %s\nlogin %s\npassword %s\n' "${1#*://}" "${PT_username:-forge-key}" "$password" >"$said.credentials"
 		set -- /etc/apt/auth.conf.d/apt-puppetcore-puppet.conf
 	else
 		set -- "/etc/yum.repos.d/$collection-release.repo"
-		{ grep -v -E '^(username|password)=' "$1" && printf 'username=%s\npassword=%s\n' "${PT_username:-forge-key}" "$PT_password"; } >"$said.credentials"
+		{ grep -v -E '^(username|password)=' "$1" && printf 'username=%s\npassword=%s\n' "${PT_username:-forge-key}" "$password"; } >"$said.credentials"
 	fi
 	try install -m 600 "$said.credentials" "$1" || give_up "write $1"
 }
@@ -54,7 +55,7 @@ add_repository() {
 	case $collection in
 	'') collection=puppet${wanted%%.*} source=https://$kind.puppet.com ;;
 	puppetcore*)
-		[ -n "${PT_password-}" ] || fail "the collection $collection needs a password"
+		[ -n "$password" ] || fail "the collection $collection needs a password"
 		[ "$manager" != zypper ] || fail "the collection $collection is not supported with zypper"
 		collection=puppet${collection#puppetcore} source=https://$kind-puppetcore.puppet.com public=/public
 		;;

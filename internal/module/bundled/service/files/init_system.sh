@@ -20,7 +20,7 @@ use_service() {
 read_unit_files() {
 	[ "$init" = systemd ] || return 0
 	systemctl show -p LoadState -p NeedDaemonReload "$service" | grep -q -x -E 'LoadState=not-found|NeedDaemonReload=yes' || return 0
-	try_quietly systemctl --no-ask-password daemon-reload || give_up "have systemd read its unit files"
+	try systemctl --no-ask-password daemon-reload || give_up "have systemd read its unit files"
 }
 
 exists() {
@@ -56,10 +56,19 @@ is_stopped() {
 	esac
 }
 
+# runlevels prints those of OpenRC that have the service.
+runlevels() { find /etc/runlevels/ -name "$service" | cut -d / -f 4; }
+
+leave_runlevels() {
+	for level in $(runlevels); do
+		rc-update delete "$service" "$level" || return
+	done
+}
+
 is_enabled() {
 	case $init in
 	systemd) control is-enabled >/dev/null 2>&1 ;;
-	openrc) find /etc/runlevels/ -name "$service" | grep -q . ;;
+	openrc) [ -n "$(runlevels)" ] ;;
 	sysv) find /etc/rcS.d/ /etc/rc2.d/ /etc/rc3.d/ /etc/rc5.d/ -name "S[0-9][0-9]$service" 2>/dev/null | grep -q . ;;
 	esac
 }
@@ -68,7 +77,7 @@ is_disabled() { ! is_enabled; }
 
 # order VERB does start, stop, restart or reload.
 order() {
-	try_quietly control "$1" && return
+	try control "$1" && return
 	[ "$init" != systemd ] || journalctl --no-pager -q -n 15 -u "$service" >&2
 	give_up "$1 $service"
 }
@@ -76,16 +85,16 @@ order() {
 # at_boot VERB does enable or disable.
 at_boot() {
 	case $init:$1 in
-	systemd:*) try_quietly control "$1" ;;
-	openrc:enable) try_quietly rc-update add "$service" default ;;
-	openrc:disable) try_quietly rc-update --all delete "$service" ;;
+	systemd:*) try control "$1" ;;
+	openrc:enable) try rc-update add "$service" default ;;
+	openrc:disable) try leave_runlevels ;;
 	*)
 		if has update-rc.d; then
-			try_quietly update-rc.d "$service" defaults && try_quietly update-rc.d "$service" "$1"
+			try update-rc.d "$service" defaults && try update-rc.d "$service" "$1"
 		elif [ "$1" = enable ]; then
-			try_quietly chkconfig --add "$service" && try_quietly chkconfig "$service" on
+			try chkconfig --add "$service" && try chkconfig "$service" on
 		else
-			try_quietly chkconfig "$service" off
+			try chkconfig "$service" off
 		fi
 		;;
 	esac || give_up "$1 $service"

@@ -30,21 +30,16 @@ fail() {
 # said holds the output of the last command that was tried. The task's folder is private, and is removed afterwards.
 said=${PT__installdir:?}/said
 
-# try COMMAND... shows a command's output on standard error as it comes, and keeps it in $said.
+# try COMMAND... keeps a command's output in $said, and copies it to standard error as it comes. It
+# uses no pipe, which a daemon that the command leaves behind would hold open.
 try() {
-	{
-		"$@" 2>&1 </dev/null
-		echo $? >"$said.status"
-	} | tee "$said" >&2
-	[ "$(cat "$said.status")" = 0 ]
-}
-
-# try_quietly is try for a command that may leave a daemon behind, which would hold a pipe open.
-try_quietly() {
-	"$@" >"$said" 2>&1 </dev/null
-	set -- $?
-	cat "$said" >&2
-	return "$1"
+	rm -f "$said" && : >"$said" && exec 3<"$said"
+	while sleep 1 >/dev/null 2>&1 && [ -e "$said" ]; do cat <&3; done >&2 &
+	"$@" >>"$said" 2>&1 </dev/null 3<&-
+	exit_status=$?
+	kill $! 2>/dev/null
+	cat <&3 >&2
+	return $exit_status
 }
 
 # give_up WHAT fails with the reason that the last command gave.

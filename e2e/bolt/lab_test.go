@@ -1,0 +1,111 @@
+package bolt_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"starter/internal/clitest"
+	"starter/internal/labtest"
+	"starter/internal/puppet/puppettest"
+	"starter/internal/value"
+)
+
+// taskPackages are what the tasks in Debian's Puppet modules work on. The Makefile builds their image.
+var taskPackages = []string{"apache2", "collectd-core", "collectd-utils", "postgresql", "puppet-agent", "python3"}
+
+// machine is a project whose host1 is a lab machine, on which it acts as root.
+type machine struct {
+	*project
+	lab *labtest.Lab
+}
+
+func newMachine(t *testing.T, packages []string) *machine {
+	t.Parallel()
+	m := &machine{&project{User: clitest.NewUser(t), t: t}, labtest.New(t, labtest.Options{Machines: []string{"host1"}, Packages: packages})}
+	must(t, os.Mkdir(filepath.Join(m.Home, ".ssh"), 0o700))
+	must(t, os.WriteFile(filepath.Join(m.Home, ".ssh", "known_hosts"), []byte(m.lab.KnownHosts()), 0o600))
+	host := m.lab.Machines()["host1"]
+	m.Write("inventory.yaml", fmt.Sprintf("config: {ssh: {private-key: %q}}\ntargets: [{name: host1, uri: %q}]", host.PrivateKey, host.URI))
+	m.Write("bolt-project.yaml", "")
+	return m
+}
+
+func (m *machine) host(script string) string {
+	m.t.Helper()
+	return m.lab.Run("host1", script)
+}
+
+func (m *machine) task(status int, words string) value.Value {
+	m.t.Helper()
+	return m.onHost1(status, append([]string{"task", "run", "--run-as", "root"}, strings.Fields(words)...)...)
+}
+
+// plan writes a plan of steps, each the inside of a YAML map, that returns which of them changed the host.
+func (m *machine) plan(steps ...string) {
+	text, changes := "starter: 1\nsteps:\n", make([]string, len(steps))
+	for i, step := range steps {
+		text += fmt.Sprintf("  - {name: s%d, targets: host1, run_as: root, %s}\n", i, step)
+		changes[i] = fmt.Sprintf("(steps.s%d.changed ? 'x' : '-')", i)
+	}
+	m.Write("plan.yaml", text+"return: \"${{ "+strings.Join(changes, " + ")+" }}\"\n")
+}
+
+// changes runs steps. In the answer, x is one that changed the host, and - one that did not.
+func (m *machine) changes(steps ...string) string {
+	m.t.Helper()
+	m.plan(steps...)
+	return document(m.t, m.User, 0, "run", "plan.yaml").Get("result").Str()
+}
+
+func TestTheTasksOfDebiansModulesRun(t *testing.T) {
+	m := newMachine(t, taskPackages)
+	metadata, err := filepath.Glob(filepath.Join(puppettest.Modules(t), "*", "tasks", "*.json"))
+	must(t, err)
+	equal(t, fmt.Sprint(len(metadata)), "4") // each is run below
+	must(t, os.Mkdir(filepath.Join(m.Dir, "modules"), 0o755))
+	for _, module := range []string{"puppetlabs-apache", "puppetlabs-postgresql", "voxpupuli-collectd"} {
+		_, name, _ := strings.Cut(module, "-")
+		must(t, os.Symlink(filepath.Join(puppettest.Modules(t), module), filepath.Join(m.Dir, "modules", name)))
+	}
+
+	equal(t, m.task(0, "facts").Get("os").Get("distro").Get("codename").Str(), "bookworm")
+	m.task(0, "puppet_agent::install --noop")
+	equal(t, m.task(0, "puppet_agent::version").Get("version").Text(), "null")
+	m.task(0, "puppet_agent::install stop_service=true")
+	equal(t, m.task(0, "puppet_agent::install").Get("_output").Str(), "Puppet is installed already\n")
+	equal(t, m.task(0, "puppet_agent::version").Get("version").Str(), m.task(0, "facts").Get("puppetversion").Str())
+
+	m.changes("package: [apache2, collectd-core, collectd-utils, python3], start_services: false",
+		`content: "FQDNLookup false\nInterval 1\nLoadPlugin load\nLoadPlugin unixsock\n", destination: /etc/collectd/collectd.conf`,
+		"service: apache2", "service: postgresql", "service: collectd")
+	equal(t, m.task(0, "apache action=reload").Text(), `{"status":"reload successful"}`)
+	equal(t, m.task(1, "apache action=reload service_name=none").Get("status").Str(), "failure")
+
+	m.host("sudo -u postgres psql -q -c \"create role asker login password 'word'\" 2>/dev/null")
+	answer := m.onHost1(0, "task", "run", "postgresql::sql", "sql=select 6 * 7", "user=asker", "password=word", "database=postgres", "host=localhost", "port=5432")
+	if !strings.Contains(answer.Get("status").Str(), " 42\n") {
+		t.Error(answer.Text())
+	}
+
+	m.host("for i in $(seq 600); do collectdctl listval | grep -q load && exit; sleep 0.1; done; exit 1")
+	equal(t, m.task(0, "collectd::listval").Text(), `{"metrics":["load/load"]}`)
+	equal(t, fmt.Sprint(m.task(0, "collectd::getval metric=load/load").Get("values").Keys()), "[longterm midterm shortterm]")
+	equal(t, kindOf(m.task(1, "collectd::getval metric=none/none")), "python.task.helper/exception EXCEPTION")
+}
+
+func TestTheRebootTask(t *testing.T) {
+	m := newMachine(t, taskPackages)
+	before := m.task(0, "reboot::last_boot_time").Text()
+	equal(t, m.onHost1(1, "task", "run", "reboot").Get("_error").Get("msg").Str(), "only root may reboot a host, and this ran as lab")
+	equal(t, m.task(0, "reboot timeout=0 message=--halt").Text(), `{"status":"queued","timeout":3}`)
+	clitest.Eventually(t, "the host has rebooted", func() bool {
+		return m.lab.Command("host1", "sleep 1; ! pgrep -f '^sh -c sleep'").Run() == nil
+	})
+	m.changes("command: 'true'")
+	if m.task(0, "reboot::last_boot_time").Text() == before {
+		t.Errorf("the boot is still %s", before)
+	}
+}
