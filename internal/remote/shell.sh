@@ -328,11 +328,20 @@ _stage() {
 	mkdir -m 700 "$1.$2"
 }
 
+# _take SIZE copies that much. head does so 8 KB at a time, so dd is worth asking for a large stream.
+_take() {
+	if [ "$1" -gt 8000000 ] && dd iflag=fullblock,count_bytes count=0 </dev/null 2>/dev/null; then
+		exec dd iflag=fullblock,count_bytes count="$1" bs=65536 2>/dev/null
+	fi
+	exec head -c "$1"
+}
+
 # _unpack SIZE takes exactly that much of our input, whatever becomes of tar, so that no data is
 # ever read as a request. It says nothing until then, since the client is not yet listening.
 _unpack() {
-	head -c "$1" | {
-		_said=$(umask 0 && tar -xpomf - 2>&1)
+	_take "$1" | {
+		# Only GNU tar reads this variable. Its own records are 10 KB, which costs many more calls.
+		_said=$(umask 0 && TAR_OPTIONS='-b 128' tar -xpomf - 2>&1)
 		_code=$?
 		cat >/dev/null
 		printf %s "$_said"

@@ -310,13 +310,15 @@ func TestLocalhostTransfers(t *testing.T) {
 }
 
 func TestALargeFileIsSentOnlyIfItDiffers(t *testing.T) {
-	t.Parallel()
-	r, dir, there := newRig(t, sshtest.Options{}), t.TempDir(), remote.Placement{Destination: "/var/tmp/big"}
+	dir, there := t.TempDir(), remote.Placement{Destination: "/var/tmp/big"}
 	inFolder(t, dir, "truncate -s 34000000 big; printf end >>big")
 	source := local(t, dir+"/big")
-	r.upload("", source, there, true)
-	r.upload("", source, there, false)
-	r.machine.Run("printf x 1<>/var/tmp/big")
-	r.upload("", source, there, true)
-	equal(t, r.machine.Run("tr -d '\\000' </var/tmp/big; wc -c </var/tmp/big"), "end34000003\n")
+	eachFlavour(t, func(r *rig) {
+		r.upload("", source, there, true)
+		r.upload("", source, there, false)
+		r.machine.Run("printf x 1<>/var/tmp/big")
+		r.upload("", source, there, true)
+		equal(r, r.machine.Run("head -c 1 /var/tmp/big; tail -c 3 /var/tmp/big; wc -c </var/tmp/big"), "\x00end34000003\n")
+		equal(r, r.machine.Connections(), 1)
+	})
 }
