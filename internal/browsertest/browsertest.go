@@ -111,7 +111,7 @@ func Browse(t *testing.T, drive func(*Browser)) (console string, requests []stri
 	cmd := exec.CommandContext(t.Context(), "chromium",
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--no-proxy-server",
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1400,1000",
+		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--window-size=1500,1150", "--force-prefers-reduced-motion",
 		"--user-data-dir="+profile, "--log-net-log="+netLog, "--enable-logging=stderr", "--remote-debugging-pipe")
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox")

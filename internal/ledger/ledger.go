@@ -3,6 +3,7 @@ package ledger
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base32"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -32,8 +33,21 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
+const idLength = 10
+
 // NewID returns a random run id.
-func NewID() string { return strings.ToLower(rand.Text()[:10]) }
+func NewID() string { return strings.ToLower(rand.Text()[:idLength]) }
+
+// DerivedID returns the run id that belongs to seed.
+func DerivedID(seed string) string {
+	sum := sha256.Sum256([]byte(seed))
+	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:idLength])
+}
+
+// IsID reports whether text has the form of a run id.
+func IsID(text string) bool {
+	return len(text) == idLength && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz234567") == ""
+}
 
 // Entry is a run in the index. All of it is in the entry's name, so that picking one run out of
 // many thousands reads no file.

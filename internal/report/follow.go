@@ -54,7 +54,9 @@ func (f *Follower) poll() {
 			return
 		case <-ticker.C:
 			f.mu.Lock()
+			began := time.Now()
 			f.show(true)
+			ticker.Reset(min(max(pollInterval, 5*time.Since(began)), time.Second)) // a bucket is slow, and charges by the request
 			f.mu.Unlock()
 		}
 	}
