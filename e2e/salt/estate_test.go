@@ -1,0 +1,141 @@
+// Package salt tests plans/salt through the binary: on lab machines behind a real bastion, with a
+// stand-in for Salt, and with the real aws provider but no AWS.
+package salt
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"starter/internal/clitest"
+	"starter/internal/labtest"
+)
+
+type estate struct {
+	*clitest.User
+	t   *testing.T
+	lab *labtest.Lab
+}
+
+func (e *estate) must(err error) {
+	e.t.Helper()
+	if err != nil {
+		e.t.Fatal(err)
+	}
+}
+
+func (e *estate) prints(machine, script, want string) {
+	e.t.Helper()
+	if got := e.lab.Run(machine, script); got != want {
+		e.t.Fatalf("%s on %s: got %q, want %q", script, machine, got, want)
+	}
+}
+
+func (e *estate) send(machine, file, destination string) {
+	source, err := os.Open(file)
+	e.must(err)
+	defer source.Close()
+	e.lab.Send(machine, source, destination)
+}
+
+// newEstate swaps the AWS resources for lab machines, and keeps the modules' variables and template.
+func newEstate(t *testing.T, minions ...string) *estate {
+	t.Helper()
+	e := &estate{User: clitest.NewUser(t), t: t}
+	e.Run("init", "salt").Exits(0, "README.md")
+	e.Run("run", "salt").Exits(1, "Fill in bootstrap and sha256")
+
+	e.lab = labtest.New(t, labtest.Options{Machines: append([]string{"bastion", "master"}, minions...)})
+	self, err := os.Executable()
+	e.must(err)
+	bootstrap, err := filepath.Abs("testdata/bootstrap-salt.sh")
+	e.must(err)
+	for _, machine := range append(minions, "master") {
+		e.send(machine, self, "/opt/standin")
+		e.send(machine, bootstrap, "/opt/bootstrap-salt.sh")
+		e.lab.Run(machine, `echo 'echo $SSH_CONNECTION >>/tmp/logins' >/etc/ssh/sshrc`)
+	}
+	machines, err := json.Marshal(map[string]map[string]labtest.Machine{"lab": e.lab.Machines()})
+	e.must(err)
+	for _, module := range []string{"master", "minions"} {
+		folder := filepath.Join("salt", "terraform", module)
+		files, _ := filepath.Glob(filepath.Join(e.Dir, folder, "*.tf"))
+		for _, file := range files {
+			if filepath.Base(file) != "variables.tf" {
+				e.must(os.Remove(file))
+			}
+		}
+		e.must(os.RemoveAll(filepath.Join(e.Dir, folder, "tests")))
+		e.Write(folder+"/lab.tf", read("testdata/"+module+".tf"))
+		e.Write(folder+"/terraform.tfvars.json", string(machines))
+	}
+	e.FillIn("salt/settings.yaml", fmt.Sprintf("{bootstrap: %q, sha256: '%x', ssh_public_key: unused, ssh_from: [203.0.113.7/32]}",
+		bootstrap, sha256.Sum256([]byte(read(bootstrap)))))
+	return e
+}
+
+func (e *estate) setMinions(rolesOfAPI string) {
+	e.FillIn("salt/settings.yaml", `
+minions:
+  api-1: {roles: [`+rolesOfAPI+`], environment: develop, install: user_data}
+  api-2: {roles: ["it's $(odd)"], environment: develop, install: user_data}
+  mongo-1: {roles: [mongo], environment: production, install: ssh}`)
+}
+
+func TestMinionsThroughABastion(t *testing.T) {
+	t.Parallel()
+	e := newEstate(t, "api-1", "api-2", "mongo-1")
+	e.setMinions("api")
+	const keys = "cd " + masterKeys + "; find minions minions_pre -type f 2>/dev/null | sort | xargs"
+
+	// One machine's download is tampered with, and another machine has asked for mongo-1's id first.
+	e.lab.Run("api-2", "echo 'touch /tmp/tampered' >/opt/bootstrap-salt.sh")
+	e.lab.Run("master", "mkdir -p "+masterKeys+"minions_pre; echo impostor | tee "+masterKeys+"minions_pre/mongo-1 "+masterKeys+"minions_pre/stranger")
+	e.Run("run", "salt").Exits(1, "user_data failed on api-2;", "another key, or a rejected one, for mongo-1.")
+	e.prints("master", keys, "minions_pre/api-1 minions_pre/api-2 minions_pre/mongo-1 minions_pre/stranger")
+	e.prints("api-2", "ls /tmp/tampered 2>/dev/null || true", "")
+
+	// The run does not end while a minion is silent.
+	e.lab.Run("api-2", "echo yes >"+muteFile)
+	run := e.Start("resume", `rebuilt=["mongo-1", "api-1"]`)
+	clitest.Eventually(t, "the master has asked twice", func() bool {
+		select {
+		case <-run.Done:
+			t.Fatalf("the run ended: %v", run.Wait())
+		default:
+		}
+		return strings.HasPrefix(e.lab.Run("master", "sleep 1; cat /var/log/asked 2>/dev/null || true"), "test.ping\ntest.ping")
+	})
+	e.lab.Run("api-2", "rm "+muteFile)
+	run.Wait().Exits(0)
+	e.prints("master", keys, "minions/api-1 minions/api-2 minions/mongo-1 minions_pre/stranger")
+
+	bastion := e.lab.Machines()["bastion"].Address
+	for minion, want := range map[string]struct{ installedBy, grains string }{
+		"api-1":   {"user_data", `{"environment":"develop","roles":["api"]}`},
+		"api-2":   {"ssh", `{"environment":"develop","roles":["it's $(odd)"]}`},
+		"mongo-1": {"ssh", `{"environment":"production","roles":["mongo"]}`},
+	} {
+		e.prints(minion, "cat /var/log/installs", want.installedBy)
+		e.prints(minion, "sort -u /var/log/salt-minion", want.grains)
+		e.prints(minion, "awk '$4 == 22 { print $1 }' /tmp/logins | sort -u", bastion)
+		e.prints("master", "cat "+masterKeys+"minions/"+minion, e.lab.Run(minion, "cat "+minionKeys+"minion.pub"))
+	}
+	// The plan writes the config that user_data did, so it had no cause to restart this one.
+	e.prints("api-1", "test /etc/salt/minion.d/starter.conf -ot /var/log/installs && echo untouched", "untouched")
+
+	other := e.lab.Run("mongo-1", "cat /run/salt-minion.pid /var/log/installs")
+	e.setMinions("api, cron")
+	e.Run("run", "salt").Exits(0)
+	e.prints("api-1", "tail -n 1 /var/log/salt-minion", `{"environment":"develop","roles":["api","cron"]}`)
+	e.prints("mongo-1", "cat /run/salt-minion.pid /var/log/installs", other)
+
+	// The bastion is in no known_hosts. Its key was pinned at first contact.
+	e.lab.Run("bastion", "cd /etc/ssh; rm ssh_host_ed25519_key; ssh-keygen -q -t ed25519 -N '' -f ssh_host_ed25519_key")
+	e.Run("run", "salt").Exits(1, "jump host", "has changed")
+	e.Run("run", "salt/destroy.yaml", "--auto-approve").Exits(0, "2 destroyed")
+}
