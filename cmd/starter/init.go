@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"starter/internal/diag"
 	"starter/internal/report"
 	"starter/plans"
 )
@@ -17,9 +18,12 @@ func newInitCommand(g *globals) *cobra.Command {
 		Short: "Copy a shipped plan out of the binary",
 		Long: `Write a working copy of a shipped plan to DIR/NAME, with the folders that it shares with
 other plans beside it. DIR is this folder by default. No file is ever overwritten.`,
-		Args:      cobra.RangeArgs(1, 2),
+		Args:      cobra.MaximumNArgs(2),
 		ValidArgs: plans.Names(),
 		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return diag.Problem{Cause: "no plan is named", Remedy: "choose one of " + strings.Join(plans.Names(), ", ")}
+			}
 			name, dir := args[0], "."
 			if len(args) == 2 {
 				dir = args[1]

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -76,6 +77,19 @@ func restoreOntoANewMaster(t *testing.T, e *estate) {
 	if restored := e.certificate("standby", "agent-2"); restored != record {
 		t.Errorf("the CA had %s\nand now has %s", record, restored)
 	}
+
+	// The stranger's request has waited through a promotion and a restore, each of which moves the serial number on.
+	e.lab.Run("standby", "puppetserver ca sign --certname stranger.lab.test")
+	serialOf := func(name string) uint64 {
+		serial, err := strconv.ParseUint(e.lab.Run("standby", "openssl x509 -noout -serial -in /etc/puppet/puppetserver/ca/signed/"+name+".lab.test.pem | cut -d= -f2"), 16, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return serial
+	}
+	if first, backedUp, next := serialOf("agent-1"), serialOf("agent-2"), serialOf("stranger"); backedUp < first+1000 || next < backedUp+5 {
+		t.Errorf("the serial numbers %d, %d and %d leave no room for those that a lost CA gave out", first, backedUp, next)
+	}
 }
 
 // The CA is the restored one by now, so this also shows that it works, and that the compilers accept its list.
@@ -98,6 +112,10 @@ curl -fsS --cacert certs/ca.pem --cert certs/$name.pem --key private_keys/$name.
 			t.Errorf("%s refuses the other agent too", compiler)
 		}
 	}
+
+	// In the lab, rebuilt hosts' certificates are always replaced. That must not let this one back in.
+	e.Run("run", "puppet/enrol.yaml", "-t", "agent-2.lab.test").Exits(1, "agent-2.lab.test has been revoked")
+	e.lab.Run("standby", "puppetserver ca clean --certname agent-2.lab.test")
 }
 
 func replaceTheStandby(t *testing.T, e *estate) {

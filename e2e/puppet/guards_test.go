@@ -7,11 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"starter/internal/clitest"
 )
 
 func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
+	e.Run("run", "puppet/rolling_restart.yaml").Exits(1, "no lab yet")
 	outcome := e.Run("run", "puppet", `machines={"master": []}`)
 	e.openLab(t)
 	outcome.Exits(1, "Must specify exactly one master, not 0")
@@ -47,6 +50,11 @@ func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
 	if err := logOf("balancer"); err != nil {
 		t.Errorf("a login leaves no log, so the check above proves nothing: %v", err)
 	}
+}
+
+func TestInitWithNoNameListsThePlans(t *testing.T) {
+	t.Parallel()
+	clitest.NewUser(t).Run("init").Exits(2, "choose one of", "puppet")
 }
 
 func TestLabPlan(t *testing.T) {

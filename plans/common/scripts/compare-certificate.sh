@@ -11,6 +11,13 @@ conflict() {
 	exit 1
 }
 
+# Somebody shut this very machine out, which reissuing for rebuilt hosts must not undo.
+stay_revoked() {
+	echo "The certificate of $name has been revoked. Leave the host out, or to admit it again, run" \
+		"\`puppetserver ca clean --certname $name\` on the CA, and then the plan with reissue=true." >&2
+	exit 1
+}
+
 # The command also fails for a name that it does not know, so its answer is what counts.
 record=$(puppetserver ca list --certname "$name" --format json) || true
 case $record in
@@ -19,7 +26,8 @@ case $record in
 	;;
 *'"fingerprint"'*)
 	state=$(echo "$record" | sed -n 's/.*"state": *"\([a-z]*\)".*/\1/p')
-	if [ "$state" != revoked ] && echo "$record" | grep -qF "\"$held\""; then
+	if echo "$record" | grep -qF "\"$held\""; then
+		[ "$state" != revoked ] || stay_revoked
 		echo "$state"
 		exit
 	fi

@@ -12,8 +12,11 @@ service puppetserver stop
 [ ! -e $ca ] || mv $ca "$ca.replaced-$now"
 cp -a "$copy" $ca
 
-# Serial numbers given out since the copy was made must not be used again.
-printf '%X' $((0x$(cat $ca/serial) + now)) >$ca/serial
+# Serial numbers given out since the copy was made must not be used again, so counting goes on from the
+# seconds since 2025. Puppet Server reads the number as a signed 32-bit integer, which holds that until 2093.
+next=$((0x$(cat $ca/serial)))
+unused=$((now - 1735689600))
+printf '%X' $((next > unused ? next : unused)) >$ca/serial
 
 # Only a certificate made as a CA client may sign and revoke others.
 rm -f "$ca/signed/$name.pem" "$ssl/certs/$name.pem" "$ssl/private_keys/$name.pem" "$ssl/public_keys/$name.pem" "$ssl/certificate_requests/$name.pem"

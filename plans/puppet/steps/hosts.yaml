@@ -14,6 +14,10 @@ steps:
       - {name: balancer, lookup: output.balancer, dir: ../terraform, allow_empty: true}
       - {name: agents, lookup: output.agents, dir: ../terraform, allow_empty: true}
 
+  - name: built
+    guard: "!steps.in_lab.value || size(groups.master + groups.compilers + groups.balancer) > 0"
+    message: There is no inventory, and no lab yet. Run plan.yaml first
+
   - name: one_master
     guard: size(groups.master) == 1
     message: Must specify exactly one master, not ${{ size(groups.master) }}
