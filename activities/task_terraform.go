@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"starter/internal/engine"
-	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/task"
 	"starter/internal/terraform"
@@ -56,7 +55,7 @@ func terraformStepOf(s *engine.Step, operation string, bound value.Fields) (terr
 	dir := bound["dir"].Str()
 	if !filepath.IsAbs(dir) {
 		// Not this process's folder, which a resume may change.
-		dir = filepath.Join(ledger.Look(s.Execution.Writer, func(run *ledger.Run) string { return run.Folder }), dir)
+		dir = filepath.Join(s.Execution.Folder(), dir)
 	}
 	t := terraformStep{step: s, operation: operation, allowDestroy: texts(bound["allow_destroy"]), config: terraform.Config{
 		Source: terraform.Source{Dir: dir}, Vars: bound["var"].Map(), VarFiles: texts(bound["var_file"]), Targets: texts(bound["target"]),
@@ -74,7 +73,9 @@ func terraformStepOf(s *engine.Step, operation string, bound value.Fields) (terr
 	case named.Key() != t.config.Key() || !bound["state_out"].IsZero():
 		return t, fmt.Errorf("the task terraform::%s %s with another `state` or a `state_out`: set the path in a local backend, or use a workspace", operation, task.NoImplementationText)
 	}
-	return t, nil
+	var err error
+	t.config.Source, err = s.Execution.Source(t.config.Source)
+	return t, err
 }
 
 // texts reads one string, or a list of them.

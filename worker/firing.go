@@ -3,8 +3,6 @@ package worker
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/base32"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,15 +14,10 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/workflows"
 )
-
-// runOfFiring returns the id of the run that a firing starts, so that asking twice makes one run.
-func runOfFiring(workflowRun string) string {
-	sum := sha256.Sum256([]byte(workflowRun))
-	return strings.ToLower(base32.StdEncoding.EncodeToString(sum[:])[:10])
-}
 
 // enlist makes a firing's job. The job has its own copy of the snapshot, which outlasts the schedule.
 func (s Site) enlist(ctx context.Context, name string) (hosting workflows.Hosting, err error) {
@@ -36,7 +29,7 @@ func (s Site) enlist(ctx context.Context, name string) (hosting workflows.Hostin
 	if err != nil {
 		return hosting, err
 	}
-	hosting.Run = runOfFiring(activity.GetInfo(ctx).WorkflowExecution.RunID)
+	hosting.Run = ledger.DerivedID(activity.GetInfo(ctx).WorkflowExecution.RunID) // so that asking twice makes one run
 	hosting.Job = jobFolder(hosting.Run, 0, name)
 	j := schedule.Job
 	j.Request.Frozen.ID, j.Expires = hosting.Run, time.Now().Add(schedule.CatchUp)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -26,6 +27,10 @@ type Order struct {
 // Serve carries a job out or, if a lost worker has begun it, on. It takes over the process's
 // environment and working folder. After an error, the job is for another try.
 func (s Site) Serve(ctx context.Context, order Order) (workflows.Outcome, error) {
+	// Unlike the job, the order is not sealed, and its names become paths.
+	if !ledger.IsID(order.Run) || path.Dir(order.Job) != jobsOf(order.Run) || !fs.ValidPath(order.Job) {
+		return refusal(diag.Problem{Cause: "the job is not one of its run"})
+	}
 	j, err := load[job](s, order.Job+jobBlob)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = diag.Problem{Cause: "the job is not in the store of worker " + order.Worker, Remedy: "give every worker and user the same " + StoreVariable}

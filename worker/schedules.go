@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"starter/internal/diag"
+	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/report"
 	"starter/workflows"
@@ -76,7 +77,7 @@ func (s Site) firing(ctx context.Context, temporal client.Client, action client.
 			firing.Status, firing.Reason = outline.Failed, err.Error()
 		}
 	}
-	summary, err := s.Ledger.Summary(runOfFiring(started.FirstExecutionRunID))
+	summary, err := s.Ledger.Summary(ledger.DerivedID(started.FirstExecutionRunID))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && summary.Executions == 0 {
 		return firing, nil
 	}

@@ -40,7 +40,7 @@ no schedule exists. ` + server.IdleVariable + ` sets another time; 0 keeps it ru
 	start.Flags().BoolVar(&foreground, "foreground", false, "be the server, rather than start one in the background")
 	command.AddCommand(
 		start,
-		serverVerb("stop", "Stop the server; a run in progress starts it again", stopServer),
+		serverVerb("stop", "Stop the server; a command that is carrying a run starts it again", stopServer),
 		serverVerb("unit", "Print a systemd user unit, so that schedules fire after a reboot", printUnit),
 		serverVerb("status", "Say whether the server is running, and where", func(command *cobra.Command, dir home.Dir) error {
 			return printServerStatus(command, g, dir)

@@ -23,6 +23,9 @@ type Setting struct {
 	Unattended bool `json:"unattended,omitempty"`
 }
 
+// Folder returns the folder that the run was started from, as this execution reaches it.
+func (e *Execution) Folder() string { return e.Tree.Path(e.header.Folder) }
+
 // RefuseLocalState fails if the source keeps its state on a disk, where a cluster cannot share it.
 func RefuseLocalState(source terraform.Source) error {
 	if _, local, err := source.LocalState(); !local {
