@@ -27,7 +27,7 @@ else the project's manifests folder or site.pp. Modules and Hiera data come from
 	}
 	a, flags := action.Action{Kind: action.Apply}, &boltFlags{globals: g}
 	flags.declare(command)
-	flags.toggle("show-diff", "show how files differ, as a no-op does by default", func(on bool) { a.ShowDiff = &on })
+	flags.toggle("show-diff", "show how files differ", func(on bool) { a.ShowDiff = &on })
 	command.Flags().StringVarP(&a.Code, "execute", "e", "", "apply this `CODE`")
 	command.Flags().BoolVar(&a.Noop, "noop", false, "say what would change, and change nothing")
 	command.Flags().StringVar(&a.HieraConfig, "hiera-config", "", "Hiera's `FILE` (default: hiera.yaml in the project)")

@@ -16,7 +16,7 @@ func pickRun(args []string) (worker.Site, ledger.Summary, error) {
 
 // pickUnfinished is pickRun for the verbs that carry a run on. They take an ad hoc run only by name.
 func pickUnfinished(args []string) (worker.Site, ledger.Summary, error) {
-	return pick(args, "no unfinished run", func(run ledger.Summary) bool { return run.Resumable() && !run.AdHoc })
+	return pick(args, "no unfinished run of a plan", func(run ledger.Summary) bool { return run.Resumable() && !run.AdHoc })
 }
 
 func pick(args []string, none string, fits func(ledger.Summary) bool) (site worker.Site, run ledger.Summary, err error) {

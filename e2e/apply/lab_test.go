@@ -22,6 +22,8 @@ type scene struct {
 	*clitest.User
 	t   *testing.T
 	lab *labtest.Lab
+	// sshOptions follow a comma in the inventory.
+	sshOptions string
 }
 
 func newScene(t *testing.T) *scene {
@@ -42,8 +44,8 @@ func withPuppet(t *testing.T) *scene {
 
 func (s *scene) inventory(more string) {
 	machine := s.lab.Machines()["host"]
-	s.Write("inventory.yaml", fmt.Sprintf("config: {ssh: {private-key: %q, run-as: root}}\ntargets: [{name: Node-1.example, alias: node, uri: %q}]\n%s\n",
-		machine.PrivateKey, machine.URI, more))
+	s.Write("inventory.yaml", fmt.Sprintf("config: {ssh: {private-key: %q, run-as: root%s}}\ntargets: [{name: Node-1.example, alias: node, uri: %q}]\n%s\n",
+		machine.PrivateKey, s.sshOptions, machine.URI, more))
 }
 
 func must(t *testing.T, err error) {

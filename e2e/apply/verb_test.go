@@ -7,6 +7,7 @@ import (
 
 func TestNoopApplyAndApplyAgainWhileTheAgentHoldsItsLock(t *testing.T) {
 	s := withPuppet(t)
+	s.sshOptions = ", interpreters: {rb: /usr/bin/ruby}"
 	s.inventory("") // so the verb looks for Puppet, and must leave the agent as it is
 	s.prepareAgent()
 	s.host("echo old >/srv/motd; touch /run/hold-agent; " + runAgent + " >/dev/null 2>&1 &")

@@ -17,17 +17,26 @@ import (
 // Type is a parsed type string. A nil *Type is Any.
 type Type puppet.Type
 
-var interpreter = sync.OnceValue(func() *puppet.Interpreter {
+var registry = sync.OnceValue(func() *puppet.Registry {
 	registry := library.New()
 	registry.AddClass(puppet.Class{Name: target("").TypeName()})
 	registry.AddAlias("TargetSpec", "Variant[String[1], Target, Array[TargetSpec]]")
 	registry.AddAlias("Boltlib::TargetSpec", "TargetSpec")
-	return puppet.New(puppet.Config{Registry: registry})
+	return registry
 })
 
+var interpreter = sync.OnceValue(func() *puppet.Interpreter { return puppet.New(puppet.Config{Registry: registry()}) })
+
 // Parse reads a type string such as Optional[Array[String[1]]]. The error is a diag.Problem with no place.
-func Parse(text string) (*Type, error) {
-	t, err := interpreter().ParseType(diag.Pos{}, text)
+func Parse(text string) (*Type, error) { return parseWith(interpreter(), text) }
+
+// ParseIn is Parse for a type that may use the aliases of modules, such as Stdlib::Port.
+func ParseIn(modules puppet.Modules, text string) (*Type, error) {
+	return parseWith(puppet.New(puppet.Config{Registry: registry(), Modules: modules}), text)
+}
+
+func parseWith(in *puppet.Interpreter, text string) (*Type, error) {
+	t, err := in.ParseType(diag.Pos{}, text)
 	if problem, ok := errors.AsType[diag.Problem](err); ok {
 		problem.Pos, problem.Cause = diag.Pos{}, "invalid type "+strconv.Quote(text)+": "+problem.Cause
 		return nil, problem

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/module"
 	"starter/internal/ptype"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
@@ -22,7 +23,10 @@ const (
 )
 
 // reader collects the mistakes in one metadata file.
-type reader struct{ diag.Problems }
+type reader struct {
+	diag.Problems
+	modules module.Path
+}
 
 // read fills the task from its files. JSON is read as YAML, which gives each part a line.
 func (t *Task) read(stem string, files []string) error {
@@ -35,7 +39,7 @@ func (t *Task) read(stem string, files []string) error {
 		}
 		files = slices.Delete(files, at, at+1)
 	}
-	r := &reader{}
+	r := &reader{modules: t.modules}
 	r.keys(metadata, "a task's metadata", "description", "parameters", "input_method", "implementations", "files",
 		"supports_noop", "private", "remote", "puppet_task_version", "extensions", "identifiers")
 	t.Metadata, t.Description = value.Map(metadata.Value().Map()), metadata.Get("description").Text()
@@ -93,7 +97,7 @@ func (r *reader) parameters(declared *yamlfile.Node) (parameters []Parameter) {
 		p := Parameter{Name: entry.Key, Pos: entry.KeyPos, Description: node.Get("description").Text(), Sensitive: r.flag(node, "sensitive")}
 		if text := node.Get("type").Text(); text != "" {
 			var err error
-			p.Type, err = ptype.Parse(text)
+			p.Type, err = ptype.ParseIn(r.modules, text)
 			r.AddError(node.Get("type").Pos, err)
 		}
 		p.Default, p.Sensitive = p.Type.Read(node.Get("default")), p.Sensitive || p.Type.Sensitive()

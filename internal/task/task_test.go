@@ -92,6 +92,7 @@ func TestMistakesInMetadata(t *testing.T) {
 func TestBind(t *testing.T) {
 	modules := modulesWith(t, map[string]string{
 		"m/tasks/t.sh": "", "m/tasks/open.sh": "", "m/tasks/closed.sh": "", "m/tasks/closed.json": `{"parameters": {}}`,
+		"m/tasks/alias.sh": "", "m/tasks/alias.json": `{"parameters": {"port": {"type": "Optional[Net::Port]"}}}`, "net/types/port.pp": "type Net::Port = Integer[1, 65535]",
 		"m/tasks/t.json": "\ufeff{\r\n\t\"parameters\": {\"n\": {\"type\": \"Integer\", \"default\": 5}, \"key\": {\"type\": \"Enum[a]\", \"sensitive\": true}}}\r\n",
 	})
 	for _, c := range [][3]string{
@@ -99,6 +100,8 @@ func TestBind(t *testing.T) {
 		{"m::t", `{}`, `needs the parameter "key"`},
 		{"m::t", `{"key": "hunter2"}`, `parameter "key": expected Enum`},
 		{"m::t", `{"key": "a", "kye": 1}`, `did you mean "key"?`},
+		{"m::alias", `{"port": 22}`, `"port":22}<nil>`},
+		{"m::alias", `{"port": 0}`, `parameter "port": expected`},
 		{"m::open", `{"any": 1}`, `{"_task":"m::open","any":1}<nil>`},
 		{"m::closed", `{"any": 1}`, `has no parameter "any"`},
 	} {
@@ -107,6 +110,18 @@ func TestBind(t *testing.T) {
 		if mentions(t, got, c[2]); strings.Contains(got, "hunter2") {
 			t.Errorf("a secret is shown: %s", got)
 		}
+	}
+}
+
+func TestTheInventoryChoosesTheInterpreter(t *testing.T) {
+	loaded := load(t, modulesWith(t, map[string]string{"m/tasks/t.rb": "#!/opt/puppetlabs/puppet/bin/ruby\n"}), "m::t")
+	for options, want := range map[string]string{
+		`{}`: "/opt/puppetlabs/puppet/bin/ruby",
+		`{"interpreters": {"rb": "/usr/bin/ruby"}}`:                   "/usr/bin/ruby",
+		`{"interpreters": {".rb": ["ruby", "-W0"], ".py": "python"}}`: "ruby -W0",
+	} {
+		launch, err := loaded.Launch(Host{Options: fields(t, options)}, nil)
+		mentions(t, fmt.Sprint(strings.ReplaceAll(string(launch.Script), "'", ""), err), "\nexec "+want+` "$_dir"`)
 	}
 }
 
