@@ -114,6 +114,16 @@ func (p *Prepared) taken() error {
 }
 
 func (p *Prepared) takeAsNew(ctx context.Context, temporal client.Client, h *Hosted) error {
+	if p.Frozen.Job != "" {
+		// takeEstate decides. Asking first keeps a skipped firing from being the latest run for an instant.
+		held, err := holderOf(ctx, temporal, p.Header.Estate)
+		if err == nil && held.run != "" {
+			err = p.site.busy(p.Header.Estate, held.run)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	// The run is stored first, so that whatever holds an estate can be resumed or cancelled.
 	err := p.site.Ledger.Create(p.Header)
 	if err == nil {

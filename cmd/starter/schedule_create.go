@@ -83,6 +83,9 @@ func (e *execution) schedule(ctx context.Context, table worker.Timetable) error 
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		defer stop()
 		fmt.Fprintln(os.Stderr, "Trying the plan as a dry run, as it will be run unattended.")
+		if site.Cluster() != nil {
+			defer noteSlowWorker()()
+		}
 		err := prepared.Schedule(ctx, s.temporal, table)
 		if failed, ok := errors.AsType[worker.FailedRehearsal](err); ok {
 			return cmp.Or[error](sourceOf(site).DryRun(os.Stderr, failed.Run), diag.Problem{

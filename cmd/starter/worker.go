@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
+	"starter/internal/home"
 	"starter/worker"
 )
 
@@ -59,7 +60,8 @@ func runWorker(ctx context.Context, options workerOptions) error {
 	if site.Cluster() == nil {
 		return diag.Problem{Cause: "no Temporal cluster is named, and the embedded server needs no worker", Remedy: "set TEMPORAL_ADDRESS or TEMPORAL_PROFILE"}
 	}
-	service := &worker.Service{Site: site, Runs: options.runs, Env: os.Environ(), Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
+	env := append(os.Environ(), home.Variable+"="+site.Home.Path()) // a job changes its working folder
+	service := &worker.Service{Site: site, Runs: options.runs, Env: env, Log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
 	if _, err := site.Key(); err != nil {
 		return err
 	}
