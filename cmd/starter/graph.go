@@ -60,7 +60,7 @@ latest run started from this folder.`,
 // findGraph takes its argument for a plan if it exists or looks like a path, and else for a run.
 func findGraph(g *globals, args []string) (*graph.Graph, error) {
 	if len(args) > 0 {
-		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./:") {
+		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./:") || namesPlan(args[0]) {
 			loaded, problems := project.Load(project.Spec{Plan: args[0], Inventory: g.inventoryFile}, inventory.Hooks{})
 			if err := problems.Err(); err != nil {
 				return nil, err
@@ -77,6 +77,12 @@ func findGraph(g *globals, args []string) (*graph.Graph, error) {
 		return nil, err
 	}
 	return graph.OfRun(run.Fill(run.Begin.Outline), timingsOf(run, run.End == nil && site.Alive(run.ID))), nil
+}
+
+// namesPlan reports whether a plain word is a module that has a plan of its own name.
+func namesPlan(word string) bool {
+	_, problems := project.Open(project.Spec{Plan: word})
+	return problems.Err() == nil
 }
 
 // timingsOf gives the steps of the latest execution. One that it kept has the times of its real work.

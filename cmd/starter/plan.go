@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"starter/internal/action"
+	"starter/internal/bolt"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/project"
@@ -54,7 +55,7 @@ func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string)
 	b.spec.Plan, b.spec.Verbose = args[0], b.verbose
 	opened, err := b.open()
 	if err != nil {
-		return err
+		return b.blamePlan(err)
 	}
 	words, given, err := b.words(command.Context(), opened)
 	if err != nil {
@@ -73,6 +74,16 @@ func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string)
 		e.progress = os.Stdout // where Bolt's users look for a plan's messages
 	}
 	return e.carryOut(command.Context(), site)
+}
+
+// blamePlan gives the error of a project that cannot be opened Bolt's kind, if it is only the plan that is missing.
+func (b *boltFlags) blamePlan(err error) error {
+	without := b.spec
+	without.Plan = ""
+	if _, problems := project.Open(without); without.Folder == "" || problems.Err() != nil {
+		return err
+	}
+	return &task.Error{Kind: bolt.UnknownPlan, Err: err}
 }
 
 // endAsBolt prints a plan's bare result or error as JSON, or else the usual outcome, and saves the hosts for --rerun.

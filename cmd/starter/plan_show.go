@@ -26,7 +26,7 @@ func newPlanShowCommand(flags *boltFlags) *cobra.Command {
 			}
 			opened, err := flags.open()
 			if err != nil {
-				return err
+				return flags.blamePlan(err)
 			}
 			if len(args) == 0 {
 				return listPlans(command.OutOrStdout(), opened, filter, flags.format)

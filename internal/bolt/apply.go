@@ -53,7 +53,7 @@ func applyPrep(l line, c *call) (val, error) {
 	if err != nil {
 		return nil, err
 	}
-	all := append(gathered, failed...)
+	all := slices.Concat(gathered, failed)
 	if len(all.failed()) > 0 && !o.flag(optionCatch) {
 		return nil, all.asFailure(runFailure, c.Name, "facts")
 	}

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,7 +18,7 @@ const planFailure = "bolt/plan-failure"
 func flowFunctions() []puppet.Function {
 	return []puppet.Function{
 		define("run_plan", "String[1] $plan, Hash $parameters = {}", "Runs a plan of any kind, and gives its result.", runPlan),
-		define("run_plan", "String[1] $plan, TargetSpec $targets, Hash $parameters = {}", "The same, with a value for its `targets` or `nodes`.", runPlan),
+		define("run_plan", "String[1] $plan, Optional[TargetSpec] $targets, Hash $parameters = {}", "The same, with a value for its `targets` or `nodes`.", runPlan),
 		define("fail_plan", "Error $error", "Raises an error that has been caught or made.", func(_ line, c *call) (val, error) {
 			return nil, c.Args[0].(*puppet.Error)
 		}),
@@ -48,7 +47,7 @@ func runPlan(l line, c *call) (val, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Args) == 3 {
+	if len(c.Args) == 3 && c.Args[1] != nil {
 		name := found.TargetsParameter()
 		if name == "" {
 			return nil, fmt.Errorf("the plan %s is given targets, so it must have exactly one of the parameters $targets and $nodes", found.Name)
@@ -66,9 +65,6 @@ func runPlan(l line, c *call) (val, error) {
 	} else {
 		l.prefix = found.program.shortName() + ":"
 		result, err = l.evaluate(c.Ctx, found.program, arguments)
-	}
-	if _, isFault := errors.AsType[*puppet.Fault](err); isFault && o.flag(optionCatch) && !stops(err) {
-		return asError(err), nil // unlike catch_errors, this also takes fail() and mistakes in the other plan
 	}
 	if raised, ok := puppet.Raised(err); ok && o.flag(optionCatch) {
 		return raised, nil

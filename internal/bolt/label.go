@@ -35,6 +35,7 @@ var effects = map[string]effect{
 
 var (
 	leadingChange = regexp.MustCompile(`^\s*cd\s[^;&]*(&&|;)`)
+	wordsOfLabel  = regexp.MustCompile(`[\w.:=+-]+`)
 	plainWord     = regexp.MustCompile(`^[A-Za-z][\w.:-]*$`)
 )
 

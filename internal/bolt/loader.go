@@ -176,7 +176,8 @@ type callee struct {
 	program *program
 }
 
-const unknownPlan = "bolt/unknown-plan"
+// UnknownPlan is the kind of error for a plan that cannot be found.
+const UnknownPlan = "bolt/unknown-plan"
 
 // find returns the plan of a name. The error for one that does not exist is a *puppet.Error.
 func (l *Loader) find(name string) (callee, error) {
@@ -185,7 +186,7 @@ func (l *Loader) find(name string) (callee, error) {
 	}
 	file, err := l.Modules.Plan(strings.ToLower(name))
 	if err != nil {
-		return callee{}, &puppet.Error{Kind: unknownPlan, Msg: fmt.Sprintf("cannot find the plan %s: %v", name, err)}
+		return callee{}, &puppet.Error{Kind: UnknownPlan, Msg: fmt.Sprintf("cannot find the plan %s: %v", name, err)}
 	}
 	if !IsPlan(file) {
 		own := l.native(file)

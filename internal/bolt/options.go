@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,7 +47,7 @@ func optionsFrom(c *call, first int) options {
 // split takes a task's or plan's parameters out of the options, which start with _.
 func (o options) split(c *call, first int) (options, *hash) {
 	isOption := func(key, _ val) bool { return strings.HasPrefix(puppet.Text(key), "_") }
-	return options{o.Filter(isOption), c.Str(first)}, o.Filter(func(key, v val) bool { return !isOption(key, v) })
+	return options{o.Filter(isOption), cmp.Or(c.Str(first), o.text(optionDescription))}, o.Filter(func(key, v val) bool { return !isOption(key, v) })
 }
 
 func (o options) text(key string) string { return puppet.Text(o.Get(key)) }

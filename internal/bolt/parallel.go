@@ -148,7 +148,7 @@ func collect(futures []*future, late []value.Value, catch bool) (val, error) {
 			values[i], err = f.value, f.err
 		}
 		switch {
-		case stops(err):
+		case engine.Stops(err):
 			stopped = err
 		case err != nil:
 			if values[i], failed = asError(err), append(failed, puppet.Int(i)); first == nil {
@@ -177,7 +177,7 @@ func (r *run) awaitStragglers() (stopped error) {
 		f := rest[0]
 		switch <-f.done; {
 		case f.err == nil || f.heard.Load():
-		case stops(f.err):
+		case engine.Stops(f.err):
 			stopped = f.err
 		default:
 			r.execution.Notify(fmt.Sprintf("warning: a background block that the plan did not wait for has failed: %v", f.err))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -123,6 +124,14 @@ func (p *program) Run(host *engine.Program, parameters value.Fields) (value.Valu
 // failure is how a plan ends badly. It is an engine.Described.
 type failure struct{ error }
 
+var quotedCommand = regexp.MustCompile(`(?s)run_command '.*' failed on`)
+
+// Error leaves out the text of a command, since it goes into Temporal's history and may hold a
+// secret that the plan has never marked as one.
+func (f failure) Error() string {
+	return quotedCommand.ReplaceAllString(f.error.Error(), "run_command failed on")
+}
+
 func (f failure) Unwrap() error { return f.error }
 
 // Value returns the error in Bolt's shape.
@@ -138,7 +147,7 @@ func asError(err error) *puppet.Error {
 		described.Details = puppet.HashOf(puppet.Variables{
 			"file": puppet.String(fault.Pos.File), "line": puppet.Int(fault.Pos.Line), "column": puppet.Int(fault.Pos.Column),
 		})
-		if filepath.Ext(fault.Pos.File) == ".yaml" {
+		if !strings.HasSuffix(fault.Pos.File, "pp") {
 			described.Kind = "bolt/evaluation-error"
 		}
 	}

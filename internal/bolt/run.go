@@ -3,11 +3,12 @@ package bolt
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 
 	"starter/internal/engine"
 	"starter/internal/plan"
@@ -76,7 +77,9 @@ type run struct {
 	interpreter *puppet.Interpreter
 	// beside counts the branches that are under way, and calls the steps that have been asked for.
 	beside, calls atomic.Int64
-	moduleWords   func() map[string]bool
+	// slots holds all the branches together to the concurrency of the run.
+	slots       *semaphore.Weighted
+	moduleWords func() map[string]bool
 
 	mu      sync.Mutex
 	futures []*future
@@ -87,6 +90,7 @@ type run struct {
 
 func newRun(l *Loader, host *engine.Program) *run {
 	r := &run{Loader: l, host: host, execution: host.Step.Execution, vars: map[string]*hash{}, prepared: map[string]bool{}}
+	r.slots = semaphore.NewWeighted(int64(r.execution.Concurrency))
 	r.moduleWords = sync.OnceValue(l.variablesInModules)
 	r.interpreter = puppet.New(puppet.Config{
 		Registry: newRegistry(), Modules: l.Modules, World: r, HieraConfig: l.Apply.HieraConfig,
@@ -153,6 +157,13 @@ func (l line) evaluate(ctx context.Context, p *program, arguments *hash) (val, e
 
 // do makes a step of a call, and answers for each of its targets.
 func (l line) do(c *call, wanted engine.Call) ([]engine.Answer, error) {
+	hosts := int64(min(len(wanted.Targets), l.execution.Concurrency))
+	if hosts > 0 {
+		if err := l.slots.Acquire(c.Ctx, hosts); err != nil {
+			return nil, err
+		}
+		defer l.slots.Release(hosts)
+	}
 	l.calls.Add(1)
 	wanted.Step.Name, wanted.Step.Pos = l.prefix+cmp.Or(l.program.labels[c.Pos], wanted.Step.Name), c.Pos
 	wanted.Signature = append([]string{c.Name}, wanted.Signature...)
@@ -164,9 +175,4 @@ func (l line) do(c *call, wanted engine.Call) ([]engine.Answer, error) {
 func (l line) pass(c *call, kind, subject string, does plan.Action) error {
 	_, err := l.do(c, engine.Call{Step: plan.Step{Name: kind, Kind: kind, Action: does}, Signature: []string{subject}, Pause: true})
 	return err
-}
-
-// stops reports whether err ends the evaluation without being a failure of the plan.
-func stops(err error) bool {
-	return errors.Is(err, engine.ErrStopped) || errors.Is(err, context.Canceled)
 }

@@ -107,6 +107,11 @@ func (p *program) sketchOne(node syntax.Node, callers []*program, room *int) out
 			step.Steps = found.Outline()
 		}
 	}
+	if at := does.hosts + 1; does.hosts != noHosts && at < len(call.Args) {
+		if description, literal := call.Args[at].(*syntax.String); literal {
+			step.Name = cmp.Or(strings.Join(wordsOfLabel.FindAllString(description.Value, -1), "_"), step.Name)
+		}
+	}
 	return step
 }
 

@@ -24,7 +24,10 @@ type translator struct {
 	variables map[string]bool
 }
 
-var variableName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+var (
+	variableName     = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
+	nativeExpression = regexp.MustCompile(`\$\{\{\s*(params|steps|groups|targets?|item|run)\b`)
+)
 
 func (l *Loader) newTranslator() *translator {
 	return &translator{Loader: l, labels: map[diag.Pos]string{}, variables: map[string]bool{}}
@@ -34,6 +37,9 @@ func (l *Loader) readYAML(file string) (source, error) {
 	root, err := yamlfile.Load(file)
 	if err != nil {
 		return source{}, err
+	}
+	if nativeExpression.MatchString(root.Value().Text()) {
+		return source{}, diag.Problem{Pos: root.Pos, Cause: `the plan has ${{ }} expressions, but no "starter: 1" line`, Remedy: "add it at the top; without it this is a Bolt plan"}
 	}
 	t := l.newTranslator()
 	t.onlyKeys(root, "a Bolt YAML plan", "steps", "parameters", "return", "description", "private", "version")

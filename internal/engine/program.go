@@ -36,6 +36,11 @@ type Described interface {
 // run that can see no further. The program must end with it, and not let the plan catch it.
 var ErrStopped = errors.New("the run has stopped")
 
+// Stops reports whether err ends a program without being a failure of the plan.
+func Stops(err error) bool {
+	return errors.Is(err, ErrStopped) || errors.Is(err, errNotYet) || errors.Is(err, context.Canceled)
+}
+
 // Program is a plan that is being evaluated. Each effect that it has is a step, and a resume
 // evaluates it again with finished steps answered from the ledger. It is safe for concurrent use.
 type Program struct {
@@ -233,5 +238,20 @@ func (p *Program) conclude(sum Outcome) (Outcome, error) {
 	if len(kept) > 0 {
 		return sum, fmt.Errorf("%w\nThese failures were kept, since the plan had gone on past them; --redo tries one again: %s", p.err, diag.Abridge(kept, hostsNamed))
 	}
+	if last := p.lastKept(); last != nil {
+		return sum, fmt.Errorf("%w\nThe plan was given the recorded results of its calls. To ask the hosts again, name a call: --redo %s", p.err, last.Path)
+	}
 	return sum, p.err
+}
+
+// lastKept returns the program's last step on hosts, if that was answered from the ledger.
+func (p *Program) lastKept() *Step {
+	for _, step := range slices.Backward(p.steps) {
+		if step.hasTargets && step.verdict.Kept {
+			return step
+		} else if step.hasTargets || !step.recorded.Done() {
+			break
+		}
+	}
+	return nil
 }

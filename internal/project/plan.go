@@ -12,7 +12,6 @@ import (
 	"starter/internal/diag"
 	"starter/internal/module"
 	"starter/internal/plan"
-	"starter/internal/task"
 )
 
 // isPath reports whether a plan is named by its file or folder, rather than by its module.
@@ -28,10 +27,7 @@ func (p *Project) findPlan(name string) (string, error) {
 	if _, isModule := p.Modules.Dir(name); err != nil && !isModule && !strings.Contains(name, "::") {
 		return plan.Locate(name) // a plain word was more likely meant as a path
 	}
-	if err != nil {
-		return "", &task.Error{Kind: "bolt/unknown-plan", Err: err}
-	}
-	return file, nil
+	return file, err
 }
 
 // Plans returns a reader of the project's plans, of every kind. To compile one, the inventory must have been read.

@@ -1,0 +1,68 @@
+package boltplans_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"starter/internal/labtest"
+)
+
+func TestApplyBlocksResourcesAndRebootOnRealPuppet(t *testing.T) {
+	w := newWorld(t, 0)
+	lab := labtest.New(t, labtest.Options{Machines: []string{"host"}, Packages: []string{"haproxy", "puppet-agent", "puppetserver"}})
+	machine := lab.Machines()["host"]
+	must(t, os.Mkdir(filepath.Join(w.Home, ".ssh"), 0o700))
+	must(t, os.WriteFile(filepath.Join(w.Home, ".ssh", "known_hosts"), []byte(lab.KnownHosts()), 0o600))
+	w.Write("inventory.yaml", fmt.Sprintf(`
+config: {ssh: {private-key: %q, run-as: root}}
+plugin_hooks: {puppet_library: {plugin: task, task: 'my::install'}}
+targets: [{name: node, uri: %q, vars: {tier: gold}}]`, machine.PrivateKey, machine.URI))
+	w.Write("tasks/install.sh", "#!/bin/sh\necho installed >>/var/tmp/tally\nDEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends puppet-agent >/dev/null\n")
+	w.Write("manifests/motd.pp", `class my::motd(String $word = 'none') { file { '/srv/class': content => "${word} ${::outer}" } }`)
+	w.Write("plans/chain.yaml", `
+parameters: {targets: {type: TargetSpec}, outer: {default: from-yaml}}
+steps:
+  - name: applied
+    targets: $targets
+    resources:
+      - class: my::motd
+        parameters: {word: "for ${targets}"}
+      - {type: exec, title: cp /srv/class /srv/copy, parameters: {path: /usr/bin}}
+      - file: /srv/copy
+        parameters: {mode: 0640, backup: no}
+return: $applied.first.report['status']
+`)
+	w.plan("", `
+		$unshared = Sensitive('correct-horse')
+		$key = Sensitive('battery-staple')
+		$node = get_target('node')
+		apply_prep($node)
+		$node.set_var('role', 'web').add_facts({'rack' => 7})
+		$said = run_command('echo -n hello', $node)
+		$first = apply($node) {
+			$parts = [$node, $node.name, $node.facts['kernel'], $said.first['stdout'], $said.first.target.vars['tier'], $role, $tier, $facts['rack'], defined('$uns'.with |$s| { "${s}hared" })]
+			file { '/srv/block': content => $parts.join(' ') }
+			file { '/srv/key': content => $key }
+			exec { 'echo applied >>/var/tmp/tally': provider => shell }
+		}
+		$broken = apply($node, '_catch_errors' => true, '_noop' => true) { fail('on purpose') }
+		$chained = run_plan('my::chain', $node)
+		run_command('NEED go', $node)
+		$rebooted = run_plan('reboot', $node, 'disconnect_wait' => 0)
+		return [$first.first =~ ApplyResult, $first.first.report['status'], $broken.first.error.kind, $chained, $rebooted.first.message]`)
+	outcome := w.Run("run", "my").Exits(1, "my/command_test failed")
+	boot := lab.Run("host", "touch /var/tmp/go; cat /proc/sys/kernel/random/boot_id")
+	w.edit("$node = ", "$added = 1\n$node = ")
+	equal(t, "the result", w.resumed().Text(), `[true,"changed","bolt/apply-error","changed","rebooted"]`)
+	equal(t, "the host's files", lab.Run("host", "cd /srv; cat /var/tmp/tally block; echo; cat key; echo; cat copy; stat -c ' %a' copy"),
+		"installed\napplied\nnode node Linux hello gold web gold 7 false\nbattery-staple\nfor node from-yaml 640")
+	if boot == lab.Run("host", "cat /proc/sys/kernel/random/boot_id") {
+		t.Error("the host has not rebooted")
+	}
+	if shown := outcome.String() + w.Run("logs").String(); strings.Contains(shown, "battery-staple") {
+		t.Errorf("a secret is shown: %s", shown)
+	}
+}

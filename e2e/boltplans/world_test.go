@@ -1,0 +1,110 @@
+// Package boltplans_test runs Bolt's plans with the real binary, on real sshd, Terraform and Puppet.
+package boltplans_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"starter/internal/clitest"
+	"starter/internal/sshtest"
+	"starter/internal/value"
+)
+
+// world is a user with the project `my`, and hosts named host1, host2 and so on in the group `hosts`.
+type world struct {
+	*clitest.User
+	t     *testing.T
+	hosts []*sshtest.Host
+}
+
+func newWorld(t *testing.T, hosts int) *world {
+	t.Helper()
+	t.Parallel()
+	w := &world{User: clitest.NewUser(t), t: t}
+	w.Write("bolt-project.yaml", "name: my\n")
+	if hosts > 0 {
+		fleet := sshtest.Start(t, hosts, sshtest.Options{})
+		w.hosts, w.Home = fleet.Hosts, fleet.Home
+		inventory, err := os.ReadFile(fleet.Inventory)
+		must(t, err)
+		w.Write("inventory.yaml", string(inventory))
+	}
+	return w
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// shorthand is for commands in plans. TALLY x notes x in the host's tally, and NEED x fails until the test has called give(x).
+var shorthand = strings.NewReplacer("TALLY ", "echo >>/var/tmp/tally ", "NEED ", "test -e /var/tmp/")
+
+// plan writes the plan `my`.
+func (w *world) plan(parameters, body string) {
+	w.Write("plans/init.pp", "plan my("+parameters+") {\n"+shorthand.Replace(body)+"\n}\n")
+}
+
+func (w *world) edit(old, replacement string) {
+	w.t.Helper()
+	before := w.Read("plans/init.pp")
+	if old = shorthand.Replace(old); !strings.Contains(before, old) {
+		w.t.Fatalf("the plan has no %q", old)
+	}
+	w.Write("plans/init.pp", strings.Replace(before, old, shorthand.Replace(replacement), 1))
+}
+
+func (w *world) give(name string, hosts ...*sshtest.Host) {
+	if hosts == nil {
+		hosts = w.hosts
+	}
+	for _, host := range hosts {
+		host.WriteFile("/var/tmp/"+name, "", 0o644)
+	}
+}
+
+func tally(host *sshtest.Host) string {
+	return strings.Join(strings.Fields(host.ReadFile("/var/tmp/tally")), " ")
+}
+
+// tallies checks what each host has run, in order.
+func (w *world) tallies(want ...string) {
+	w.t.Helper()
+	for i, host := range w.hosts {
+		if got := tally(host); got != want[i] {
+			w.t.Fatalf("%s ran %q, want %q\n%v", host.Name, got, want[i], w.Run("status"))
+		}
+	}
+}
+
+func parse(t *testing.T, text string) value.Value {
+	t.Helper()
+	parsed, err := value.ParseJSON([]byte(text))
+	if err != nil {
+		t.Fatalf("%v: %s", err, text)
+	}
+	return parsed
+}
+
+// gives checks the JSON that `plan run` prints for a plan that succeeds.
+func (w *world) gives(want string, args ...string) {
+	w.t.Helper()
+	outcome := w.Run(append([]string{"plan", "run", "--format", "json"}, args...)...).Exits(0)
+	equal(w.t, "the result", parse(w.t, outcome.Stdout).Text(), parse(w.t, want).Text())
+}
+
+// resumed carries the run on to success, and returns its result.
+func (w *world) resumed(args ...string) value.Value {
+	w.t.Helper()
+	return parse(w.t, string(w.Run(append([]string{"resume", "--format", "json"}, args...)...).Exits(0).Document().Result))
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s is\n%v, want\n%v", what, got, want)
+	}
+}

@@ -1,0 +1,48 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+)
+
+func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testing.T) {
+	w := newWorld(t, 1)
+	w.Write("recorded.pp", `plan recorded() {
+		$inTurn = Integer[1, 200].map |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
+		$together = parallelize(range(201, 2000)) |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
+		parallelize(range(1, 600)) |$i| { out::message($i) }
+		$sum = ($inTurn + $together).reduce(0) |$sum, $results| { $sum + Integer($results.first['stdout'].strip) }
+		run_command('test -e /var/tmp/go', 'host1')
+		return $sum
+	}`)
+	began := time.Now()
+	w.Run("run", "recorded.pp", "-c", "8").Exits(1, "recorded/command_test failed")
+	t.Log("the run took", time.Since(began))
+	w.give("go")
+	began = time.Now()
+	equal(t, "the sum", result(w.Run("resume", "--format", "json").Exits(0).Document()), "2001000")
+	t.Log("the resume took", time.Since(began))
+	equal(t, "the commands that ran", strings.Count(tally(w.hosts[0]), "x"), 2000)
+
+	resumes, histories := 0, w.histories()
+	if len(histories) < 3 {
+		t.Error("the run did not continue as a new workflow, so that went untested")
+	}
+	for _, history := range histories {
+		events := history.GetEvents()
+		if size := proto.Size(history); len(events) > 10_240 || size > 10<<20 {
+			t.Errorf("a history has %d events and %d bytes", len(events), size)
+		}
+		if events[len(events)-1].GetWorkflowExecutionCompletedEventAttributes() != nil {
+			if resumes++; len(events) > 100 {
+				t.Errorf("the resume has %d events", len(events))
+			}
+		}
+		t.Log(len(events), "events")
+		replay(t, history)
+	}
+	equal(t, "the workflows that succeeded", resumes, 1)
+}
