@@ -115,12 +115,12 @@ type stream struct {
 
 func (s *stream) expect(token string) { s.mark = []byte("\x1eend " + token) }
 
-// take accepts a part of the file that begins at position, which is not past the offset.
+// take accepts a part of the file that begins at position, which is not past the offset until the mark has come.
 func (s *stream) take(position int64, data []byte) error {
-	data = data[min(s.offset-position, int64(len(data))):]
-	if s.ended || len(data) == 0 {
+	if s.ended || s.offset-position >= int64(len(data)) {
 		return nil
 	}
+	data = data[s.offset-position:]
 	s.offset += int64(len(data))
 	if len(s.held) > 0 {
 		data = append(s.held, data...)
