@@ -50,15 +50,15 @@ func (e *estate) openLab(t *testing.T) {
 	e.lab = labtest.Open(t, filepath.Join(e.Dir, "puppet", "terraform"))
 }
 
-// inventory lists the machines of the first build as if they were the user's own hosts, and returns the file.
+// inventory lists the machines as if they were the user's own hosts, and returns the file.
 func (e *estate) inventory(t *testing.T) string {
 	t.Helper()
-	groups := e.lab.Inventory(map[string][]string{
-		"master": {"master"}, "standby": {"standby"}, "compilers": {"compiler-1", "compiler-2", "compiler-3"},
-		"balancer": {"balancer"}, "agents": {"agent-1"},
-	})
-	javaArgs := e.lab.Run("master", `. /etc/default/puppetserver; echo "${JAVA_ARGS% *}"`)
-	e.Write("hosts.yaml", groups+"vars: {jrubies: 1, key_length: 2048, java_args: "+javaArgs+"}\n")
+	var roles map[string][]string
+	if err := json.Unmarshal([]byte(e.lab.Terraform("output", "-json", "roles")), &roles); err != nil {
+		t.Fatal(err)
+	}
+	javaArgs := e.lab.Run(roles["master"][0], `. /etc/default/puppetserver; echo "${JAVA_ARGS% *}"`)
+	e.Write("hosts.yaml", e.lab.Inventory(roles)+"vars: {jrubies: 1, key_length: 2048, java_args: "+javaArgs+"}\n")
 	folder := filepath.Join(e.Home, ".ssh")
 	if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "known_hosts"), []byte(e.lab.KnownHosts()), 0o600)); err != nil {
 		t.Fatal(err)
@@ -99,9 +99,9 @@ func (e *estate) callsDuring(work func()) map[string]string {
 // servers identifies the running servers, which a restart or a reload changes.
 const servers = "cat /run/puppetserver.pid /run/haproxy.pid 2>/dev/null || true"
 
-// setup describes the servers and every file that the plans write.
+// setup describes the servers and every file that the plans write. /etc/hosts is the lab's.
 const setup = servers + `
-find /etc /var/lib/puppet /var/lib/dpkg/status -type f -printf '%p %i %C@\n' | sort`
+find /etc /var/lib/puppet /var/lib/dpkg/status -type f ! -path /etc/hosts -printf '%p %i %C@\n' | sort`
 
 // agentRun runs Puppet by hand, as its service would.
 func (e *estate) agentRun(machine string) (output string, err error) {
