@@ -110,7 +110,7 @@ const replyBuffer = 4 << 10
 // newSession puts a pipe behind the process, because reading an SSH channel cannot be interrupted.
 func newSession(a *account, p *process, greeted <-chan struct{}) *session {
 	output, replies := io.Pipe()
-	s := &session{account: a, input: p.stdin, output: bufio.NewReaderSize(output, replyBuffer), contact: Contact{HostKey: p.hostKey}}
+	s := &session{account: a, input: p.stdin, near: p.near, output: bufio.NewReaderSize(output, replyBuffer), contact: Contact{HostKey: p.hostKey}}
 	s.life, s.close = context.WithCancelCause(p.life)
 	context.AfterFunc(s.life, func() {
 		_ = output.Close()

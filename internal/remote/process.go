@@ -20,6 +20,7 @@ type process struct {
 	hangUp         func()          // ends its input, and kills nothing
 	life           context.Context // of what carries it
 	hostKey        string
+	near           bool
 }
 
 // A commandLine gives sh text and the words that escalate it, once the login user is known.
@@ -37,7 +38,7 @@ func (h *Host) startProcess(ctx context.Context, command commandLine, terminal b
 	if err != nil {
 		return nil, err
 	}
-	p := &process{stdin: channel, stdout: channel, stderr: channel.Stderr(), life: l.life, hostKey: l.hostKey}
+	p := &process{stdin: channel, stdout: channel, stderr: channel.Stderr(), life: l.life, hostKey: l.hostKey, near: isNear(l.conn.Conn)}
 	p.hangUp = func() { _ = channel.Close() }
 	escalation, text := command(l.user)
 	if escalation != nil || terminal {

@@ -40,6 +40,7 @@ type session struct {
 	life    context.Context
 	close   context.CancelCauseFunc // unblocks input and output
 	mark    string
+	near    bool // a round trip costs next to nothing
 
 	contact                         Contact
 	identity, umask, home, startDir string

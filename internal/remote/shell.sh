@@ -331,15 +331,19 @@ _stage() {
 # _take SIZE copies that much. head does so 8 KB at a time, so dd is worth asking for a large stream.
 _take() {
 	if [ "$1" -gt 8000000 ] && dd iflag=fullblock,count_bytes count=0 </dev/null 2>/dev/null; then
-		exec dd iflag=fullblock,count_bytes count="$1" bs=65536 2>/dev/null
+		dd iflag=fullblock,count_bytes count="$1" bs=65536 2>/dev/null
+	else
+		head -c "$1"
 	fi
-	exec head -c "$1"
 }
 
-# _unpack SIZE takes exactly that much of our input, whatever becomes of tar, so that no data is
-# ever read as a request. It says nothing until then, since the client is not yet listening.
+# _unpack SIZE... asks for each part of an archive, and takes exactly that much of our input whatever
+# becomes of tar, so that no data is ever read as a request. It says nothing else until the end.
 _unpack() {
-	_take "$1" | {
+	for _size in "$@"; do
+		_end 0 >&3
+		_take "$_size" || exit
+	done | {
 		# Only GNU tar reads this variable. Its own records are 10 KB, which costs many more calls.
 		_said=$(umask 0 && TAR_OPTIONS='-b 128' tar -xpomf - 2>&1)
 		_code=$?
@@ -347,7 +351,7 @@ _unpack() {
 		printf %s "$_said"
 		exit $_code
 	}
-}
+} 3>&1
 
 _newline='
 '

@@ -98,15 +98,13 @@ func (u *upload) try(ctx context.Context, s *session, source *tree, p Placement)
 	if err != nil {
 		return err
 	}
+	paced := s.pace(size)
 	install := within(v.base, slices.Concat(making,
-		[]string{"_end 0", fmt.Sprint("_unpack ", size), "[ -d " + relative(last.staged) + " ]"}, c.commands())...)
+		[]string{paced.request(), "[ -d " + relative(last.staged) + " ]"}, c.commands())...)
 	// After a failure the shell ends, in case some of the data is still unread.
 	request := install + " 2>&1; _code=$?\n" + within(v.base, batches("rm -rf", stages, "")...) + "\n_end $_code; [ $_code = 0 ] || exit"
 	return s.exchange(ctx, request, func() error {
-		if err := s.succeeded(); err != nil {
-			return err
-		}
-		if err := writeArchive(ctx, s, source, parcels); err != nil {
+		if err := writeArchive(ctx, paced, source, parcels); err != nil {
 			return err
 		}
 		return s.succeeded()
