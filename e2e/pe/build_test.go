@@ -15,30 +15,6 @@ import (
 	"starter/e2e/pe/standin"
 )
 
-func TestGrowsFromSizeToSize(t *testing.T) {
-	t.Parallel()
-	e := newEstate(t)
-	e.do(".")
-	e.expect(map[string]string{"server-1": isPrimary, "server-2": ""})
-
-	e.do(".", "size=replica")
-	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": ""})
-
-	_, changes := e.do(".", "size=compilers", "compilers=1")
-	expectWork(t, changes, standin.InstallAgent, "compiler-1")
-	e.expect(map[string]string{"server-2": isReplica, "compiler-1": isCompiler, "compiler-2": "", "cd4pe-1": ""})
-
-	_, changes = e.do(".", append(wholeEstate(), "compilers=3")...)
-	expectWork(t, changes, standin.BecomeCompiler, "compiler-2", "compiler-3")
-	expectWork(t, e.world.Changes(), standin.InstallPrimary, "server-1")
-	expectWork(t, e.world.Changes(), standin.ProvisionReplica, "server-2")
-	e.expectWhole()
-
-	e.Run("run", ".", "compilers=2").Exits(1, "remove.yaml")
-	e.Run("run", "rebuild.yaml", "size=cd4pe", "--auto-approve").Exits(1, "forge_token")
-	e.expectWhole()
-}
-
 func TestWholeEstate(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
@@ -49,7 +25,7 @@ func TestWholeEstate(t *testing.T) {
 		[]standin.Change{{Work: standin.BecomeCompiler, Host: "compiler-1"}, {Work: standin.BecomeCompiler, Host: "compiler-3"}},
 	))
 	run, _ := e.do(".", wholeEstate()...)
-	e.expectWhole()
+	e.expectWhole(3, 2)
 
 	t.Run("the critical path is the primary's", func(t *testing.T) {
 		path := e.timeOf(run).CriticalPath
@@ -91,8 +67,11 @@ func TestWholeEstate(t *testing.T) {
 				t.Errorf("%s reports a change", step.Name)
 			}
 		}
-		e.expectWhole()
 	})
+
+	e.Run("run", ".", "compilers=2").Exits(1, "remove.yaml")
+	e.Run("run", "rebuild.yaml", "size=cd4pe", "--auto-approve").Exits(1, "forge_token")
+	e.expectWhole(3, 2)
 }
 
 // meetings returns a hook under which no work in a set can end until all of that set has begun.

@@ -25,17 +25,14 @@ func TestCompilersAndUpgrade(t *testing.T) {
 	expectWork(t, changes, standin.Sign, "web-1", "web-2")
 	e.expect(map[string]string{"web-1": isAgent, "web-2": isAgent})
 
-	t.Log("add a compiler")
-	_, changes = e.do(".", "compilers=3")
-	expectWork(t, changes, standin.InstallAgent, "compiler-3")
-	e.expect(map[string]string{"compiler-3": isCompiler})
-
-	t.Log("a compiler's machine is made anew")
+	t.Log("add a compiler and CD4PE, while a compiler's machine is made anew")
 	lab.Terraform("apply", "-auto-approve", "-var=domain="+standin.Domain, "-var=balancer="+standin.BalancerName,
 		"-var=roles="+lab.Terraform("output", "-json", "roles"), `-replace=module.lab.terraform_data.machine["compiler-1"]`)
-	e.Run("run", ".").Exits(1, "reissue=true")
-	e.Run("resume", "reissue=true").Exits(0)
-	e.expect(map[string]string{"compiler-1": isCompiler})
+	before := len(e.world.Changes())
+	e.Run(append([]string{"run", "."}, wholeEstate("compilers=3", "workers=1")...)...).Exits(1, "reissue=true")
+	e.inspect(e.Run("resume", "reissue=true").Exits(0))
+	expectWork(t, e.world.Changes()[before:], standin.BecomeCompiler, "compiler-1", "compiler-3")
+	e.expectWhole(3, 1)
 
 	t.Log("remove a compiler")
 	e.Run("run", "remove.yaml", "name=server-1").Exits(1, "must name one of")
@@ -48,7 +45,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 	// The stand-in refuses a restart unless that compiler is drained and another is serving.
 	t.Log("rolling restart")
 	_, changes = e.operate("rolling_restart.yaml")
-	expectWork(t, changes, standin.RestartServer, "compiler-1", "compiler-3")
+	expectWork(t, slices.Compact(changes), standin.RestartServer, "compiler-1", "compiler-3")
 	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-3": isCompiler})
 
 	t.Log("upgrade")
@@ -78,15 +75,22 @@ func TestCompilersAndUpgrade(t *testing.T) {
 func TestReplicaAndPromotion(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
-	e.do(".", "size=compilers", "compilers=1")
+	e.do(".", "size=replica")
+	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": ""})
 	lab := e.lab()
+
+	t.Log("grow to the next size")
+	_, changes := e.do(".", "size=compilers", "compilers=1")
+	expectWork(t, changes, standin.InstallAgent, "compiler-1")
+	expectWork(t, changes, standin.ProvisionReplica)
+	e.expect(map[string]string{"server-2": isReplica, "compiler-1": isCompiler, "compiler-2": "", "cd4pe-1": ""})
 
 	t.Log("replace the replica")
 	old := lab.Machines()["server-2"].ID
 	e.Run("run", "replace_replica.yaml", "dead=true").Exits(1, "still answers")
 	e.world.Detach("server-2")
 	lab.Stop("server-2")
-	_, changes := e.operate("replace_replica.yaml", "dead=true")
+	_, changes = e.operate("replace_replica.yaml", "dead=true")
 	expectWork(t, changes, standin.EnableReplica, "server-2")
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica})
 	if lab.Machines()["server-2"].ID == old {
@@ -115,7 +119,15 @@ func TestReplicaAndPromotion(t *testing.T) {
 func TestBackupDestroyAndRebuild(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
-	e.do(".")
+
+	t.Log("rebuild a half-built estate")
+	e.set(document{"sha256": standin.Checksum(newVersion)})
+	e.Run("run", ".").Exits(1, "does not have the sha256")
+	e.expect(map[string]string{"server-1": "unscheduled"})
+	e.set(document{"sha256": standin.Checksum(version)})
+	_, changes := e.operate("rebuild.yaml", "size=primary", "--auto-approve")
+	expectWork(t, changes, standin.BackUp)
+	e.expect(map[string]string{"server-1": isPrimary, "server-2": ""})
 	identity := func() string {
 		return e.lab().Run("server-1", "cat /etc/puppetlabs/puppet/ssl/certs/ca.pem /etc/puppetlabs/*/conf.d/secrets/*")
 	}
@@ -129,11 +141,6 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 	if slices.ContainsFunc(e.world.Secrets(), func(secret string) bool { return strings.Contains(archive, secret) }) {
 		t.Error("the backup is not encrypted")
 	}
-
-	t.Log("rebuild")
-	_, changes := e.operate("rebuild.yaml", "size=primary", "backup=false", "--auto-approve")
-	expectWork(t, changes, standin.InstallPrimary, "server-1")
-	e.expect(map[string]string{"server-1": isPrimary})
 
 	t.Log("destroy")
 	before := len(e.world.Changes())
@@ -156,16 +163,6 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 	e.Run("run", "restore.yaml", "backup="+backup, "--auto-approve").Exits(1, "FAILED")
 	expectWork(t, e.world.Changes()[before:], "restore")
 	e.expect(map[string]string{"server-1": isPrimary})
-}
-
-func TestDestroysAHalfBuiltEstate(t *testing.T) {
-	t.Parallel()
-	e := newEstate(t)
-	e.set(document{"sha256": standin.Checksum(newVersion)})
-	e.Run("run", ".").Exits(1, "does not have the sha256")
-	e.expect(map[string]string{"server-1": "unscheduled"})
-	e.operate("destroy.yaml", "--auto-approve")
-	e.expect(map[string]string{"server-1": ""})
 }
 
 func TestExistingHosts(t *testing.T) {

@@ -5,6 +5,7 @@ package pe_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"os/exec"
@@ -170,14 +171,20 @@ func (e *estate) inspect(outcome clitest.Outcome) {
 }
 
 // wholeEstate is the arguments that build everything.
-func wholeEstate() []string { return []string{"size=cd4pe", "--params", "@../tokens.json"} }
+func wholeEstate(more ...string) []string {
+	return append([]string{"size=cd4pe", "--params", "@../tokens.json"}, more...)
+}
 
-func (e *estate) expectWhole() {
+func (e *estate) expectWhole(compilers, workers int) {
 	e.t.Helper()
-	e.expect(map[string]string{
-		"server-1": isPrimary, "server-2": isReplica, "compiler-1": isCompiler, "compiler-2": isCompiler, "compiler-3": isCompiler,
-		"cd4pe-1": isAgent + ", cd4pe", "worker-1": isAgent + ", docker", "worker-2": isAgent + ", docker",
-	})
+	machines := map[string]string{"server-1": isPrimary, "server-2": isReplica, "cd4pe-1": isAgent + ", cd4pe"}
+	for i := range compilers {
+		machines[fmt.Sprint("compiler-", i+1)] = isCompiler
+	}
+	for i := range workers {
+		machines[fmt.Sprint("worker-", i+1)] = isAgent + ", docker"
+	}
+	e.expect(machines)
 	for _, last := range []standin.Work{"DiscoverPuppetEnterpriseCredentials", "PostProviderWebhook", "SetPipelinesAsCodeBranch"} {
 		expectWork(e.t, e.world.Changes(), last, "cd4pe-1")
 	}

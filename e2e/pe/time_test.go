@@ -27,7 +27,7 @@ func (e *estate) timedBuild() (_ clitest.Document, seconds float64) {
 	began := time.Now()
 	run, _ := e.do(".", wholeEstate()...)
 	seconds = time.Since(began).Seconds()
-	e.expectWhole()
+	e.expectWhole(3, 2)
 	return run, seconds
 }
 

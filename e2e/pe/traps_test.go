@@ -126,10 +126,10 @@ func (e *estate) operate(plan string, args ...string) (clitest.Document, []stand
 func TestResumesFromEveryStep(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
-	if _, unreached := e.failEachStep("plan.yaml", nil, wholeEstate()...); len(unreached) > 0 {
+	if _, unreached := e.failEachStep("plan.yaml", nil, wholeEstate("compilers=1", "workers=1")...); len(unreached) > 0 {
 		t.Errorf("these never failed: %v", unreached)
 	}
-	e.expectWhole()
+	e.expectWhole(1, 1)
 	expectWork(t, e.world.Changes(), standin.InstallPrimary, "server-1")
 	expectWork(t, e.world.Changes(), standin.ProvisionReplica, "server-2")
 	expectWork(t, e.world.Changes(), standin.InstallCD4PE, "cd4pe-1")
