@@ -107,7 +107,7 @@ func (a Activities) Finish(context.Context, struct{}) (workflows.Ending, error) 
 	end, err := a.Execution.Finish()
 	ending := workflows.Ending{Status: end.Status}
 	switch end.Status {
-	case outline.Succeeded:
+	case outline.Succeeded, outline.Pending:
 	case outline.Waiting, outline.Unknown:
 		ending.Message = fmt.Sprintf("%s\n\nIt waits for a decision: see starter status %s", a.Execution.Reason(), a.Run)
 	default:

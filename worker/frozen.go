@@ -25,7 +25,7 @@ func moved(spec project.Spec, move func(string) string) project.Spec {
 		return spec
 	}
 	spec.Plan, spec.Folder, spec.Project = move(spec.Plan), move(spec.Folder), move(spec.Project)
-	spec.Config, spec.Inventory = move(spec.Config), move(spec.Inventory)
+	spec.Config, spec.Inventory, spec.HieraConfig = move(spec.Config), move(spec.Inventory), move(spec.HieraConfig)
 	folders := spec.ModulePath
 	spec.ModulePath = nil
 	for _, folder := range folders {
@@ -33,7 +33,7 @@ func moved(spec project.Spec, move func(string) string) project.Spec {
 	}
 	if spec.Action != nil {
 		action := *spec.Action
-		action.File = move(action.File)
+		action.File, action.HieraConfig = move(action.File), move(action.HieraConfig)
 		spec.Action = &action
 	}
 	return spec

@@ -96,7 +96,7 @@ func Plan(ctx workflow.Context, input Input) (Ending, error) {
 		return ending, err
 	}
 	switch ending.Status {
-	case outline.Succeeded:
+	case outline.Succeeded, outline.Pending: // only a dry run ends pending
 		return ending, nil
 	case outline.Failed:
 		return ending, temporal.NewNonRetryableApplicationError(ending.Message, string(outline.Failed), nil)

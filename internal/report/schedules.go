@@ -59,7 +59,7 @@ func (s Schedule) next() string {
 	case len(s.Next) == 0:
 		return "never"
 	}
-	return localTime(s.Next[0])
+	return localTime(s.Next[0]) + s.Next[0].Local().Format(" MST") // which need not be the schedule's zone
 }
 
 // Schedules prints a table of schedules.
@@ -98,7 +98,8 @@ func (s Schedule) Show(w io.Writer) error {
 	if len(s.Firings) > 0 {
 		rows = [][]string{{"FIRED", "STATUS", "RUN", "NOTE"}}
 		for _, firing := range s.Firings {
-			rows = append(rows, []string{localTime(firing.At), p.status(firing.Status), oneLine(firing.Run), oneLine(firing.Reason)})
+			cause, _, _ := strings.Cut(firing.Reason, "\n  ") // a remedy would be out of date
+			rows = append(rows, []string{localTime(firing.At), p.status(firing.Status), oneLine(firing.Run), oneLine(cause)})
 		}
 		_, _ = p.WriteString("\n") // a failure shows in Flush
 		p.table(rows)
