@@ -152,6 +152,21 @@ func TestAKilledWorkersBranchesAreCollectedAndACancelStopsALoop(t *testing.T) {
 	w.tallies("slow polling", "beside polling")
 }
 
+func TestEachBatchOfABoltPlanHasItsOwnCalls(t *testing.T) {
+	w := newWorld(t, 3)
+	w.Write("roll.yaml", "starter: 1\nsteps: [{name: roll, plan: my, targets: [host2, host3], batch: 1}]")
+	w.plan("TargetSpec $targets", `
+		run_command("TALLY drain-${targets.join}", 'host1')
+		run_command('TALLY reload', 'host1')
+		run_command('TALLY work', $targets)
+		run_command('NEED go', $targets)`)
+	w.give("go", w.hosts[1])
+	w.Run("run", "roll.yaml").Exits(1, "roll[host3]")
+	w.give("go")
+	w.Run("resume").Exits(0)
+	w.tallies("drain-host2 reload drain-host3 reload", "work", "work")
+}
+
 func TestPlansOfAllThreeKindsCallEachOtherAndResume(t *testing.T) {
 	w := newWorld(t, 2)
 	w.Write("top.yaml", `

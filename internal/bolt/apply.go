@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -119,5 +120,8 @@ func checkApplyArguments(c *call) error {
 	if err != nil {
 		return err
 	}
-	return spec.Check(c.Args)
+	if spec.Check(c.Args) != nil {
+		return errors.New("apply takes its targets, and then any options as name => value")
+	}
+	return nil
 }

@@ -8,7 +8,6 @@ import (
 
 	"starter/internal/action"
 	"starter/internal/inventory"
-	"starter/internal/ledger"
 	"starter/internal/puppet"
 	"starter/internal/puppetdb"
 	"starter/internal/remote"
@@ -95,7 +94,7 @@ func readFile(l line, c *call) (val, error) {
 	}
 	text, found, err := c.ReadFile("file", path)
 	if err == nil && !found {
-		err = &puppet.Error{Kind: missingFile, IssueCode: "NO_SUCH_FILE_OR_DIRECTORY", Msg: "there is no file " + path}
+		err = missingFile("there is no file " + path)
 	}
 	return str(text), err
 }
@@ -126,7 +125,7 @@ func (l line) fromFolder(path string) string {
 	if absolute, err := l.locate(path); isLocalPath(path) && err == nil {
 		return absolute
 	}
-	return filepath.Join(ledger.Look(l.execution.Writer, func(run *ledger.Run) string { return run.Folder }), path)
+	return filepath.Join(l.execution.Folder(), path)
 }
 
 func deleteFile(l line, c *call) (val, error) {

@@ -32,11 +32,11 @@ func (l *Loader) Describe(file string) (Description, error) {
 	}
 	described := Description{Name: header.Name, Summary: header.Doc.Summary, Text: header.Doc.Text, Private: header.Doc.Private}
 	for _, declared := range header.Parameters {
-		t, err := l.static.Type(declared.Type)
+		t, _ := l.static.Type(declared.Type) // validate says what is wrong with it
 		described.Parameters = append(described.Parameters, Parameter{
 			Name: declared.Name, Type: cmp.Or(declared.TypeText, "Any"), Default: declared.DefaultText, Description: header.Doc.Parameters[declared.Name],
 			Sensitive: t.Mentions("Sensitive"), HasDefault: declared.Default != nil,
-			Required: declared.Default == nil && (declared.Type == nil || err != nil || !t.Optional()),
+			Required: isRequired(declared, t),
 		})
 	}
 	return described, nil

@@ -19,7 +19,6 @@ import (
 const (
 	runFailure   = "bolt/run-failure"
 	applyFailure = "bolt/apply-failure"
-	missingFile  = "puppetlabs.tasks/task_file_error"
 )
 
 // work is a call that acts on hosts.
@@ -54,7 +53,7 @@ func (l line) perform(c *call, w work) (val, error) {
 	}
 	// Only now, since a finished call stands though the plan has since removed its file.
 	if _, err := os.Stat(w.File); w.File != "" && err != nil {
-		return nil, &puppet.Error{Kind: missingFile, IssueCode: "NO_SUCH_FILE_OR_DIRECTORY", Msg: "there is no file " + w.File}
+		return nil, missingFile("there is no file " + w.File)
 	}
 	if w.options.flag(optionCatch) {
 		return results, nil
@@ -90,7 +89,8 @@ func (l line) gather(c *call, w work) (resultSet, error) {
 	}
 	answers, err := l.do(c, engine.Call{
 		Step: w.step, Targets: w.targets, Signature: []string{string(signature), w.more},
-		Caught: w.options.flag(optionCatch) || l.handles(w.failureKind()), ChangesState: changesState(w.Action, w.targets),
+		AsWorker: w.asWorker,
+		Caught:   w.options.flag(optionCatch) || l.handles(w.failureKind()), ChangesState: changesState(w.Action, w.targets),
 	})
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func newProgram(l *Loader, path string, read source) (*program, error) {
 		p.types[declared.Name] = t
 		p.plan.Parameters = append(p.plan.Parameters, plan.Parameter{
 			Name: declared.Name, Description: p.Doc.Parameters[declared.Name], Pos: declared.Pos, Type: (*ptype.Type)(t),
-			Sensitive: t.Mentions("Sensitive"), Required: declared.Default == nil && (declared.Type == nil || !t.Optional()),
+			Sensitive: t.Mentions("Sensitive"), Required: isRequired(declared, t),
 		})
 	}
 	if len(problems) > 0 {
@@ -52,6 +52,11 @@ func newProgram(l *Loader, path string, read source) (*program, error) {
 	}
 	p.describeCalls()
 	return p, nil
+}
+
+// isRequired reports whether a parameter must be given. t is nil if its type is not known.
+func isRequired(declared syntax.Parameter, t *puppet.Type) bool {
+	return declared.Default == nil && (declared.Type == nil || t == nil || !t.Optional())
 }
 
 // shortName is the last part of the plan's name.

@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -24,6 +25,10 @@ func transferFunctions() []puppet.Function {
 	}
 }
 
+func missingFile(message string) error {
+	return &puppet.Error{Kind: "puppetlabs.tasks/task_file_error", IssueCode: "NO_SUCH_FILE_OR_DIRECTORY", Msg: message}
+}
+
 func isLocalPath(reference string) bool {
 	return filepath.IsAbs(reference) || strings.HasPrefix(reference+"/", "~/")
 }
@@ -39,7 +44,7 @@ func (l *Loader) locate(reference string) (string, error) {
 	}
 	path, err := l.Modules.File(reference)
 	if err != nil {
-		return "", &puppet.Error{Kind: missingFile, IssueCode: "NO_SUCH_FILE_OR_DIRECTORY", Msg: err.Error()}
+		return "", missingFile(err.Error())
 	}
 	return path, nil
 }
@@ -63,6 +68,9 @@ func downloadFile(l line, c *call) (val, error) {
 	}
 	if !filepath.IsLocal(name) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "." || part == ".." }) {
 		return nil, fmt.Errorf("the destination %q must be a relative path with no . or .. in it; it is put under the project's downloads folder", name)
+	}
+	if l.Dir == "" {
+		return nil, errors.New("downloads go into the project's folder, and there is none that only you can write to")
 	}
 	targets, err := l.hosts(c.Args[2])
 	if err != nil || len(targets) == 0 {

@@ -83,6 +83,9 @@ func (p *Program) stepFor(call Call, key outline.Path) *Step {
 	step := p.addStep(call.Step, key)
 	step.CatchErrors, step.changesAnyState, step.hasTargets = call.Caught, call.ChangesState, call.Targets != nil
 	step.passedAt, step.localAt = p.passedAt(call, key), p.earlier.localAt
+	if call.AsWorker {
+		step.runAs = ""
+	}
 	if call.Pause && p.retrying[call.Branch] {
 		step.staleBefore = p.Step.Execution.began // a loop that polls again must also wait again
 	}

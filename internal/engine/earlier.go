@@ -89,6 +89,10 @@ func recallCalls(program *Step, interpreter Interpreter) (*earlierCalls, error) 
 	}
 	c.all = ledger.Look(e.Writer, func(run *ledger.Run) queue { return callsOf(run, program.key) })
 	for _, call := range c.all {
+		c.used[call.Unit], c.uses[call.Step] = true, 1
+	}
+	c.all = slices.DeleteFunc(c.all, program.ofOtherBatches())
+	for _, call := range c.all {
 		origin, err := e.Key.Open(call.record.Origin)
 		if err != nil {
 			return nil, err
@@ -98,7 +102,6 @@ func recallCalls(program *Step, interpreter Interpreter) (*earlierCalls, error) 
 	traceEdits(c.all, interpreter)
 	c.progress = progressOf(c.all)
 	for _, call := range c.all {
-		c.used[call.Unit], c.uses[call.Step] = true, 1
 		c.bySignature.add(queueKey{call.record.Signature, call.record.Branch, call.Target}, call)
 		c.bySignature.add(queueKey{call.record.Signature, anyBranch, call.Target}, call)
 		c.byCode.add(queueKey{cmp.Or(call.successor, call.origin), call.record.Branch, call.Target}, call)
@@ -110,6 +113,26 @@ func recallCalls(program *Step, interpreter Interpreter) (*earlierCalls, error) 
 		}
 	}
 	return c, nil
+}
+
+// ofOtherBatches tells the calls that belong to other batches of a program, which all have one key.
+// Where hosts have fallen into new batches, each takes its calls along.
+func (s *Step) ofOtherBatches() func(*earlierCall) bool {
+	batches, hosts := map[outline.Path]bool{}, map[string]bool{}
+	for step := s; step != nil; step = step.parent {
+		if step.isPart && step.Batch.IsSet() {
+			for _, part := range step.parent.parts {
+				batches[part.Path+s.Path[len(step.Path):]] = true
+			}
+			for _, target := range step.targets {
+				hosts[target.Name] = true
+			}
+			break
+		}
+	}
+	return func(call *earlierCall) bool {
+		return len(batches) > 0 && call.record.Program != s.Path && (batches[call.record.Program] || !hosts[call.Target])
+	}
 }
 
 // callsOf returns the calls that the program with this key has made.

@@ -22,7 +22,7 @@ type Observation struct {
 // a program takes the same way again. It is for time, randomness, prompts and files, and is stored sealed.
 func (p *Program) Observe(o Observation, read func() (value.Value, error)) (value.Value, error) {
 	e := p.Step.Execution
-	parts := []string{string(p.Step.key), o.Branch, o.Kind, o.Subject}
+	parts := []string{string(p.Step.Path), o.Branch, o.Kind, o.Subject}
 	name := e.Key.Fingerprint(parts...) + "-" + strconv.Itoa(p.count(parts...))
 	if seen := e.sightings(name); len(seen) > 0 {
 		if last := seen[len(seen)-1]; !o.Editable || last.Seq < p.earlier.progress.seenFrom(o.Branch, "") {

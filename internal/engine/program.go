@@ -84,6 +84,8 @@ type Call struct {
 	Caught bool
 	// ChangesState says that the call may change any Terraform state.
 	ChangesState bool
+	// AsWorker keeps the call from the run_as of the step that the program is in.
+	AsWorker bool
 	// Alone says that the program can ask for nothing else until the call has ended.
 	Alone bool
 }
