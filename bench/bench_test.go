@@ -47,6 +47,7 @@ func TestJobs(t *testing.T) {
 		{"history", manyRuns, true},
 		{"task", tasks, true},
 		{"apply", apply, false},
+		{"cluster", sharedCluster, false},
 	} {
 		if measuring || job.toy {
 			t.Run(job.name, func(t *testing.T) { job.run(newArena(t, user)) })
