@@ -11,7 +11,7 @@ echo "${INSTALLED_BY:-ssh}" >>/var/log/installs
 for program in $daemon $commands; do
 	cp /opt/standin "/usr/bin/$program"
 done
-cat >/etc/init.d/$daemon <<END
+cat >"/etc/init.d/$daemon" <<END
 #!/bin/sh
 ### BEGIN INIT INFO
 # Provides: $daemon
@@ -26,5 +26,5 @@ restart) \$0 stop && \$0 start ;;
 status) daemon --status ;;
 esac
 END
-chmod +x /etc/init.d/$daemon
-service $daemon start
+chmod +x "/etc/init.d/$daemon"
+service "$daemon" start

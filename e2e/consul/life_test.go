@@ -1,0 +1,262 @@
+package consul
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"starter/internal/clitest"
+	"starter/internal/labtest"
+)
+
+var (
+	servers  = []string{"server-1", "server-2", "server-3"}
+	everyone = append([]string{"client-1"}, servers...)
+)
+
+// agents is the setting of that name. Its arguments are the servers' config and the clients' services.
+func agents(serverConfig, services string) string {
+	return `
+agents:
+  all:
+    config: {node_meta: {site: lab, tier: any}, performance: {rpc_hold_timeout: 30s}}
+  servers:
+    config: {node_meta: {tier: server}, autopilot: {server_stabilization_time: 3s}, ` + serverConfig + `}
+  clients:
+    services: {` + services + `}
+    checks: {alive: {args: [/bin/true], interval: 5s}}
+    watches: {nodes: {type: nodes, args: [sh, -c, 'cat >>/tmp/watched']}}
+`
+}
+
+const (
+	web   = "web: {port: 80, check: {tcp: 'localhost:8500', interval: 5s}}"
+	cache = "cache: {port: 6379}"
+)
+
+// TestLife shares one cluster, since building it is most of the cost. Each stage needs those before it.
+func TestLife(t *testing.T) {
+	c := newCluster(t)
+	c.Run("run", "consul").Exits(1, "Fill in version and sha256")
+	c.useArchive()
+	c.set(agents("", web) + `
+policies: {discovery: {node_prefix: {"": {policy: read}}, service_prefix: {"": {policy: read}}}, app: 'key_prefix "app/" { policy = "write" }'}
+tokens: {discovery: [discovery], app: [app], old: [app]}`)
+
+	tokens := c.buildInSpiteOfKills()
+	c.isSecured(tokens)
+	c.servesItsDefinitions()
+	c.reloadsAndRevokes(tokens)
+	c.rollsUnderAReader(tokens)
+	c.keepsQuorumThroughABadConfig(tokens)
+	c.keptItsSecrets(tokens)
+	c.Run("run", "consul/destroy.yaml", "--auto-approve").Exits(0)
+	if _, err := os.Stat(c.lab.Folder); err == nil {
+		t.Error("the lab is still there")
+	}
+}
+
+func (c *cluster) buildInSpiteOfKills() map[string]string {
+	run := c.Start("run", "consul")
+	clitest.Eventually(c.t, "the machines exist", func() bool {
+		c.stillRunning(run)
+		return strings.Contains(c.Read("consul/terraform/terraform.tfstate"), `"clients"`)
+	})
+	c.lab = labtest.Open(c.t, filepath.Join(c.Dir, "consul", "terraform"))
+	kill := func(machine, condition string) {
+		c.await(run, machine, condition)
+		c.must(run.Kill())
+		c.equal("the run's exit status, if it was killed", run.Wait().Exit, -1)
+	}
+
+	// Without ACLs in force, or before their bootstrap, the answer is another.
+	const configured = `$(grep -os '"master":"[^"]*' /etc/consul.d/config.json | cut -d '"' -f 4)`
+	kill("server-1", `curl -sH "X-Consul-Token: `+configured+`" localhost:8500/v1/acl/token/self | grep -q global-management`)
+	bootstrapped, started := c.lab.Run("server-1", "echo "+configured), c.pids(servers...)
+	c.contains("a second bootstrap", c.as("", "server-1", "consul acl bootstrap"), "no longer allowed")
+
+	// And again once the tokens exist, which a blind retry would duplicate.
+	run = c.Start("resume")
+	kill("client-1", "test -e /var/log/consul.log")
+	c.equal("what the resume restarted", c.converge("resume").Restarted, "[]")
+	c.equal("the servers", c.pids(servers...), started)
+
+	tokens := c.tokens()
+	c.equal("the management token", tokens["management"], bootstrapped)
+	c.equal("the tokens", c.tokenNames(tokens),
+		"[Anonymous Token Master Token app discovery node-client-1 node-server-1 node-server-2 node-server-3 old service-web]")
+	c.equal("the living agents", c.as(bootstrapped, "client-1", "consul members | awk '/alive/ { print $1, $4 }' | sort | xargs"),
+		"client-1 client server-1 server server-2 server server-3 server")
+	return tokens
+}
+
+func (c *cluster) tokenNames(tokens map[string]string) (names []string) {
+	var listed []struct{ Description string }
+	c.must(json.Unmarshal([]byte(c.as(tokens["management"], "server-2", `curl -sH "X-Consul-Token: $CONSUL_HTTP_TOKEN" localhost:8500/v1/acl/tokens`)), &listed))
+	for _, token := range listed {
+		names = append(names, token.Description)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func (c *cluster) isSecured(tokens map[string]string) {
+	c.contains("a write with no token", c.as("", "client-1", "consul kv put app/answer 1"), "Permission denied")
+	c.contains("a write outside the policy", c.as(tokens["app"], "client-1", "consul kv put other 1"), "Permission denied")
+	c.contains("a write inside it", c.as(tokens["app"], "client-1", "consul kv put app/answer 42"), "Success")
+	c.contains("the log", c.lab.Run("client-1", "head -n 20 /var/log/consul.log"), "Gossip: true, TLS-Outgoing: true, TLS-Incoming: true")
+	c.equal("the agent's user", c.lab.Run("client-1", "ps -o user= -C consul"), "consul")
+	c.equal("the files that others can read", c.lab.Run("server-1", "find /etc/consul.d /etc/consul.d.staged -type f -perm /o=r"), "")
+	c.equal("a client's copies of the management token", c.lab.Run("client-1", "grep -rl "+tokens["management"]+" /etc /var/lib/consul || true"), "")
+	if names := c.lab.Run("client-1", "openssl x509 -in /etc/consul.d/tls/agent.pem -noout -ext subjectAltName"); strings.Contains(names, "server.") {
+		c.t.Errorf("a client could pose as a server: %s", names)
+	}
+}
+
+func (c *cluster) eventually(what, machine, script, want string) {
+	c.t.Helper()
+	clitest.Eventually(c.t, what, func() bool { return strings.Contains(c.as("", machine, "sleep 0.3; "+script), want) })
+}
+
+func (c *cluster) servesItsDefinitions() {
+	c.eventually("web is healthy", "server-1", "curl -s 'localhost:8500/v1/health/service/web?passing'", `"CheckID":"alive"`)
+	c.eventually("the watch has fired", "client-1", "cat /tmp/watched", "server-3")
+	c.contains("the merged config", c.lab.Run("server-2", "curl -s localhost:8500/v1/catalog/node/server-2"), `"site":"lab","tier":"server"`)
+}
+
+func (c *cluster) reloadsAndRevokes(tokens map[string]string) {
+	before := c.pids(everyone...)
+	c.lab.Run("server-2", `echo '{"service": {"name": "stale"}}' >/etc/consul.d/stale.json`)
+	c.set(agents("", cache) + `
+policies: {discovery: {node_prefix: {"": {policy: read}}, service_prefix: {"": {policy: read}}}, app: 'key_prefix "app/" { policy = "read" }'}
+tokens: {discovery: [discovery], app: [app]}`)
+	done := c.converge("run", "consul")
+	c.equal("what was reloaded", done.Reloaded, "[server-2 client-1]")
+	c.equal("the agents", c.pids(everyone...), before)
+	c.equal("the services", c.as("", "server-1", "consul catalog services | xargs"), "cache consul")
+	c.equal("server-2's files", c.lab.Run("server-2", "ls /etc/consul.d | xargs"), "cluster-id config.json tls")
+	c.equal("the tokens", c.tokenNames(tokens),
+		"[Anonymous Token Master Token app discovery node-client-1 node-server-1 node-server-2 node-server-3 service-cache]")
+	c.contains("a write under the changed policy", c.as(tokens["app"], "server-1", "consul kv put app/answer 1"), "Permission denied")
+	if policies := c.as(tokens["management"], "server-1", "consul acl policy list"); strings.Contains(policies, "service-web") {
+		c.t.Errorf("a stale policy is left: %s", policies)
+	}
+}
+
+// reading has the client ask the leader five times a second for a key, and for the voters.
+// The function that it returns checks every answer.
+func (c *cluster) reading(tokens map[string]string) (finish func()) {
+	ask := func(path string) (answers func() []string) {
+		file := "/tmp/" + path[:2]
+		pid := c.lab.Run("client-1", fmt.Sprintf(
+			`setsid curl -sSN --rate 5/s -H 'X-Consul-Token: %s' -w '\n' 'localhost:8500/v1/%s&n=[1-99999]' >%s 2>&1 & echo $!`, tokens["management"], path, file))
+		return func() []string {
+			lines := strings.Split(c.lab.Run("client-1", "cat "+file+"; kill "+pid), "\n")
+			return lines[:len(lines)-1] // the last may be half written
+		}
+	}
+	values, voters := ask("kv/app/answer?raw"), ask("operator/raft/configuration?consistent")
+	return func() {
+		c.t.Helper()
+		answers := values()
+		// Consul can fail a request that is under way as the leader changes, but the next is answered.
+		failures := 0
+		for i, answer := range answers {
+			if answer != "42" {
+				c.equal("the answer after "+answer, answers[min(i+1, len(answers)-1)], "42")
+				failures++
+			}
+		}
+		c.t.Logf("%d of the reader's %d requests failed", failures, len(answers))
+		fewest := len(servers)
+		for _, answer := range voters() {
+			if strings.Contains(answer, `"Servers"`) {
+				fewest = min(fewest, strings.Count(answer, `"Voter":true`))
+			}
+		}
+		c.equal("the fewest voters that the reader saw", fewest, len(servers)-1)
+	}
+}
+
+func (c *cluster) rollsUnderAReader(tokens map[string]string) {
+	client := c.pids("client-1")
+	c.set(agents("ports: {dns: 8601}", cache))
+	finish := c.reading(tokens)
+	done := c.converge("run", "consul")
+	finish()
+
+	starts := map[string]string{}
+	for _, server := range servers {
+		c.contains("the ports of "+server, c.lab.Run(server, "ss -Hltn"), ":8601")
+		starts[server] = c.lab.Run(server, "date -r /var/lib/consul/agent.pid +%s.%N")
+	}
+	inOrder := slices.SortedFunc(slices.Values(servers), func(a, b string) int { return strings.Compare(starts[a], starts[b]) })
+	c.equal("the order of the restarts", inOrder, done.Restarted)
+	for _, server := range inOrder[:2] {
+		events := c.lab.Run(server, "grep -oE 'leadership (acquired|lost)|starting leave' /var/log/consul.log | xargs")
+		if !strings.Contains(events, "starting leave") || strings.Contains(events, "acquired starting leave") {
+			c.t.Errorf("%s did not leave as a follower: %s", server, events)
+		}
+	}
+	c.equal("the client, whose config is the same", c.pids("client-1"), client)
+	c.contains("the snapshot", c.lab.Run("server-1", "consul snapshot inspect /var/lib/consul.before-restart.snap"), "Index")
+}
+
+func (c *cluster) keepsQuorumThroughABadConfig(tokens map[string]string) {
+	before := strings.Fields(c.pids(servers...))
+	c.set(agents("prots: {dns: 8601}", cache))
+	c.Run("run", "consul").Exits(1, "prots")
+	c.equal("the refused config on a server", c.lab.Run("server-1", "grep -c prots /etc/consul.d/config.json || true"), "0")
+
+	// This one is valid, but no server can start with it.
+	c.set(agents("ports: {dns: 53}", cache))
+	finish := c.reading(tokens)
+	run := c.Start("resume")
+	clitest.Eventually(c.t, "a server has failed to start", func() bool {
+		c.stillRunning(run)
+		return slices.ContainsFunc(servers, func(server string) bool {
+			return c.lab.Command(server, "sleep 0.5; grep -q 'permission denied' /var/log/consul.log").Run() == nil
+		})
+	})
+	c.Run("cancel").Exits(0)
+	run.Wait()
+	after := strings.Fields(c.pids(servers...))
+	untouched := slices.DeleteFunc([]int{0, 1, 2}, func(i int) bool { return after[i] != before[i] })
+	c.equal("how many servers were left alone", len(untouched), 2)
+
+	c.set(agents("ports: {dns: 8602}", cache))
+	c.equal("how many the next resume restarted", len(c.converge("resume").Restarted), 2)
+	finish()
+	for _, server := range servers {
+		c.contains("the ports of "+server, c.lab.Run(server, "ss -Hltn"), ":8602")
+	}
+}
+
+// keptItsSecrets looks in starter's state, which includes the logs and Temporal's database.
+func (c *cluster) keptItsSecrets(secrets map[string]string) {
+	secrets["gossip"] = c.lab.Run("client-1", `grep -o '"encrypt":"[^"]*' /etc/consul.d/config.json | cut -d '"' -f 4`)
+	secrets["agent"] = c.lab.Run("client-1", `grep -o '"agent":"[^"]*' /etc/consul.d/config.json | cut -d '"' -f 4`)
+	secrets["TLS"] = c.lab.Run("server-1", "sed -n 2p /etc/consul.d/tls/agent-key.pem")
+	search := func(place string, content []byte) {
+		for name, secret := range secrets {
+			if bytes.Contains(content, []byte(secret)) {
+				c.t.Errorf("the %s secret is in %s", name, place)
+			}
+		}
+	}
+	search("the logs", []byte(c.Run("logs").Exits(0, `"SecretID":"[sensitive]"`).String()))
+	search("Terraform's state", []byte(c.Read("consul/terraform/terraform.tfstate")))
+	c.must(filepath.WalkDir(c.State, func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.Type().IsRegular() {
+			content, _ := os.ReadFile(path) // the daemon may have removed it since
+			search(path, content)
+		}
+		return nil
+	}))
+}
