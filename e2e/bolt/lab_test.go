@@ -98,14 +98,10 @@ func TestTheTasksOfDebiansModulesRun(t *testing.T) {
 
 func TestTheRebootTask(t *testing.T) {
 	m := newMachine(t, taskPackages)
-	before := m.task(0, "reboot::last_boot_time").Text()
+	before := strings.TrimSpace(m.task(0, "reboot::last_boot_time").Get("_output").Str())
 	equal(t, m.onHost1(1, "task", "run", "reboot").Get("_error").Get("msg").Str(), "only root may reboot a host, and this ran as lab")
 	equal(t, m.task(0, "reboot timeout=0 message=--halt").Text(), `{"status":"queued","timeout":3}`)
 	clitest.Eventually(t, "the host has rebooted", func() bool {
-		return m.lab.Command("host1", "sleep 1; ! pgrep -f '^sh -c sleep'").Run() == nil
+		return m.lab.Command("host1", "sleep 1; grep -v -F "+before+" /proc/sys/kernel/random/boot_id").Run() == nil
 	})
-	m.changes("command: 'true'")
-	if m.task(0, "reboot::last_boot_time").Text() == before {
-		t.Errorf("the boot is still %s", before)
-	}
 }

@@ -178,7 +178,7 @@ func TestABadHieraConfigurationNamesItsCause(t *testing.T) {
 	for config, want := range map[string]string{
 		":backends: [yaml]\n":             "not a Hiera 5",
 		"version: 5\nhierarchy: [common]": "hiera.yaml:2:12",
-		"version: 5\nheirarchy: []":       `did you mean "hierarchy"`,
+		"version: 5\nhierarchyy: []":      `did you mean "hierarchy"`,
 	} {
 		_, err := Open(Project{HieraConfig: tree(t, map[string]string{hieraFile: config}) + "/" + hieraFile}, "")
 		if err == nil || !strings.Contains(err.Error(), want) {
