@@ -29,10 +29,11 @@ func (s Site) enlist(ctx context.Context, name string) (hosting workflows.Hostin
 	if err != nil {
 		return hosting, err
 	}
-	hosting.Run = ledger.DerivedID(activity.GetInfo(ctx).WorkflowExecution.RunID) // so that asking twice makes one run
+	info := activity.GetInfo(ctx)
+	hosting.Run = ledger.DerivedID(info.WorkflowExecution.RunID) // so that asking twice makes one run
 	hosting.Job = jobFolder(hosting.Run, 0, name)
 	j := schedule.Job
-	j.Request.Frozen.ID, j.Expires = hosting.Run, time.Now().Add(schedule.CatchUp)
+	j.Request.Frozen.ID, j.Expires = hosting.Run, info.ScheduledTime.Add(schedule.CatchUp)
 	return hosting, s.putJob(hosting.Job, j, packed)
 }
 

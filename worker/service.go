@@ -15,6 +15,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
@@ -59,7 +60,7 @@ func (s *Service) Start() error {
 	sdk.SetBinaryChecksum(binaryChecksum)
 	for _, queue := range queues {
 		w := sdk.New(s.Temporal, queue, sdk.Options{
-			Identity: s.Name, MaxConcurrentActivityExecutionSize: cmp.Or(s.Runs, DefaultRuns), MaxHeartbeatThrottleInterval: heartbeatInterval,
+			Identity: s.Name, MaxConcurrentActivityExecutionSize: cmp.Or(s.Runs, DefaultRuns),
 			// Drain decides how long jobs are waited for.
 			WorkerStopTimeout: 365 * 24 * time.Hour,
 			// A job is taken by whichever worker has room, not by the one that happened to see it first.
@@ -120,13 +121,13 @@ const (
 func (s *Service) host(ctx context.Context, hosting workflows.Hosting) (outcome workflows.Outcome, err error) {
 	s.running.Add(1)
 	defer s.running.Add(-1)
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(s.held, cancel)()
+	// The activity's own context would not do: it also ends when a drain begins, and when one heartbeat is slow.
+	token := activity.GetInfo(ctx).TaskToken
+	ctx, letGo := context.WithCancel(s.held)
+	defer letGo()
 	go func() {
-		for beat := time.Tick(heartbeatInterval); ctx.Err() == nil; <-beat {
-			activity.RecordHeartbeat(ctx)
-		}
+		defer letGo()
+		s.beat(ctx, token)
 	}()
 	began := time.Now()
 	s.Log.Info("took a job", "run", hosting.Run)
@@ -146,6 +147,17 @@ func (s *Service) host(ctx context.Context, hosting workflows.Hosting) (outcome 
 		s.Ended(status, time.Since(began))
 	}
 	return outcome, err
+}
+
+// beat sends heartbeats until ctx ends, or Temporal says that the job is no longer this worker's.
+func (s *Service) beat(ctx context.Context, token []byte) {
+	for tick := time.Tick(heartbeatInterval); ctx.Err() == nil; <-tick {
+		brief, cancel := context.WithTimeout(ctx, 2*heartbeatInterval)
+		err := s.Temporal.RecordActivityHeartbeat(brief, token)
+		if cancel(); notFound(err) || temporal.IsCanceledError(err) {
+			return
+		}
+	}
 }
 
 func (s *Service) spawn(ctx context.Context, order Order) (outcome workflows.Outcome, err error) {

@@ -1,0 +1,197 @@
+package team
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"os/user"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"go.temporal.io/server/common/authorization"
+	"go.temporal.io/server/common/config"
+	_ "go.temporal.io/server/common/persistence/sql/sqlplugin/postgresql"
+	"go.temporal.io/server/temporal"
+	"go.temporal.io/server/tools/sql"
+
+	"starter/internal/clitest"
+)
+
+// TestMain lets the test binary be the two programs in Temporal's images, from the same release.
+func TestMain(m *testing.M) {
+	var err error
+	switch filepath.Base(os.Args[0]) {
+	case "temporal-sql-tool":
+		err = sql.RunTool(os.Args)
+	case "temporal-server":
+		err = serveTemporal()
+	default:
+		os.Exit(m.Run())
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+// serveTemporal is configured as the image is: by the environment, through Temporal's own template.
+func serveTemporal() error {
+	settings, err := config.Load(config.WithEmbedded())
+	if err != nil {
+		return err
+	}
+	server, err := temporal.NewServer(temporal.WithConfig(settings), temporal.ForServices(temporal.DefaultServices),
+		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()), temporal.InterruptOn(temporal.InterruptCh()))
+	if err != nil {
+		return err
+	}
+	return server.Start()
+}
+
+// composition is docker-compose.yml, as Docker Compose reads it.
+type composition struct {
+	Services map[string]struct {
+		Image       string
+		Command     []string
+		Environment map[string]string
+		Ports       []struct {
+			HostIP string `json:"host_ip"`
+		}
+	}
+	Configs map[string]struct{ Content string }
+}
+
+// compose has scripts/cluster.sh, in a copy of the files that it needs, make its secrets and print the composition.
+func compose(t *testing.T) (dir string, composed composition) {
+	t.Helper()
+	dir = t.TempDir()
+	must(t, os.Mkdir(filepath.Join(dir, "scripts"), 0o755))
+	for _, name := range []string{"docker-compose.yml", "scripts/cluster.sh"} {
+		content, err := os.ReadFile(filepath.Join(clitest.Root(), name))
+		must(t, err)
+		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o755))
+	}
+	text := output(t, exec.Command(filepath.Join(dir, "scripts/cluster.sh"), "config", "--format", "json"))
+	return dir, decode[composition](t, strings.ReplaceAll(text, "$$", "$"))
+}
+
+func output(t *testing.T, command *exec.Cmd) string {
+	t.Helper()
+	var said strings.Builder
+	command.Stderr = &said
+	printed, err := command.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", command, err, printed, &said)
+	}
+	return string(printed)
+}
+
+func TestTheCompositionIsPinnedPrivateAndHasNoDefaultPassword(t *testing.T) {
+	t.Parallel()
+	dir, composed := compose(t)
+	for name, service := range composed.Services {
+		if _, tag, _ := strings.Cut(service.Image, ":"); name != "worker" && !strings.Contains(tag, ".") {
+			t.Errorf("the image of %s is %q", name, service.Image)
+		}
+		for _, port := range service.Ports {
+			equal(t, "the address of "+name, port.HostIP, "127.0.0.1")
+		}
+	}
+	modules, err := os.ReadFile(filepath.Join(clitest.Root(), "go.mod"))
+	must(t, err)
+	for service, module := range map[string]string{"temporal": "go.temporal.io/server", "schema": "go.temporal.io/server", "ui": "github.com/temporalio/ui-server/v2"} {
+		if _, tag, _ := strings.Cut(composed.Services[service].Image, ":"); !strings.Contains(string(modules), module+" v"+tag+"\n") {
+			t.Errorf("the image of %s is not the release of %s that is tested", service, module)
+		}
+	}
+	_, other := compose(t)
+	if password := composed.Services["postgres"].Environment["POSTGRES_PASSWORD"]; len(password) < 32 || password == other.Services["postgres"].Environment["POSTGRES_PASSWORD"] {
+		t.Errorf("the password is %q", password)
+	}
+	for _, name := range []string{"key", "compose.env"} {
+		info, err := os.Stat(filepath.Join(dir, ".cluster", name))
+		must(t, err)
+		equal(t, "the mode of "+name, info.Mode(), fs.FileMode(0o600))
+	}
+	bare := exec.Command("docker-compose", "config")
+	bare.Dir = dir
+	if said, err := bare.CombinedOutput(); err == nil || !strings.Contains(string(said), "make up") {
+		t.Errorf("with no password, Compose says: %s", said)
+	}
+}
+
+// startPostgres returns the port of a server that is set up as the image sets one up from these variables.
+func startPostgres(t *testing.T, variables map[string]string) string {
+	dir, err := os.MkdirTemp("", "postgres-")
+	must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(dir) })
+	nobody, err := user.Lookup("nobody") // PostgreSQL refuses to run as root
+	must(t, err)
+	id, err := strconv.Atoi(nobody.Uid)
+	must(t, err)
+	must(t, os.Chown(dir, id, id))
+	must(t, os.WriteFile(filepath.Join(dir, "password"), []byte(variables["POSTGRES_PASSWORD"]), 0o644))
+	port, owner := clitest.FreePort(t), variables["POSTGRES_USER"]
+	command := func(name string, args ...string) *exec.Cmd {
+		command := exec.Command(name, args...)
+		command.Dir, command.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}}
+		return command
+	}
+	output(t, command("initdb", "--no-sync", "--auth-host=scram-sha-256", "--pwfile=password", "--username="+owner, "data"))
+	server := clitest.Serve(t, command("postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", port, "-k", dir))
+	t.Cleanup(func() {
+		_ = server.Signal(syscall.SIGQUIT) // which, unlike a kill, ends its children and frees its shared memory
+		<-server.Done
+	})
+	server.Await("PostgreSQL makes a database", func() bool { return command("createdb", "-h", dir, "-p", port, "-U", owner, owner).Run() == nil })
+	return port
+}
+
+// services are PostgreSQL and Temporal as docker-compose.yml has them, as plain processes.
+type services struct {
+	// address is Temporal's, and database a URL for PostgreSQL.
+	address, database string
+	keyFile           string
+}
+
+func startServices(t *testing.T) services {
+	dir, composed := compose(t)
+	self, err := os.Executable()
+	must(t, err)
+	must(t, os.Symlink(self, filepath.Join(dir, "temporal-sql-tool")))
+	must(t, os.Symlink(self, filepath.Join(dir, "temporal-server")))
+	// Only addresses and paths differ from those in the containers.
+	process := func(service string, here map[string]string, words ...string) *exec.Cmd {
+		command, variables := exec.Command(words[0], words[1:]...), maps.Clone(composed.Services[service].Environment)
+		maps.Copy(variables, here)
+		command.Env = []string{"HOME=" + dir, "PATH=" + dir + ":" + os.Getenv("PATH")}
+		for name, value := range variables {
+			command.Env = append(command.Env, name+"="+value)
+		}
+		return command
+	}
+	postgres := composed.Services["postgres"].Environment
+	port := startPostgres(t, postgres)
+	for range 2 { // as at every `make up`
+		output(t, process("schema", map[string]string{"SQL_HOST": "127.0.0.1", "SQL_PORT": port}, composed.Services["schema"].Command...))
+	}
+
+	tuning := filepath.Join(dir, "tuning.yaml")
+	must(t, os.WriteFile(tuning, []byte(composed.Configs["tuning"].Content), 0o600))
+	here := map[string]string{"POSTGRES_SEEDS": "127.0.0.1", "DB_PORT": port, "BIND_ON_IP": "127.0.0.1", "DYNAMIC_CONFIG_FILE_PATH": tuning, "FRONTEND_HTTP_PORT": clitest.FreePort(t)}
+	for _, service := range []string{"FRONTEND", "HISTORY", "MATCHING", "WORKER"} {
+		here[service+"_GRPC_PORT"], here[service+"_MEMBERSHIP_PORT"] = clitest.FreePort(t), clitest.FreePort(t)
+	}
+	clitest.Serve(t, process("temporal", here, filepath.Join(dir, "temporal-server")))
+	address := "127.0.0.1:" + here["FRONTEND_GRPC_PORT"]
+	output(t, process("namespace", map[string]string{"TEMPORAL_ADDRESS": address}, composed.Services["namespace"].Command...))
+	return services{
+		address: address, keyFile: filepath.Join(dir, ".cluster", "key"),
+		database: fmt.Sprintf("postgres://%s:%s@127.0.0.1:%s/postgres?sslmode=disable", postgres["POSTGRES_USER"], postgres["POSTGRES_PASSWORD"], port),
+	}
+}
