@@ -36,6 +36,7 @@ func TestJobs(t *testing.T) {
 		{"command-100", func(a *arena) { oneCommand(a, 100) }, false},
 		{"steps-20", func(a *arena) { stepsUnderSudo(a, sized(20, 2)) }, true},
 		{"steps-100", func(a *arena) { stepsUnderSudo(a, 100) }, false},
+		{"processes", journalProcesses, true},
 		{"distant", distantHosts, true},
 		{"tree", uploadTree, true},
 		{"file", uploadLargeFile, true},

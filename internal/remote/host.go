@@ -24,6 +24,7 @@ type Host struct {
 	accounts memo.Table[string, *account]
 
 	opening  atomic.Int32 // how many callers are getting a shell
+	leaving  sync.RWMutex // held while the connection is closed to make room
 	forwards atomic.Bool  // other connections may run through this one
 
 	dialing   gate // guards the two fields below, and the opening of links and sessions

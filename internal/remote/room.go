@@ -23,7 +23,8 @@ type room struct {
 	places map[*Host]*list.Element
 }
 
-// use notes that h is wanted now. If that makes more than limit, it returns an idle host to close.
+// use notes that h is wanted now. If that makes more than limit, it returns an idle host to close,
+// with its leaving lock held.
 func (r *room) use(h *Host, limit int) (evicted *Host) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -35,7 +36,7 @@ func (r *room) use(h *Host, limit int) (evicted *Host) {
 		r.places = map[*Host]*list.Element{}
 	}
 	for place := r.order.Front(); place != nil && r.order.Len() >= limit; place = place.Next() {
-		if evicted = place.Value.(*Host); evicted.idle() {
+		if evicted = place.Value.(*Host); evicted.idle() && evicted.leaving.TryLock() {
 			r.order.Remove(place)
 			delete(r.places, evicted)
 			break
@@ -55,13 +56,16 @@ func (h *Host) idle() bool {
 	})
 }
 
-// makeRoom closes another host's connection if there are too many. Should that host be wanted at
-// the same moment, its work reconnects as after any lost connection.
+// makeRoom closes another host's connection if there are too many. It also waits
+// while h is itself being closed, so that no work starts on a connection that is about to go.
 func (h *Host) makeRoom(ctx context.Context) {
 	if evicted := h.pool.room.use(h, h.pool.options.MaxConnections); evicted != nil {
 		ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 		defer cancel()
 		evicted.closeShells(ctx)
 		evicted.Drop()
+		evicted.leaving.Unlock()
 	}
+	h.leaving.RLock()
+	defer h.leaving.RUnlock()
 }
