@@ -11,27 +11,39 @@ import (
 	"starter/internal/clitest"
 )
 
-// The request asks for the master's name besides its own.
-func refuseOthersRequests(t *testing.T, e *estate) {
-	fingerprint := e.lab.Run("agent-1", `cd /tmp
-openssl req -new -newkey rsa:2048 -nodes -keyout key -out request -subj /CN=stranger.lab.test -addext subjectAltName=DNS:master.lab.test
+// askAs submits a request that also asks for the master's name, and returns its fingerprint.
+func (e *estate) askAs(machine string) string {
+	return e.lab.Run("agent-1", `cd /tmp; name=`+machine+`.lab.test
+openssl req -new -newkey rsa:2048 -nodes -keyout key -out request -subj /CN=$name -addext subjectAltName=DNS:master.lab.test
 curl -fsS --cacert /var/lib/puppet/ssl/certs/ca.pem -X PUT -H 'Content-Type: text/plain' --data-binary @request \
-	https://balancer.lab.test:8141/puppet-ca/v1/certificate_request/stranger.lab.test
+	https://balancer.lab.test:8141/puppet-ca/v1/certificate_request/$name
 openssl req -in request -outform DER | openssl dgst -sha256 -c | cut -d' ' -f2 | tr a-f A-F`)
-	another := strings.Repeat("AB:", 31) + "AB"
+}
 
-	for _, refusal := range []struct{ script, arguments, reason string }{
-		{"sign-request.sh", another + " master.lab.test", "is not the host's own"},
-		{"sign-request.sh", fingerprint + " balancer.lab.test", "also asks for the name DNS:master.lab.test"},
-		{"compare-certificate.sh", another + " refuse", "another machine has, or had, this name"},
+func refuseOthersRequests(t *testing.T, e *estate) {
+	const ca = "master"
+	fingerprint, another := e.askAs("stranger"), strings.Repeat("AB:", 31)+"AB"
+	call := func(script, arguments string) string {
+		return "set -- " + arguments + "\n" + e.Read("common/scripts/"+script)
+	}
+
+	for reason, script := range map[string]string{
+		"is not the host's own":                      call("sign-request.sh", "stranger.lab.test "+another+" master.lab.test"),
+		"also asks for the name DNS:master.lab.test": call("sign-request.sh", "stranger.lab.test "+fingerprint+" balancer.lab.test"),
+		"another machine has, or had, this name":     call("compare-certificate.sh", "stranger.lab.test "+another+" refuse"),
 	} {
-		script := "set -- stranger.lab.test " + refusal.arguments + "\n" + e.Read("common/scripts/"+refusal.script)
-		if output, err := e.lab.Command("master", script).CombinedOutput(); err == nil || !strings.Contains(string(output), refusal.reason) {
-			t.Errorf("%s %s: %v, want a refusal that says %q:\n%s", refusal.script, refusal.arguments, err, refusal.reason, output)
+		if output, err := e.lab.Command(ca, script).CombinedOutput(); err == nil || !strings.Contains(string(output), reason) {
+			t.Errorf("%v, want a refusal that says %q:\n%s", err, reason, output)
 		}
 	}
-	if record := e.certificate("master", "stranger"); !strings.Contains(record, `"state":"requested"`) {
+	if record := e.certificate(ca, "stranger"); !strings.Contains(record, `"state":"requested"`) {
 		t.Errorf("the CA has %s", record)
+	}
+
+	// A machine was rebuilt before its request had been signed.
+	e.askAs("rebuilt")
+	if standing := e.lab.Run(ca, call("compare-certificate.sh", "rebuilt.lab.test none reissue")); standing != "new" {
+		t.Errorf("the rebuilt machine is %q, want new", standing)
 	}
 }
 

@@ -32,7 +32,8 @@ case $record in
 		exit
 	fi
 	conflict "The CA has a $state certificate for $name that the host cannot use: another machine has, or had, this name."
-	puppetserver ca clean --certname "$name" >&2
+	# 24 says that it has removed a request, which there was no need to revoke.
+	puppetserver ca clean --certname "$name" >&2 || [ $? = 24 ]
 	;;
 *)
 	echo "The CA gave no answer about $name. $record" >&2
