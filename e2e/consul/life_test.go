@@ -166,14 +166,14 @@ func (c *cluster) reading(tokens map[string]string) (finish func()) {
 		c.t.Helper()
 		answers := values()
 		// Consul can fail a request that is under way as the leader changes, but the next is answered.
-		failures := 0
+		var failures []string
 		for i, answer := range answers {
 			if answer != "42" {
 				c.equal("the answer after "+answer, answers[min(i+1, len(answers)-1)], "42")
-				failures++
+				failures = append(failures, answer)
 			}
 		}
-		c.t.Logf("%d of the reader's %d requests failed", failures, len(answers))
+		c.t.Logf("of the reader's %d requests, these failed: %q", len(answers), failures)
 		fewest := len(servers)
 		for _, answer := range voters() {
 			if strings.Contains(answer, `"Servers"`) {

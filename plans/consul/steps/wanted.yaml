@@ -3,22 +3,19 @@ description: Work out every agent's files, and the policies and tokens, touching
 parameters:
   consul: {type: Hash}
 steps:
-  - name: hosts
-    eval: "(groups.servers + groups.clients).transformMapEntry(i, host, {host.name: host})"
-
   - name: members
     eval: "params.consul.agents.transformMap(group, settings, groups[group].transformMapEntry(i, host, {host.name: true}))"
 
   - name: own
     description: By host, the settings of `all`, of its other groups in order of name, and its own
     eval: >-
-      steps.hosts.value.transformMap(name, host, merge(
-        [{'config': {'node_name': name.split('.')[0]}, 'services': {}, 'checks': {}, 'watches': {}}]
+      (groups.servers + groups.clients).transformMapEntry(i, host, {host.name: merge(
+        [{'config': {'node_name': host.name.split('.')[0]}, 'services': {}, 'checks': {}, 'watches': {}}]
         + params.consul.agents.map(group, group).sortBy(group, group == 'all' ? '' : group)
-            .filter(group, name in steps.members.value[group])
+            .filter(group, host.name in steps.members.value[group])
             .map(group, params.consul.agents[group])
         + [host.vars.?consul.orValue({})]
-      ))
+      )})
 
   - name: nodes
     eval: steps.own.value.map(host, steps.own.value[host].config.node_name)
@@ -42,16 +39,10 @@ steps:
         ${{ steps.own.value.transformList(host, own, own.services.transformList(id, service, service.?name.orValue(id)))
           .flatten().distinct() }}
 
-  - name: agent
-    for_each: ${{ steps.hosts.value }}
-    plan: agent.yaml
-    parameters:
-      consul: ${{ params.consul }}
-      own: ${{ steps.own.value[item.key] }}
-      server: ${{ groups.servers.exists(server, server.name == item.key) }}
-      address: ${{ item.value.vars.?address.orValue('') }}
-      secrets: ${{ steps.access.value.secrets }}
+  - name: agents
+    plan: agents.yaml
+    parameters: {consul: "${{ params.consul }}", own: "${{ steps.own.value }}", secrets: "${{ steps.access.value.secrets }}"}
 return:
-  agents: "${{ steps.agent.items.transformMapEntry(i, agent, {agent.item.key: agent.value}) }}"
+  agents: ${{ steps.agents.value }}
   policies: ${{ steps.access.value.policies }}
   tokens: ${{ steps.access.value.tokens }}
