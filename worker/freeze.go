@@ -44,9 +44,9 @@ func (p *Prepared) freeze() (j job, packed []byte, err error) {
 // paths lists the files and folders that the request is known to read.
 func (p *Prepared) paths() []string {
 	spec := p.project.Spec
-	paths := slices.Concat([]string{p.project.Dir, spec.Config, spec.Inventory, spec.HieraConfig}, p.project.Modules.Dirs, p.project.Plan.Uses)
+	paths := slices.Concat([]string{p.project.Dir, spec.Config, spec.Inventory, filepath.Dir(spec.HieraConfig)}, p.project.Modules.Dirs, p.project.Plan.Uses)
 	if spec.Action != nil {
-		paths = append(paths, spec.Action.File, spec.Action.HieraConfig)
+		paths = append(paths, spec.Action.File, filepath.Dir(spec.Action.HieraConfig))
 	} else {
 		paths = append(paths, p.project.Folder(), p.project.Plan.Dir)
 	}
