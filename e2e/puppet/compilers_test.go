@@ -31,11 +31,13 @@ func restartWhileAnAgentRuns(t *testing.T, e *estate) {
 
 // The new compiler has the name of the one that was removed.
 func addACompiler(t *testing.T, e *estate) {
-	files, running := e.onEach(setup), e.onEach(servers)
+	// The run also gives the agent the revocation list, which that removal changed.
+	const settings = setup + " | grep -v /ssl/crl.pem"
+	files, running := e.onEach(settings), e.onEach(servers)
 	e.Run("run", "puppet", "compilers=3").Exits(0, "1 added, 0 changed, 0 destroyed")
 
 	// The master has signed a certificate, and the standby has a copy of it.
-	if got := changed(files, e.onEach(setup)); !slices.Equal(got, []string{"balancer", "compiler-3", "master", "standby"}) {
+	if got := changed(files, e.onEach(settings)); !slices.Equal(got, []string{"balancer", "compiler-3", "master", "standby"}) {
 		t.Errorf("changed %v", got)
 	}
 	if got := changed(running, e.onEach(servers)); !slices.Equal(got, []string{"balancer", "compiler-3"}) {
