@@ -25,7 +25,7 @@ func sharedCluster(a *arena) {
 	worker := clitest.NewUser(a)
 	worker.Write("key", strings.Repeat("0123456789abcdef", 4))
 	a.must(os.Chmod(worker.Dir+"/key", 0o600))
-	a.user.Env = append(bucket.Env, "TEMPORAL_ADDRESS=127.0.0.1:"+port, "STARTER_STORE="+bucket.URL, "STARTER_KEY_FILE="+worker.Dir+"/key")
+	a.user.Env = append(slices.Clone(bucket.Env), "TEMPORAL_ADDRESS=127.0.0.1:"+port, "STARTER_STORE="+bucket.URL, "STARTER_KEY_FILE="+worker.Dir+"/key")
 	worker.Home, worker.Env = a.user.Home, slices.Clone(a.user.Env)
 	clitest.Serve(a, worker.Command("worker"))
 	a.growth("A plan for 5 hosts on a shared cluster", "steps", 20, func(steps int) contender {

@@ -64,7 +64,7 @@ type lap struct {
 // race runs the contenders in turn, round after round, so that a drift in the machine's speed
 // touches all alike. It prints and returns the median lap of each. Ratios are to the first.
 func (a *arena) race(title string, contenders ...contender) []lap {
-	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return c.peer && !(measuring && *withPeers) })
+	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return c.peer && (!measuring || !*withPeers) })
 	laps, spent := map[string][]lap{}, map[string]time.Duration{}
 	for round := range sized(*maxRounds, 1) {
 		for _, c := range contenders {
