@@ -168,11 +168,12 @@ func (p *Prepared) bind(given value.Fields) error {
 	maps.Copy(given, filed)
 	maps.Copy(given, arguments)
 	if name := cmp.Or(compiled.TargetsParameter(), "targets"); len(p.Targets) > 0 {
-		if !arguments[name].IsZero() || !filed[name].IsZero() {
+		switch {
+		case !arguments[name].IsZero() || !filed[name].IsZero():
 			problems.Add(diag.Pos{}, fmt.Sprintf("the parameter %q is given twice: by name, and by --targets", name), "give it once")
-		} else if compiled.Program != nil && compiled.TargetsParameter() == "" {
+		case compiled.Program != nil && compiled.TargetsParameter() == "":
 			problems.Add(diag.Pos{}, fmt.Sprintf("--targets would go unused, since the plan %s does not have exactly one of the parameters targets and nodes", compiled.Name), "give the hosts as name=value")
-		} else {
+		default:
 			given[name] = value.String(strings.Join(p.Targets, ","))
 		}
 	}
