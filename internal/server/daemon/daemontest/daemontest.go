@@ -18,6 +18,9 @@ func Main(m *testing.M) {
 	if len(os.Args) < 2 || os.Args[1] != "server" {
 		os.Exit(m.Run())
 	}
+	if _, err := os.Stat(os.Getenv(home.Variable)); err != nil {
+		os.Exit(1) // its test has ended since it was started
+	}
 	dir, err := home.Open()
 	if err == nil {
 		err = daemon.Run(context.Background(), dir)
