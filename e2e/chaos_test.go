@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -45,9 +47,9 @@ type chaos struct {
 // TestChaos takes the number of faults from STARTER_CHAOS_FAULTS, and its seed from STARTER_CHAOS_SEED.
 func TestChaos(t *testing.T) {
 	wanted, err := strconv.Atoi(cmp.Or(os.Getenv("STARTER_CHAOS_FAULTS"), "20"))
-	must(t, err)
+	require.NoError(t, err)
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("STARTER_CHAOS_SEED"), "1"), 10, 64)
-	must(t, err)
+	require.NoError(t, err)
 	c := &chaos{world: newWorld(t, chaosHosts), random: rand.New(rand.NewPCG(seed, 0)), faults: map[string]int{}}
 	c.plan(chaosPlan())
 	runs := 0

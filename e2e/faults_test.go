@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -28,14 +30,14 @@ func TestACommandOutlivesEveryFault(t *testing.T) {
 			return run
 		},
 		"killed CLI": func(w *world, run *clitest.Process) *clitest.Process {
-			must(w.t, run.Kill())
+			require.NoError(w.t, run.Kill())
 			run.Wait()
 			equal(w.t, "the status", w.status().Status, "unknown")
 			w.Run("run", ".").Exits(2, "is busy")
 			return w.Start("resume", "--format", "json")
 		},
 		"killed CLI and daemon": func(w *world, run *clitest.Process) *clitest.Process {
-			must(w.t, run.Kill())
+			require.NoError(w.t, run.Kill())
 			run.Wait()
 			w.killDaemon()
 			return w.Start("resume", "--format", "json")
@@ -63,7 +65,7 @@ func TestTwoResumesStartNothingTwice(t *testing.T) {
 	w.awaitTally(w.hosts[0], "long")
 	w.Run("resume").Exits(2, "another process")
 	for _, pid := range w.detachedWorkers() {
-		must(t, syscall.Kill(pid, syscall.SIGKILL))
+		require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 	}
 
 	first, second := w.Start("resume", id), w.Start("resume", id)
@@ -113,7 +115,7 @@ steps:
 `)
 	run := w.Start("run", ".")
 	w.awaitTally(w.hosts[0], "sign")
-	must(t, run.Kill())
+	require.NoError(t, run.Kill())
 	run.Wait()
 	connections := w.hosts[0].Connections()
 	resume := w.Start("resume")
@@ -141,7 +143,7 @@ func TestCtrlCLetsRunningWorkEnd(t *testing.T) {
 	w.plan(cancelPlan)
 	run := w.Start("run", ".")
 	w.awaitTally(w.hosts[0], "long")
-	must(t, run.Signal(os.Interrupt))
+	require.NoError(t, run.Signal(os.Interrupt))
 	w.awaitNotice("Cancelling")
 	w.give("go")
 	run.Wait().Exits(130, "starter resume")
@@ -155,9 +157,9 @@ func TestASecondCtrlCStopsIt(t *testing.T) {
 	w.plan(cancelPlan)
 	run := w.Start("run", ".")
 	w.awaitTally(w.hosts[0], "long")
-	must(t, run.Signal(os.Interrupt))
+	require.NoError(t, run.Signal(os.Interrupt))
 	w.awaitNotice("Cancelling")
-	must(t, run.Signal(os.Interrupt))
+	require.NoError(t, run.Signal(os.Interrupt))
 	run.Wait().Exits(130)
 	w.tallies("drain long restore")
 	equal(t, "survivors", w.hosts[0].Run(`grep -ls 'unti[l] test' /proc/[0-9]*/cmdline; true`), "")
@@ -172,7 +174,7 @@ func TestCancelFromAnotherProcess(t *testing.T) {
 			run := w.Start("run", ".")
 			w.awaitTally(w.hosts[0], "long")
 			if workerDies {
-				must(t, run.Kill())
+				require.NoError(t, run.Kill())
 				run.Wait()
 			}
 			equal(t, "the status", w.Run("cancel", "--force", "--format", "json").Exits(0).Document().Status, "cancelled")

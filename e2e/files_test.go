@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestFilesWritesAFolderAndPurgesIt(t *testing.T) {
@@ -72,8 +74,8 @@ steps:
 	shown := w.Run("run", "plan.yaml", "--format", "json").Exits(0).Document().Step("show").Targets[0].Stdout
 	written := w.hosts[0].ReadFile("/var/tmp/tls/pair.pem")
 	pair, err := tls.X509KeyPair([]byte(written), []byte(written))
-	must(t, err)
-	must(t, pair.Leaf.VerifyHostname("web.example.com"))
+	require.NoError(t, err)
+	require.NoError(t, pair.Leaf.VerifyHostname("web.example.com"))
 	certificate, _, _ := strings.Cut(written, "-----BEGIN EC")
 	equal(t, "what is shown", shown, certificate+"[sensitive]\n")
 

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/ledger"
 )
@@ -36,13 +38,13 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 		stored, user := fmt.Sprintf("testdata/format-%d", format), clitest.NewUser(t)
 		user.Dir = project
 		user.Write("plan.yaml", storedPlan)
-		t.Cleanup(func() { must(t, os.RemoveAll(filepath.Join(project, "plan.yaml"))) })
+		t.Cleanup(func() { require.NoError(t, os.RemoveAll(filepath.Join(project, "plan.yaml"))) })
 		if _, err := os.Stat(stored); err != nil && *record && format == ledger.Format {
 			recordStore(t, project, stored)
 		}
-		must(t, os.Mkdir(user.State, 0o700))
-		must(t, os.CopyFS(user.State, os.DirFS(stored)))
-		must(t, os.Chmod(filepath.Join(user.State, "key"), 0o600))
+		require.NoError(t, os.Mkdir(user.State, 0o700))
+		require.NoError(t, os.CopyFS(user.State, os.DirFS(stored)))
+		require.NoError(t, os.Chmod(filepath.Join(user.State, "key"), 0o600))
 
 		user.Run("runs").Exits(0, "failed")
 		if logs := user.Run("logs", "--step", "once", "--raw").Exits(0).Stdout; !strings.HasPrefix(logs, "[sensitive]\n[sensitive]\n1\n") || !strings.HasSuffix(logs, "\n2000\n") {
@@ -61,8 +63,8 @@ func recordStore(t *testing.T, project, stored string) {
 	user := clitest.NewUser(t)
 	user.Dir = project
 	user.Run("run", ".", "password=not-a-real-one").Exits(1, "check")
-	must(t, os.CopyFS(filepath.Join(stored, "store"), os.DirFS(filepath.Join(user.State, "store"))))
+	require.NoError(t, os.CopyFS(filepath.Join(stored, "store"), os.DirFS(filepath.Join(user.State, "store"))))
 	key, err := os.ReadFile(filepath.Join(user.State, "key"))
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(stored, "key"), key, 0o644))
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(stored, "key"), key, 0o644))
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/workflowservice/v1"
@@ -36,7 +37,7 @@ func holds(data []byte, text string) bool {
 // filesWith lists the files under root that hold text.
 func filesWith(t *testing.T, root, text string) (found []string) {
 	t.Helper()
-	must(t, filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Type().IsRegular() {
 			if content, _ := os.ReadFile(path); holds(content, text) { // a file may go while we look
 				found = append(found, path)
@@ -76,17 +77,17 @@ func (w *world) histories() []*history.History {
 	w.t.Helper()
 	w.Run("server", "start").Exits(0)
 	temporal, err := server.Connect(w.t.Context(), home.Dir(w.State))
-	must(w.t, err)
+	require.NoError(w.t, err)
 	defer temporal.Close()
 	listed, err := temporal.ListWorkflow(w.t.Context(), &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000})
-	must(w.t, err)
+	require.NoError(w.t, err)
 	var histories []*history.History
 	for _, info := range listed.GetExecutions() {
 		whole := &history.History{}
 		events := temporal.GetWorkflowHistory(w.t.Context(), info.GetExecution().GetWorkflowId(), info.GetExecution().GetRunId(), false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 		for events.HasNext() {
 			event, err := events.Next()
-			must(w.t, err)
+			require.NoError(w.t, err)
 			whole.Events = append(whole.Events, event)
 		}
 		histories = append(histories, whole)

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -25,7 +26,7 @@ steps:
   - {name: memory, command: "cat ${{ run.dir }}/status", targets: localhost}
 `)
 	run := w.Start("run", ".")
-	must(t, os.Symlink(fmt.Sprintf("/proc/%d/status", run.Pid), filepath.Join(w.Dir, "status")))
+	require.NoError(t, os.Symlink(fmt.Sprintf("/proc/%d/status", run.Pid), filepath.Join(w.Dir, "status")))
 	run.Wait().Exits(0)
 	peak := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindStringSubmatch(w.Run("logs", "--step", "memory").Exits(0, "VmHWM").Stdout)
 	if kilobytes, _ := strconv.Atoi(peak[1]); kilobytes > 200_000 {
@@ -35,11 +36,11 @@ steps:
 
 	logs := w.Command("logs", "--step", "flood", "--raw")
 	pipe, err := logs.StdoutPipe()
-	must(t, err)
-	must(t, logs.Start())
+	require.NoError(t, err)
+	require.NoError(t, logs.Start())
 	size, err := io.Copy(io.Discard, pipe)
-	must(t, err)
-	must(t, logs.Wait())
+	require.NoError(t, err)
+	require.NoError(t, logs.Wait())
 	equal(t, "the log's size", size, 1<<30)
 }
 
@@ -62,15 +63,15 @@ steps:
 
 func TestOurFullDiskLeavesTheRunResumable(t *testing.T) {
 	w := newWorld(t, 1)
-	must(t, os.Mkdir(w.State, 0o700))
-	must(t, syscall.Mount("tmpfs", w.State, "tmpfs", 0, "size=24m,mode=0700"))
+	require.NoError(t, os.Mkdir(w.State, 0o700))
+	require.NoError(t, syscall.Mount("tmpfs", w.State, "tmpfs", 0, "size=24m,mode=0700"))
 	t.Cleanup(func() {
 		w.Run("server", "stop")
-		must(t, syscall.Unmount(w.State, syscall.MNT_DETACH))
+		require.NoError(t, syscall.Unmount(w.State, syscall.MNT_DETACH))
 	})
 	w.plan(`steps: [{name: flood, command: "TALLY(flood); head -c 40000000 /dev/zero", targets: hosts}]`)
 	w.Run("run", ".").Exits(1, "no space left on device", "starter resume")
-	must(t, syscall.Mount("tmpfs", w.State, "tmpfs", syscall.MS_REMOUNT, "size=200m"))
+	require.NoError(t, syscall.Mount("tmpfs", w.State, "tmpfs", syscall.MS_REMOUNT, "size=200m"))
 	w.Run("resume").Exits(0)
 	w.tallies("flood")
 	equal(t, "the log's size", len(w.Run("logs", "--step", "flood", "--raw").Stdout), 40_000_000)

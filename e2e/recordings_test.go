@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/history/v1"
 	"go.temporal.io/api/temporalproto"
 	"go.temporal.io/sdk/client"
@@ -27,7 +28,7 @@ func replay(t *testing.T, recorded *history.History) {
 	t.Helper()
 	replayer := sdk.NewWorkflowReplayer()
 	worker.RegisterWorkflows(replayer, "plan recorded")
-	must(t, replayer.ReplayWorkflowHistory(quiet, recorded))
+	require.NoError(t, replayer.ReplayWorkflowHistory(quiet, recorded))
 }
 
 var quiet = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
@@ -55,8 +56,8 @@ steps:
 		replay(t, recorded)
 		if *record {
 			encoded, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(anonymous(recorded))
-			must(t, err)
-			must(t, os.WriteFile(fmt.Sprintf("testdata/histories/%d.json", i+1), encoded, 0o644))
+			require.NoError(t, err)
+			require.NoError(t, os.WriteFile(fmt.Sprintf("testdata/histories/%d.json", i+1), encoded, 0o644))
 		}
 	}
 }
@@ -84,10 +85,10 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	}
 	for _, path := range paths {
 		file, err := os.Open(path)
-		must(t, err)
+		require.NoError(t, err)
 		recorded, err := client.HistoryFromJSON(file, client.HistoryJSONOptions{})
-		must(t, err)
-		must(t, file.Close())
+		require.NoError(t, err)
+		require.NoError(t, file.Close())
 		replay(t, recorded)
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -43,6 +45,6 @@ steps:
 	w.Run("prune", id).Exits(0, "Removed run "+id, "Left the journal on host2")
 	equal(t, "the journal is there", journaled(), false)
 	var runs []json.RawMessage
-	must(t, json.Unmarshal([]byte(w.Run("runs", "--format", "json").Exits(0).Stdout), &runs))
+	require.NoError(t, json.Unmarshal([]byte(w.Run("runs", "--format", "json").Exits(0).Stdout), &runs))
 	equal(t, "the number of runs", len(runs), 0)
 }

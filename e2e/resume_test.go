@@ -3,6 +3,8 @@ package e2e
 import (
 	"os"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestResumeRunsOnlyWhatIsLeft(t *testing.T) {
@@ -139,7 +141,7 @@ steps:
 	w.Run("resume").Exits(1, "host key")
 	w.tallies("one", "one")
 
-	must(t, os.WriteFile(w.fleet.KnownHosts, []byte(w.hosts[0].KnownHostsLine()+"\n"+w.hosts[1].KnownHostsLine()+"\n"), 0o600))
+	require.NoError(t, os.WriteFile(w.fleet.KnownHosts, []byte(w.hosts[0].KnownHostsLine()+"\n"+w.hosts[1].KnownHostsLine()+"\n"), 0o600))
 	w.Run("resume").Exits(0)
 	w.tallies("one", "one one")
 }

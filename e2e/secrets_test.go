@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 
 	"starter/internal/sshtest"
@@ -20,7 +21,7 @@ func TestSecretsAreFoundNowhere(t *testing.T) {
 	fleet := sshtest.Start(t, 1, sshtest.Options{Sudoers: sshtest.User + " ALL=(ALL:ALL) ALL"})
 	w.fleet, w.hosts, w.Home = fleet, fleet.Hosts, fleet.Home
 	inventory, err := os.ReadFile(fleet.Inventory)
-	must(t, err)
+	require.NoError(t, err)
 	w.Write("inventory.yaml", strings.Replace(string(inventory), "  ssh:\n", "  ssh:\n    sudo-password: "+sshtest.Password+"\n", 1))
 	secrets := map[string]string{
 		"parameter": "param-Vq8zK2mW", "step output": "output-Lr5tN9xB", "terraform output": "tfout-Hj3cY7pD", "sudo password": sshtest.Password,
@@ -94,7 +95,7 @@ return: ${{ steps.all.value }}
 	var recorded []byte
 	for _, history := range w.histories() {
 		encoded, err := proto.Marshal(history)
-		must(t, err)
+		require.NoError(t, err)
 		recorded = append(recorded, encoded...)
 	}
 	equal(t, "a step's name in history", holds(recorded, "tell_test"), true)
@@ -123,7 +124,7 @@ return: ${{ steps.all.value }}
 
 	w.Run("run", ".", "--params", "@params.json").Exits(0)
 	equal(t, "the generated secret in a later run", w.Read("generated"), secrets["generated secret"])
-	must(t, filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, _ error) error {
+	require.NoError(t, filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, _ error) error {
 		if info, err := entry.Info(); err == nil && (path == w.State || strings.HasPrefix(path, w.State+"/store")) && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())
 		}

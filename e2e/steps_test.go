@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestStepsPassValuesOn(t *testing.T) {
@@ -57,7 +59,7 @@ return:
 	equal(t, "the copy", w.hosts[1].ReadFile("/var/tmp/copied/sub/file"), "in a tree")
 	equal(t, "the download", w.Read("fetched/host2/motd"), "I am host2 of 2\n")
 	info, err := os.Stat(w.hosts[0].Path("/var/tmp/text"))
-	must(t, err)
+	require.NoError(t, err)
 	equal(t, "the mode", info.Mode().Perm(), 0o600)
 	equal(t, "status", result(w.status()), result(document))
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
 )
@@ -29,7 +30,7 @@ func (w *world) onTerminal(args ...string) *console {
 	c.command.Env = append(c.command.Env, "TERM=xterm", "NO_COLOR=1")
 	var err error
 	c.terminal, err = pty.StartWithSize(c.command, &pty.Winsize{Rows: 40, Cols: 120})
-	must(w.t, err)
+	require.NoError(w.t, err)
 	w.t.Cleanup(func() {
 		_, _ = c.command.Process.Kill(), c.terminal.Close()
 		if w.t.Failed() {
@@ -67,7 +68,7 @@ func (c *console) sees(texts ...string) (shown string) {
 func (c *console) types(keys string) {
 	c.t.Helper()
 	_, err := c.terminal.WriteString(keys)
-	must(c.t, err)
+	require.NoError(c.t, err)
 }
 
 func (c *console) exits(status int) {
@@ -115,7 +116,7 @@ func TestClosingTheTerminalLosesNothing(t *testing.T) {
 	w.plan(`steps: [{name: slow, command: "TALLY(slow); AWAIT(go); echo whole", targets: hosts}]`)
 	c := w.onTerminal("run", ".")
 	w.awaitTally(w.hosts[0], "slow")
-	must(t, c.terminal.Close())
+	require.NoError(t, c.terminal.Close())
 	c.exits(-1)
 	w.give("go")
 	equal(t, "the output", w.Run("resume", "--format", "json").Exits(0).Document().Step("slow").Targets[0].Stdout, "whole\n")
@@ -125,7 +126,7 @@ func TestClosingTheTerminalLosesNothing(t *testing.T) {
 func TestAPassphraseIsAskedForOnceAndNotEchoed(t *testing.T) {
 	const passphrase = "correct horse"
 	w := newWorld(t, 2)
-	must(t, exec.Command("ssh-keygen", "-q", "-p", "-P", "", "-N", passphrase, "-f", w.fleet.KeyFile).Run())
+	require.NoError(t, exec.Command("ssh-keygen", "-q", "-p", "-P", "", "-N", passphrase, "-f", w.fleet.KeyFile).Run())
 	w.plan(`steps: [{name: hello, command: TALLY(hello), targets: hosts}]`)
 	c := w.onTerminal("run", ".")
 	c.sees("assphrase", ": ")

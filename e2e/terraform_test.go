@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -27,8 +29,8 @@ resource "terraform_data" "machine" {
 }
 output "count" { value = length(terraform_data.machine) }
 `+extra)
-	must(w.t, os.Remove(filepath.Join(w.Dir, "inventory.yaml")))
-	must(w.t, os.Remove(w.fleet.KnownHosts))
+	require.NoError(w.t, os.Remove(filepath.Join(w.Dir, "inventory.yaml")))
+	require.NoError(w.t, os.Remove(w.fleet.KnownHosts))
 }
 
 const estatePlan = `
@@ -167,7 +169,7 @@ func startSlowApply(t *testing.T) (*world, *clitest.Process) {
 
 func TestAnApplyOutlivesItsWorker(t *testing.T) {
 	w, run := startSlowApply(t)
-	must(t, run.Kill())
+	require.NoError(t, run.Kill())
 	run.Wait()
 	resume := w.Start("resume")
 	w.Write("go", "")
@@ -178,8 +180,8 @@ func TestAnApplyOutlivesItsWorker(t *testing.T) {
 func TestAKilledTerraformIsPlannedAgain(t *testing.T) {
 	w, run := startSlowApply(t)
 	pid, err := strconv.Atoi(strings.TrimSpace(w.Read("started")))
-	must(t, err)
-	must(t, syscall.Kill(pid, syscall.SIGKILL))
+	require.NoError(t, err)
+	require.NoError(t, syscall.Kill(pid, syscall.SIGKILL))
 	w.Write("go", "")
 	run.Wait().Exits(0)
 	w.terraformCalls("plan apply plan apply")

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -49,7 +51,7 @@ steps:
 		"logs --target ":            "host1 host2",
 		"logs " + failed + " --ste": "--step",
 		"runs --format j":           "json",
-		"task run packa":            "package",
+		"task run reboot::":         "reboot::last_boot_time",
 		"init pu":                   "puppet",
 	} {
 		equal(t, "the offer after "+typed, w.offers(strings.Split(typed, " ")...), want)
@@ -60,7 +62,7 @@ func TestDoctor(t *testing.T) {
 	w := newWorld(t, 1)
 	statuses := func(outcome clitest.Outcome) (all []string) {
 		var findings []struct{ Check, Status string }
-		must(t, json.Unmarshal([]byte(outcome.Stdout), &findings))
+		require.NoError(t, json.Unmarshal([]byte(outcome.Stdout), &findings))
 		for _, finding := range findings {
 			all = append(all, finding.Check+": "+finding.Status)
 		}
@@ -79,6 +81,6 @@ func TestDoctor(t *testing.T) {
 	w.Home, w.Env = t.TempDir(), []string{"PATH=" + t.TempDir()}
 	check(0, "terraform: warning", "ssh keys: warning", "state folder: ok", "server: ok")
 
-	must(t, os.Remove(filepath.Join(w.State, "key")))
+	require.NoError(t, os.Remove(filepath.Join(w.State, "key")))
 	check(1, "terraform: warning", "ssh keys: warning", "state folder: failed", "server: ok")
 }

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/home"
 	"starter/internal/server"
@@ -33,17 +35,10 @@ func newWorld(t *testing.T, hosts int) *world {
 		w.fleet = sshtest.Start(t, hosts, sshtest.Options{})
 		w.hosts, w.Home = w.fleet.Hosts, w.fleet.Home
 		inventory, err := os.ReadFile(w.fleet.Inventory)
-		must(t, err)
+		require.NoError(t, err)
 		w.Write("inventory.yaml", string(inventory))
 	}
 	return w
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // shorthand is for plans in tests. TALLY(x) notes x in the host's tally, NEED(x) fails until the
@@ -118,7 +113,7 @@ func (w *world) killDaemon() bool {
 func (w *world) useTerraform(program string) {
 	w.t.Helper()
 	path, err := exec.LookPath(program)
-	must(w.t, err)
+	require.NoError(w.t, err)
 	w.Write("bin/terraform", "#!/bin/sh\ncase $1 in plan|apply|destroy) echo $1 >>'"+w.Dir+"/terraform-calls';; esac\nexec '"+path+"' \"$@\"\n")
 	w.Env = append(w.Env, "PATH="+filepath.Join(w.Dir, "bin")+":"+os.Getenv("PATH"))
 }

@@ -16,7 +16,7 @@ for platform in "$@"; do
 	name=starter_${version}_${os}_$arch
 	echo "Building $name"
 	mkdir "$stage/$name"
-	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -ldflags="-s -w -X main.version=$version" -o "$stage/$name/starter" ./cmd/starter
+	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -gcflags=all=-dwarf=false -ldflags="-s -w -X main.version=$version" -o "$stage/$name/starter" ./cmd/starter
 	cp -R LICENSE README.md docs "$stage/$name"
 	tar -C "$stage" --owner=0 --group=0 --sort=name -czf "dist/$name.tar.gz" "$name"
 	if [ "$os" = linux ]; then scripts/deb.sh "$stage/$name/starter" "$version" "$arch" dist; fi

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/sshtest"
 	"starter/internal/value"
 )
@@ -36,7 +38,7 @@ func TestAKilledCommandGoesOnAndIsCollected(t *testing.T) {
 	p := newProject(t, 1, sshtest.Options{})
 	run := p.Start("command", "run", "echo >>/tmp/started; until [ -e /tmp/go ]; do sleep 0.1; done; echo done", "-t", "hosts")
 	p.hosts[0].AwaitFile("/tmp/started")
-	must(t, run.Kill())
+	require.NoError(t, run.Kill())
 	run.Wait()
 	p.hosts[0].WriteFile("/tmp/go", "", 0o644)
 	equal(t, p.items(0, "resume", p.latestRun())["host1"].Get("value").Get("stdout").Str(), "done\n")

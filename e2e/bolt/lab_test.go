@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/labtest"
 	"starter/internal/puppet/puppettest"
@@ -25,8 +27,8 @@ type machine struct {
 func newMachine(t *testing.T, packages []string) *machine {
 	t.Parallel()
 	m := &machine{&project{User: clitest.NewUser(t), t: t}, labtest.New(t, labtest.Options{Machines: []string{"host1"}, Packages: packages})}
-	must(t, os.Mkdir(filepath.Join(m.Home, ".ssh"), 0o700))
-	must(t, os.WriteFile(filepath.Join(m.Home, ".ssh", "known_hosts"), []byte(m.lab.KnownHosts()), 0o600))
+	require.NoError(t, os.Mkdir(filepath.Join(m.Home, ".ssh"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(m.Home, ".ssh", "known_hosts"), []byte(m.lab.KnownHosts()), 0o600))
 	host := m.lab.Machines()["host1"]
 	m.Write("inventory.yaml", fmt.Sprintf("config: {ssh: {private-key: %q}}\ntargets: [{name: host1, uri: %q}]", host.PrivateKey, host.URI))
 	m.Write("bolt-project.yaml", "")
@@ -63,12 +65,12 @@ func (m *machine) changes(steps ...string) string {
 func TestTheTasksOfDebiansModulesRun(t *testing.T) {
 	m := newMachine(t, taskPackages)
 	metadata, err := filepath.Glob(filepath.Join(puppettest.Modules(t), "*", "tasks", "*.json"))
-	must(t, err)
+	require.NoError(t, err)
 	equal(t, fmt.Sprint(len(metadata)), "4") // each is run below
-	must(t, os.Mkdir(filepath.Join(m.Dir, "modules"), 0o755))
+	require.NoError(t, os.Mkdir(filepath.Join(m.Dir, "modules"), 0o755))
 	for _, module := range []string{"puppetlabs-apache", "puppetlabs-postgresql", "voxpupuli-collectd"} {
 		_, name, _ := strings.Cut(module, "-")
-		must(t, os.Symlink(filepath.Join(puppettest.Modules(t), module), filepath.Join(m.Dir, "modules", name)))
+		require.NoError(t, os.Symlink(filepath.Join(puppettest.Modules(t), module), filepath.Join(m.Dir, "modules", name)))
 	}
 
 	equal(t, m.task(0, "facts").Get("os").Get("distro").Get("codename").Str(), "bookworm")

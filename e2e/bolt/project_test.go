@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
 	"starter/internal/value"
@@ -24,17 +26,10 @@ func newProject(t *testing.T, count int, options sshtest.Options) *project {
 	p := &project{User: clitest.NewUser(t), t: t, hosts: fleet.Hosts}
 	p.Home = fleet.Home
 	inventory, err := os.ReadFile(fleet.Inventory)
-	must(t, err)
+	require.NoError(t, err)
 	p.Write("inventory.yaml", string(inventory))
 	p.Write("bolt-project.yaml", "name: site\n")
 	return p
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal(t *testing.T, got, want string) {

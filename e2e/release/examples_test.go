@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -25,7 +27,7 @@ func newReader(t *testing.T, prefix, home string, account *syscall.Credential) *
 	t.Helper()
 	r := &reader{t: t, dir: filepath.Join(home, "project"), account: account}
 	r.env = append(os.Environ(), "HOME="+home, "PATH="+filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"), "STARTER_HOME=", "XDG_STATE_HOME=", "XDG_CACHE_HOME=", "SSH_AUTH_SOCK=")
-	must(t, os.MkdirAll(r.dir, 0o755))
+	require.NoError(t, os.MkdirAll(r.dir, 0o755))
 	t.Cleanup(func() { _, _ = r.shell("starter server stop") })
 	return r
 }
@@ -47,10 +49,10 @@ var (
 func (r *reader) follow(page string) (commands int) {
 	r.t.Helper()
 	text, err := os.ReadFile(filepath.Join(clitest.Root(), page))
-	must(r.t, err)
+	require.NoError(r.t, err)
 	for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
 		if name := namedFile.FindStringSubmatch(block[2]); name != nil {
-			must(r.t, os.WriteFile(filepath.Join(r.dir, name[1]), []byte(block[2]), 0o644))
+			require.NoError(r.t, os.WriteFile(filepath.Join(r.dir, name[1]), []byte(block[2]), 0o644))
 			continue
 		}
 		for _, exchange := range strings.Split("\n"+block[2], "\n$ ")[1:] {
@@ -85,7 +87,7 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 	checked := 0
 	for _, page := range pages {
 		text, err := os.ReadFile(page)
-		must(t, err)
+		require.NoError(t, err)
 		prose := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`").ReplaceAllString(string(text), "")
 		for _, found := range link.FindAllStringSubmatch(prose, -1) {
 			target := page

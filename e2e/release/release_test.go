@@ -11,16 +11,11 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
@@ -35,9 +30,9 @@ func run(t *testing.T, program string, args ...string) string {
 func publicDir(t *testing.T) string {
 	t.Helper()
 	dir, err := os.MkdirTemp("", "release")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-	must(t, os.Chmod(dir, 0o755))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	require.NoError(t, os.Chmod(dir, 0o755))
 	return dir
 }
 
@@ -68,7 +63,7 @@ func TestFreshClone(t *testing.T) {
 	run(t, "git", "clone", "--quiet", "file://"+clitest.Root(), clone)
 	run(t, "make", "-C", clone, "install", "PREFIX="+prefix)
 	version := strings.TrimSpace(run(t, filepath.Join(clone, "scripts", "version.sh")))
-	must(t, os.RemoveAll(clone))
+	require.NoError(t, os.RemoveAll(clone))
 	if printed := run(t, filepath.Join(prefix, "bin", "starter"), "version"); !strings.HasPrefix(printed, "starter "+version+" ") {
 		t.Errorf("version %s calls itself %s", version, printed)
 	}
@@ -95,7 +90,7 @@ func followTutorial(t *testing.T, prefix string) {
 	r := newReader(t, prefix, home, &syscall.Credential{Uid: nobody, Gid: nobody})
 	run(t, "cp", "-r", filepath.Join(fleet.Home, ".ssh"), home)
 	config := fmt.Sprintf("Host myhost.example.com\n  HostName %s\n  Port %d\n  User %s\n", fleet.Hosts[0].Address, fleet.Hosts[0].Port, sshtest.User)
-	must(t, os.WriteFile(filepath.Join(home, ".ssh", "config"), []byte(config), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(home, ".ssh", "config"), []byte(config), 0o600))
 	run(t, "chown", "-R", fmt.Sprintf("%d:%[1]d", nobody), home)
 	if commands := r.follow("docs/tutorial.md") + r.follow("docs/install.md"); commands < 10 {
 		t.Fatalf("the tutorial has only %d commands", commands)

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/store/s3test"
 )
@@ -116,7 +118,7 @@ steps:
 	})
 	author.Run("run", ".", "password=other").Exits(2, "estate takeover is busy")
 	victim := c.busy(t)
-	must(t, c.workers[victim].Kill())
+	require.NoError(t, c.workers[victim].Kill())
 	<-c.workers[victim].Done
 	c.give("go")
 	outcome := running.Wait().Exits(1, "has taken it over", "Web UI: http://127.0.0.1:8233/namespaces/default/workflows/estate:takeover/")
@@ -124,7 +126,7 @@ steps:
 	equal(t, "the tally", c.tally(), "needy; long later")
 
 	// The teammate has no plan, no key for the hosts and nothing in the state folder.
-	must(t, os.RemoveAll(author.Dir))
+	require.NoError(t, os.RemoveAll(author.Dir))
 	teammate, id := c.member(t), outcome.Document().ID
 	teammate.Run("runs").Exits(0, id, "failed")
 	logs := teammate.Run("logs", id).Exits(0, "long@host2 | after", "needy@host1 ! no mirror")
@@ -154,18 +156,18 @@ steps:
 	i := c.busy(t)
 	stalled := c.workers[i]
 	job, err := strconv.Atoi(strings.TrimSpace(output(t, exec.Command("pgrep", "--parent", strconv.Itoa(stalled.Pid)))))
-	must(t, err)
-	must(t, errors.Join(stalled.Signal(syscall.SIGSTOP), syscall.Kill(job, syscall.SIGSTOP)))
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(stalled.Signal(syscall.SIGSTOP), syscall.Kill(job, syscall.SIGSTOP)))
 	defer func() { _ = syscall.Kill(job, syscall.SIGCONT) }()
 	c.give("unstall")
 	running.Wait().Exits(0, "has taken it over")
 
 	// The job's process wakes first, so that nothing but the ledger tells it of the takeover.
-	must(t, syscall.Kill(job, syscall.SIGCONT))
+	require.NoError(t, syscall.Kill(job, syscall.SIGCONT))
 	clitest.Eventually(t, "the stalled job ends", func() bool {
 		return strings.HasPrefix(output(t, exec.Command("ps", "-o", "stat=", strconv.Itoa(job))), "Z")
 	})
-	must(t, stalled.Signal(syscall.SIGCONT))
+	require.NoError(t, stalled.Signal(syscall.SIGCONT))
 	equal(t, "the tally", c.tally(), "first second; ")
 	equal(t, "the run", author.Run("status", "--format", "json").Document().Step("first").Targets[0].Status, "succeeded")
 }
@@ -184,7 +186,7 @@ steps:
 	c.awaitTally(t, "first; ")
 	i := c.busy(t)
 	leaving := c.workers[i]
-	must(t, leaving.Signal(syscall.SIGTERM))
+	require.NoError(t, leaving.Signal(syscall.SIGTERM))
 	leaving.Await("it says that it is draining", func() bool { return leaving.get("/healthz") == "draining\n" })
 	c.give("first")
 	c.awaitTally(t, "first second; ")
@@ -192,7 +194,7 @@ steps:
 	equal(t, "whether it has let go", strings.Contains(leaving.Output(), `next worker" run=`+id), false)
 	equal(t, "the worker that has the run", c.busy(t), i)
 
-	must(t, leaving.Signal(syscall.SIGTERM))
+	require.NoError(t, leaving.Signal(syscall.SIGTERM))
 	equal(t, "the worker's exit status", leaving.Wait(), 0)
 	c.member(t).Run("cancel", "--force", id).Exits(0, "cancelled")
 	following.Wait().Exits(0)
@@ -218,7 +220,7 @@ output "id" { value = terraform_data.a.id }`)
 	i := slices.IndexFunc(c.workers, has)
 	holder, other := c.workers[i], c.workers[1-i]
 	// With the holder away, the other worker is sure to be the one that is asked.
-	must(t, holder.Signal(syscall.SIGTERM))
+	require.NoError(t, holder.Signal(syscall.SIGTERM))
 	equal(t, "the exit status of an idle worker", holder.Wait(), 0)
 	approving := c.member(t).Start("approve", waiting.ID, "--format", "json")
 	other.Await("it passes the run on", func() bool {

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -92,7 +94,7 @@ steps:
 	user.Run("cancel", "--force").Exits(0, "cancelled")
 	equal(t, "the tally", fleet.tally(), "slow tidy")
 	fleet.give("go")
-	must(t, os.Remove(filepath.Join(user.Dir, "plan.yaml")))
+	require.NoError(t, os.Remove(filepath.Join(user.Dir, "plan.yaml")))
 	user.Run("resume", id).Exits(0, "stored snapshot")
 	left, _ := filepath.Glob(filepath.Join(user.State, "trees", id, user.Dir, "*"))
 	equal(t, "what is left of the snapshot", strings.Join(left, " "), filepath.Join(user.State, "trees", id, user.Dir, "made"))
@@ -100,7 +102,7 @@ steps:
 	// Once the run is pruned, the next daemon removes those too.
 	user.Run("prune", id).Exits(0)
 	tree, long := filepath.Join(user.State, "trees", id), time.Now().Add(-2*time.Hour)
-	must(t, os.Chtimes(tree, long, long))
+	require.NoError(t, os.Chtimes(tree, long, long))
 	user.Run("server", "stop").Exits(0)
 	user.Run("server", "start").Exits(0)
 	clitest.Eventually(t, "the run's files are gone", func() bool {

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/config"
 	_ "go.temporal.io/server/common/persistence/sql/sqlplugin/postgresql"
@@ -70,11 +71,11 @@ type composition struct {
 func compose(t *testing.T) (dir string, composed composition) {
 	t.Helper()
 	dir = t.TempDir()
-	must(t, os.Mkdir(filepath.Join(dir, "scripts"), 0o755))
+	require.NoError(t, os.Mkdir(filepath.Join(dir, "scripts"), 0o755))
 	for _, name := range []string{"docker-compose.yml", "scripts/cluster.sh"} {
 		content, err := os.ReadFile(filepath.Join(clitest.Root(), name))
-		must(t, err)
-		must(t, os.WriteFile(filepath.Join(dir, name), content, 0o755))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content, 0o755))
 	}
 	text := output(t, exec.Command(filepath.Join(dir, "scripts/cluster.sh"), "config", "--format", "json"))
 	return dir, decode[composition](t, strings.ReplaceAll(text, "$$", "$"))
@@ -103,7 +104,7 @@ func TestTheCompositionIsPinnedPrivateAndHasNoDefaultPassword(t *testing.T) {
 		}
 	}
 	modules, err := os.ReadFile(filepath.Join(clitest.Root(), "go.mod"))
-	must(t, err)
+	require.NoError(t, err)
 	for service, module := range map[string]string{"temporal": "go.temporal.io/server", "schema": "go.temporal.io/server", "ui": "github.com/temporalio/ui-server/v2"} {
 		if _, tag, _ := strings.Cut(composed.Services[service].Image, ":"); !strings.Contains(string(modules), module+" v"+tag+"\n") {
 			t.Errorf("the image of %s is not the release of %s that is tested", service, module)
@@ -115,7 +116,7 @@ func TestTheCompositionIsPinnedPrivateAndHasNoDefaultPassword(t *testing.T) {
 	}
 	for _, name := range []string{"key", "compose.env"} {
 		info, err := os.Stat(filepath.Join(dir, ".cluster", name))
-		must(t, err)
+		require.NoError(t, err)
 		equal(t, "the mode of "+name, info.Mode(), fs.FileMode(0o600))
 	}
 	bare := exec.Command("docker-compose", "config")
@@ -128,14 +129,14 @@ func TestTheCompositionIsPinnedPrivateAndHasNoDefaultPassword(t *testing.T) {
 // startPostgres returns the port of a server that is set up as the image sets one up from these variables.
 func startPostgres(t *testing.T, variables map[string]string) string {
 	dir, err := os.MkdirTemp("", "postgres-")
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	nobody, err := user.Lookup("nobody") // PostgreSQL refuses to run as root
-	must(t, err)
+	require.NoError(t, err)
 	id, err := strconv.Atoi(nobody.Uid)
-	must(t, err)
-	must(t, os.Chown(dir, id, id))
-	must(t, os.WriteFile(filepath.Join(dir, "password"), []byte(variables["POSTGRES_PASSWORD"]), 0o644))
+	require.NoError(t, err)
+	require.NoError(t, os.Chown(dir, id, id))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "password"), []byte(variables["POSTGRES_PASSWORD"]), 0o644))
 	port, owner := clitest.FreePort(t), variables["POSTGRES_USER"]
 	command := func(name string, args ...string) *exec.Cmd {
 		command := exec.Command(name, args...)
@@ -162,9 +163,9 @@ type services struct {
 func startServices(t *testing.T) services {
 	dir, composed := compose(t)
 	self, err := os.Executable()
-	must(t, err)
-	must(t, os.Symlink(self, filepath.Join(dir, "temporal-sql-tool")))
-	must(t, os.Symlink(self, filepath.Join(dir, "temporal-server")))
+	require.NoError(t, err)
+	require.NoError(t, os.Symlink(self, filepath.Join(dir, "temporal-sql-tool")))
+	require.NoError(t, os.Symlink(self, filepath.Join(dir, "temporal-server")))
 	// Only addresses and paths differ from those in the containers.
 	process := func(service string, here map[string]string, words ...string) *exec.Cmd {
 		command, variables := exec.Command(words[0], words[1:]...), maps.Clone(composed.Services[service].Environment)
@@ -182,7 +183,7 @@ func startServices(t *testing.T) services {
 	}
 
 	tuning := filepath.Join(dir, "tuning.yaml")
-	must(t, os.WriteFile(tuning, []byte(composed.Configs["tuning"].Content), 0o600))
+	require.NoError(t, os.WriteFile(tuning, []byte(composed.Configs["tuning"].Content), 0o600))
 	here := map[string]string{"POSTGRES_SEEDS": "127.0.0.1", "DB_PORT": port, "BIND_ON_IP": "127.0.0.1", "DYNAMIC_CONFIG_FILE_PATH": tuning, "FRONTEND_HTTP_PORT": clitest.FreePort(t)}
 	for _, service := range []string{"FRONTEND", "HISTORY", "MATCHING", "WORKER"} {
 		here[service+"_GRPC_PORT"], here[service+"_MEMBERSHIP_PORT"] = clitest.FreePort(t), clitest.FreePort(t)

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
@@ -35,7 +36,7 @@ func TestAProfileNamesAClusterWithTLS(t *testing.T) {
 	// With no worker, Ctrl-C withdraws the job, so that it does not run when one comes.
 	alone := clitest.Serve(t, member.Command("run", "."))
 	alone.Await("it waits", func() bool { return strings.Contains(alone.Output(), "Waiting for a worker") })
-	must(t, alone.Signal(os.Interrupt))
+	require.NoError(t, alone.Signal(os.Interrupt))
 	equal(t, "the exit status", alone.Wait(), 130)
 
 	clitest.Serve(t, member.Command("worker"))
@@ -63,7 +64,7 @@ func TestAnAPIKeyIsSentButNeverPrinted(t *testing.T) {
 		return status.Error(codes.PermissionDenied, "request unauthorized")
 	}))
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	go func() { _ = gate.Serve(listener) }()
 	defer gate.Stop()
 

@@ -10,16 +10,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -59,7 +54,7 @@ func startHosts(t *testing.T, count int) hosts {
 // listFor gives a user the inventory, but no key.
 func (h hosts) listFor(user *clitest.User) {
 	inventory, err := os.ReadFile(h.Inventory)
-	must(h.t, err)
+	require.NoError(h.t, err)
 	user.Write("inventory.yaml", string(inventory))
 }
 
@@ -106,7 +101,7 @@ func statusOf(user *clitest.User, run string) string {
 // nowhereIn fails if any file under the folder holds one of the texts.
 func nowhereIn(t *testing.T, folder string, texts ...string) {
 	t.Helper()
-	must(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return nil //nolint:nilerr // a live process may have just removed it
 		}

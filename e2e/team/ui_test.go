@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/browsertest"
 )
 
@@ -45,15 +47,15 @@ steps:
 	history := strings.NewReplacer("/namespaces/", "/api/v1/namespaces/", failedWorkflow+"/timeline", "history").Replace(failedPage)
 	for _, page := range []string{failedPage, history} {
 		response, err := http.Get(page)
-		must(t, err)
-		must(t, response.Body.Close())
+		require.NoError(t, err)
+		require.NoError(t, response.Body.Close())
 		equal(t, "the answer to a request with no token", response.StatusCode, http.StatusForbidden)
 	}
 
 	browsertest.Browse(t, func(browser *browsertest.Browser) {
 		keep := func(name string) {
 			if *screenshots != "" {
-				must(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), browser.Screenshot(), 0o644))
+				require.NoError(t, os.WriteFile(filepath.Join(*screenshots, name+".png"), browser.Screenshot(), 0o644))
 			}
 		}
 		browser.Show(failedPage, "Run `starter ui`")

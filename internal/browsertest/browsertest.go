@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 // Browser speaks Chromium's debugging protocol over a pair of pipes: JSON, each message ending in NUL.
@@ -35,17 +37,17 @@ func (d *Browser) call(method string, params map[string]any) answer {
 	d.t.Helper()
 	d.sent++
 	command, err := json.Marshal(map[string]any{"id": d.sent, "sessionId": d.session, "method": method, "params": params})
-	must(d.t, err)
+	require.NoError(d.t, err)
 	_, err = d.commands.Write(append(command, 0))
-	must(d.t, err)
+	require.NoError(d.t, err)
 	for {
 		text, err := d.replies.ReadBytes(0)
-		must(d.t, err)
+		require.NoError(d.t, err)
 		var message struct {
 			ID     int
 			Result answer
 		}
-		must(d.t, json.Unmarshal(text[:len(text)-1], &message))
+		require.NoError(d.t, json.Unmarshal(text[:len(text)-1], &message))
 		if message.ID == d.sent {
 			return message.Result
 		}
@@ -92,13 +94,6 @@ func (d *Browser) Screenshot() []byte {
 	return d.call("Page.captureScreenshot", map[string]any{}).Data
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // Browse drives a headless Chromium that can reach only this machine. It returns the browser's
 // console, and the requests that pages made, as opposed to the browser itself.
 func Browse(t *testing.T, drive func(*Browser)) (console string, requests []string) {
@@ -106,7 +101,7 @@ func Browse(t *testing.T, drive func(*Browser)) (console string, requests []stri
 	netLog := filepath.Join(t.TempDir(), "net.json")
 	// Not t.TempDir: Chromium's helpers may still be writing when it has exited.
 	profile, err := os.MkdirTemp("", "chromium")
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = os.RemoveAll(profile) }()
 	cmd := exec.CommandContext(t.Context(), "chromium",
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -117,28 +112,28 @@ func Browse(t *testing.T, drive func(*Browser)) (console string, requests []stri
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
 	theirCommands, commands, err := os.Pipe()
-	must(t, err)
+	require.NoError(t, err)
 	replies, theirReplies, err := os.Pipe()
-	must(t, err)
-	defer func() { must(t, errors.Join(commands.Close(), replies.Close())) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, errors.Join(commands.Close(), replies.Close())) }()
 	var said bytes.Buffer
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{theirCommands, theirReplies}, &said
-	must(t, errors.Join(cmd.Start(), theirCommands.Close(), theirReplies.Close()))
+	require.NoError(t, errors.Join(cmd.Start(), theirCommands.Close(), theirReplies.Close()))
 
 	tools := &Browser{t: t, commands: commands, replies: bufio.NewReader(replies)}
 	drive(tools)
 	tools.session = ""
 	tools.call("Browser.close", map[string]any{})
-	must(t, cmd.Wait())
+	require.NoError(t, cmd.Wait())
 
 	text, err := os.ReadFile(netLog)
-	must(t, err)
+	require.NoError(t, err)
 	var log struct {
 		Events []struct {
 			Params struct{ URL, Initiator string }
 		}
 	}
-	must(t, json.Unmarshal(text, &log))
+	require.NoError(t, json.Unmarshal(text, &log))
 	for _, event := range log.Events {
 		if event.Params.URL != "" && strings.HasPrefix(event.Params.Initiator, "http://127.0.0.1") {
 			requests = append(requests, event.Params.URL)

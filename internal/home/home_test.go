@@ -6,19 +6,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/stretchr/testify/require"
+)
 
 func modeOf(t *testing.T, path string) fs.FileMode {
 	t.Helper()
 	info, err := os.Stat(path)
-	must(t, err)
+	require.NoError(t, err)
 	return info.Mode().Perm()
 }
 
@@ -26,7 +21,7 @@ func TestOpenMakesAPrivateAbsoluteFolder(t *testing.T) {
 	t.Chdir(t.TempDir())
 	t.Setenv(Variable, "deep/state")
 	dir, err := Open()
-	must(t, err)
+	require.NoError(t, err)
 	if !filepath.IsAbs(dir.Path()) || !strings.HasSuffix(dir.Path("a", "b"), "/deep/state/a/b") {
 		t.Errorf("the folder is %s", dir)
 	}
@@ -37,10 +32,10 @@ func TestOpenMakesAPrivateAbsoluteFolder(t *testing.T) {
 
 func TestLooseFolderBehindALinkIsTightened(t *testing.T) {
 	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
-	must(t, os.Chmod(folder, 0o777))
-	must(t, os.Symlink(folder, link))
+	require.NoError(t, os.Chmod(folder, 0o777))
+	require.NoError(t, os.Symlink(folder, link))
 	linked, err := At(link)
-	must(t, err)
+	require.NoError(t, err)
 	if mode := modeOf(t, folder); mode != private {
 		t.Errorf("its mode is %s", mode)
 	}
@@ -58,7 +53,7 @@ func TestOtherPeoplesFoldersAreRefusedUntouched(t *testing.T) {
 		"shared":          {0o777 | fs.ModeSticky, os.Geteuid()},
 	} {
 		folder := t.TempDir()
-		must(t, os.Chmod(folder, c.mode))
+		require.NoError(t, os.Chmod(folder, c.mode))
 		if _, err := claim(folder, c.user); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
 		}
@@ -70,7 +65,7 @@ func TestOtherPeoplesFoldersAreRefusedUntouched(t *testing.T) {
 
 func TestAFileIsRefused(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(file, nil, 0o600))
+	require.NoError(t, os.WriteFile(file, nil, 0o600))
 	if _, err := At(file); err == nil || !strings.Contains(err.Error(), Variable) {
 		t.Errorf("got %v, want an error that names %s", err, Variable)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"starter/internal/outline"
@@ -17,20 +18,13 @@ import (
 	"starter/internal/store"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func begun(t *testing.T) (l Ledger, w *Writer, segment string) {
 	t.Helper()
 	dir := t.TempDir()
 	l, header := Ledger{store.Folder(dir)}, Header{ID: "run1", Started: time.Now()}
-	must(t, l.Create(header))
+	require.NoError(t, l.Create(header))
 	w, err := l.Begin(NewRun(header), Begin{Execution: 1})
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = w.Close() })
 	return l, w, filepath.Join(dir, segmentKey("run1", 1))
 }
@@ -40,13 +34,13 @@ func TestALedgerCutAnywhereStillOpens(t *testing.T) {
 	unit := Unit{Step: "install", Target: "web"}
 	w.Add(Record{Attempt: &Attempt{Unit: unit, Number: 1}})
 	before, err := os.ReadFile(segment)
-	must(t, err)
+	require.NoError(t, err)
 	w.Add(Record{Result: &Result{Unit: unit, Attempt: 1, Status: outline.Succeeded}})
 	whole, err := os.ReadFile(segment)
-	must(t, err)
+	require.NoError(t, err)
 	for size := len(before); size < len(whole); size++ {
 		for _, rest := range []string{"", "\x00\x00\x00}\n"} {
-			must(t, os.WriteFile(segment, append(whole[:size:size], rest...), 0o600))
+			require.NoError(t, os.WriteFile(segment, append(whole[:size:size], rest...), 0o600))
 			run, err := l.Load("run1")
 			if err != nil || !run.Work[unit].Open() {
 				t.Fatalf("cut at %d: %v", size, err)
@@ -61,7 +55,7 @@ func TestDamageAndNewerFormatsAreRefused(t *testing.T) {
 		`{"begin":{"format":2}}` + "\n": "upgrade starter",
 	} {
 		l, _, segment := begun(t)
-		must(t, os.WriteFile(segment, []byte(content), 0o600))
+		require.NoError(t, os.WriteFile(segment, []byte(content), 0o600))
 		if _, err := l.Load("run1"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v", content, err)
 		}
@@ -71,7 +65,7 @@ func TestDamageAndNewerFormatsAreRefused(t *testing.T) {
 func TestAnExecutionHasOneWriter(t *testing.T) {
 	l, _, _ := begun(t)
 	run, err := l.Load("run1")
-	must(t, err)
+	require.NoError(t, err)
 	if _, err := l.Begin(run, Begin{Execution: 1}); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("a second writer got %v", err)
 	}
@@ -88,10 +82,10 @@ func TestALateResultDoesNotSettleALaterAttempt(t *testing.T) {
 }
 
 func TestCapturedOutputIsMaskedHoweverItIsSplit(t *testing.T) {
-	must(t, flag.Set("rapid.seed", "1"))
+	require.NoError(t, flag.Set("rapid.seed", "1"))
 	l, w, _ := begun(t)
 	key, err := secret.EnsureKey(filepath.Join(t.TempDir(), "key"))
-	must(t, err)
+	require.NoError(t, err)
 	secrets := []string{"hunter2", "ter2 and", "hunter2-longer"}
 	var masker secret.Masker
 	for _, text := range secrets {
@@ -130,7 +124,7 @@ func TestSecretsAndPinsAreNeverReplaced(t *testing.T) {
 			t.Errorf("kept %q: %v", kept, err)
 		}
 	}
-	must(t, l.SetPin("machine", "key one"))
+	require.NoError(t, l.SetPin("machine", "key one"))
 	if l.SetPin("machine", "key two") == nil {
 		t.Error("a second key was pinned")
 	}
@@ -140,7 +134,7 @@ func FuzzReader(f *testing.F) {
 	f.Add(`{"begin":{"format":1,"execution":1,"approve":[{"step":"a"}]}}` + "\n" + `{"step":{"path":"a","status":"running"}}` + "\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		l, _, segment := begun(t)
-		must(t, os.WriteFile(segment, []byte(content), 0o600))
+		require.NoError(t, os.WriteFile(segment, []byte(content), 0o600))
 		if run, err := l.Load("run1"); err == nil && int(run.Seq) > strings.Count(content, "\n") {
 			t.Errorf("%d records from %q", run.Seq, content)
 		}
@@ -152,7 +146,7 @@ func TestAddThenWaitsForASync(t *testing.T) {
 	durable := make(chan Seq, 3)
 	add := func() { w.AddThen(Record{Notice: "result"}, func() { durable <- w.synced }) }
 	add()
-	must(t, w.Sync())
+	require.NoError(t, w.Sync())
 	if len(durable) != 1 || <-durable != w.Seq() {
 		t.Fatal("Sync returned before it had made the record durable and said so")
 	}
@@ -162,7 +156,7 @@ func TestAddThenWaitsForASync(t *testing.T) {
 	}
 
 	next, err := l.Begin(NewRun(Header{ID: "run1"}), Begin{Execution: 2})
-	must(t, errors.Join(err, next.Close()))
+	require.NoError(t, errors.Join(err, next.Close()))
 	add()
 	if err := w.Sync(); !errors.Is(err, ErrOvertaken) || len(durable) > 0 {
 		t.Fatalf("a writer that was overtaken gave %v, and called back %d times", err, len(durable))

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/engine"
 	"starter/internal/outline"
 	"starter/internal/remote"
@@ -24,21 +26,21 @@ func TestJournalsGoFromTheHostsThatCanBeTrustedAndReached(t *testing.T) {
 		for _, runAs := range []string{"", "root"} {
 			footholds = append(footholds, engine.Foothold{Endpoint: endpoint, RunAs: runAs})
 			contact, err := pool.Host(endpoint).Connect(t.Context(), runAs)
-			must(t, err)
+			require.NoError(t, err)
 			for _, run := range []string{"oldrun", "openrun"} {
 				job := remote.Job{Run: run, Key: "step-1", RunAs: runAs, BootID: contact.BootID, Script: "true", Stdout: io.Discard, Stderr: io.Discard}
 				_, err := pool.Host(endpoint).Run(t.Context(), job)
-				must(t, err)
+				require.NoError(t, err)
 			}
 		}
 	}
-	must(t, pool.Close())
+	require.NoError(t, pool.Close())
 	addRun(t, p, "openrun", outline.Failed, footholds...)
 
 	// It takes connections and never answers, as a machine that is gone may seem to.
 	silent, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	defer func() { must(t, silent.Close()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, silent.Close()) }()
 	gone, unpinned := footholds[0], footholds[0]
 	gone.Endpoint.Name, gone.Endpoint.Host, gone.Endpoint.Port = "gone", "127.0.0.1", silent.Addr().(*net.TCPAddr).Port
 	unpinned.Endpoint.Name, unpinned.Endpoint.Machine, unpinned.Endpoint.Port = "unpinned", "never met", fleet.Hosts[0].DirectPort
@@ -46,7 +48,7 @@ func TestJournalsGoFromTheHostsThatCanBeTrustedAndReached(t *testing.T) {
 	fleet.Hosts[1].ChangeKey()
 
 	report, err := p.All(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	expectRuns(t, report.Removed, "oldrun")
 	var unreached []string
 	for _, host := range report.Unreached {

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/diag"
 	"starter/internal/engine"
 	"starter/internal/home"
@@ -20,19 +22,12 @@ import (
 	"starter/internal/store"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newPruner(t *testing.T) Pruner {
 	t.Helper()
 	dir, err := home.At(t.TempDir())
-	must(t, err)
+	require.NoError(t, err)
 	key, err := secret.EnsureKey(dir.Path("key"))
-	must(t, err)
+	require.NoError(t, err)
 	return Pruner{Home: dir, Ledger: ledger.Ledger{Store: store.Folder(dir.Path("store"))}, Key: key}
 }
 
@@ -40,20 +35,20 @@ func newPruner(t *testing.T) Pruner {
 func addRun(t *testing.T, p Pruner, id string, status outline.Status, footholds ...engine.Foothold) {
 	t.Helper()
 	header := ledger.Header{ID: id, Plan: "site", Started: time.Now().AddDate(-1, 0, 0)}
-	must(t, p.Ledger.Create(header))
+	require.NoError(t, p.Ledger.Create(header))
 	release, err := owner.Take(p.Home, id)
-	must(t, err)
+	require.NoError(t, err)
 	w, err := p.Ledger.Begin(ledger.NewRun(header), ledger.Begin{Execution: 1})
-	must(t, err)
+	require.NoError(t, err)
 	for _, foothold := range footholds {
 		encoded, err := json.Marshal(foothold)
-		must(t, err)
+		require.NoError(t, err)
 		w.Add(ledger.Record{Foothold: p.Key.Seal(encoded)})
 	}
 	if status != outline.Running {
-		must(t, w.End(ledger.End{Status: status}))
+		require.NoError(t, w.End(ledger.End{Status: status}))
 	}
-	must(t, errors.Join(w.Close(), release(), os.MkdirAll(p.Home.Path("terraform", id, "job"), 0o700)))
+	require.NoError(t, errors.Join(w.Close(), release(), os.MkdirAll(p.Home.Path("terraform", id, "job"), 0o700)))
 }
 
 func expectRuns(t *testing.T, runs []Run, want ...string) {
@@ -88,17 +83,17 @@ func TestOnlyRunsThatNothingCanCarryOnAreRemoved(t *testing.T) {
 	}
 	addRun(t, p, "owned", outline.Succeeded)
 	release, err := owner.Take(p.Home, "owned")
-	must(t, err)
-	defer func() { must(t, release()) }()
+	require.NoError(t, err)
+	defer func() { require.NoError(t, release()) }()
 	kept = append(kept, "owned")
 	addRun(t, p, "succeeded", outline.Succeeded)
 	addRun(t, p, "superseded", outline.Failed)
-	must(t, p.Ledger.Supersede("superseded", "succeeded"))
+	require.NoError(t, p.Ledger.Supersede("superseded", "succeeded"))
 
 	for _, p.DryRun = range []bool{true, false} {
 		expectStored(t, p, append([]string{"succeeded", "superseded"}, kept...)...)
 		report, err := p.All(t.Context())
-		must(t, err)
+		require.NoError(t, err)
 		expectRuns(t, report.Removed, "succeeded", "superseded")
 		expectRuns(t, report.Kept, kept...)
 	}
@@ -109,10 +104,10 @@ func TestAgeCountsFromTheEnd(t *testing.T) {
 	p := newPruner(t)
 	addRun(t, p, "recent", outline.Succeeded)
 	addRun(t, p, "endless", outline.Running)
-	must(t, p.Ledger.Supersede("endless", "recent"))
+	require.NoError(t, p.Ledger.Supersede("endless", "recent"))
 	p.OlderThan = time.Hour
 	report, err := p.All(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	expectRuns(t, report.Removed, "endless")
 	expectStored(t, p, "recent")
 }
@@ -127,7 +122,7 @@ func TestNamingARunThatMustStayRemovesNone(t *testing.T) {
 	}
 	expectStored(t, p, "done", "failed")
 	report, err := p.Named(t.Context(), []string{"done", "done"})
-	must(t, err)
+	require.NoError(t, err)
 	expectRuns(t, report.Removed, "done")
 	expectStored(t, p, "failed")
 }
@@ -136,9 +131,9 @@ func TestAnUnreadableRunStaysAndStopsNoOther(t *testing.T) {
 	p := newPruner(t)
 	addRun(t, p, "newer", outline.Succeeded)
 	addRun(t, p, "done", outline.Succeeded)
-	must(t, p.Ledger.Store.Put("runs/newer/run.json", []byte(`{"format":99}`)))
+	require.NoError(t, p.Ledger.Store.Put("runs/newer/run.json", []byte(`{"format":99}`)))
 	report, err := p.All(t.Context())
-	must(t, err)
+	require.NoError(t, err)
 	expectRuns(t, report.Failed, "newer")
 	expectStored(t, p, "newer")
 }

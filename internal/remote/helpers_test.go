@@ -140,13 +140,6 @@ func (r *rig) prints(runAs, script, want string) {
 	r.start(j).exits(0, want)
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func equal[T comparable](t testing.TB, got, want T) {
 	t.Helper()
 	if got != want {

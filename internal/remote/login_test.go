@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 
@@ -52,13 +53,13 @@ func startAgent(t *testing.T, strangers int, privateKey string) {
 	keys := agent.NewKeyring()
 	for range strangers {
 		_, key, _ := ed25519.GenerateKey(nil)
-		must(t, keys.Add(agent.AddedKey{PrivateKey: key}))
+		require.NoError(t, keys.Add(agent.AddedKey{PrivateKey: key}))
 	}
 	key, err := ssh.ParseRawPrivateKey([]byte(privateKey))
-	must(t, err)
-	must(t, keys.Add(agent.AddedKey{PrivateKey: key}))
+	require.NoError(t, err)
+	require.NoError(t, keys.Add(agent.AddedKey{PrivateKey: key}))
 	listener, err := net.Listen("unix", filepath.Join(t.TempDir(), "a"))
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = listener.Close() })
 	t.Setenv("SSH_AUTH_SOCK", listener.Addr().String())
 	go func() {
@@ -75,7 +76,7 @@ func TestAgent(t *testing.T) {
 	r.inSSHFolder("mv id_ed25519 locked; ssh-keygen -q -a 1 -p -N secret -f locked")
 	fails(t, r.connect(remote.Options{}, ""), "no key or password to offer")
 	startAgent(t, 2, key)
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 
 	r.endpoint.IdentitiesOnly = true
 	fails(t, r.connect(remote.Options{}, ""), "no key or password to offer")
@@ -84,7 +85,7 @@ func TestAgent(t *testing.T) {
 	startAgent(t, 10, key)
 	fails(t, r.connect(remote.Options{}, ""), "too many keys", "private-key")
 	r.endpoint.PrivateKey = "~/.ssh/locked"
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 }
 
 func TestEncryptedKeys(t *testing.T) {
@@ -97,7 +98,7 @@ func TestEncryptedKeys(t *testing.T) {
 	equal(t, remote.Retryable(err, true), false)
 
 	var asked []string
-	must(t, r.connect(remote.Options{Passphrase: func(file string) (string, error) {
+	require.NoError(t, r.connect(remote.Options{Passphrase: func(file string) (string, error) {
 		asked = append(asked, filepath.Base(file))
 		return []string{"typo", "secret"}[len(asked)-1], nil
 	}}, ""))
@@ -116,12 +117,12 @@ func TestKeysOfOtherShapes(t *testing.T) {
 	fails(t, err, "login as deploy@", "accepted none of: "+r.endpoint.PrivateKey)
 	equal(t, fmt.Sprint(remote.Retryable(err, false), remote.Retryable(err, true)), "false true")
 	r.inSSHFolder("ssh-keygen -q -s ca -I test -n deploy user.pub")
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 
 	r.endpoint.PrivateKey += ".pub"
 	fails(t, r.connect(remote.Options{}, ""), "user.pub is not a private key")
 	r.endpoint.PrivateKey, r.endpoint.KeyData = "", "\ufeff"+strings.ReplaceAll(r.readSSHFile("id_ed25519"), "\n", "\r\n")
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 }
 
 func TestPasswords(t *testing.T) {
@@ -139,7 +140,7 @@ func TestPasswords(t *testing.T) {
 			fails(t, err, "accepted none of: the password")
 			equal(t, strings.Contains(err.Error(), "hunter2"), false)
 			r.endpoint.Password = sshtest.Password
-			must(t, r.connect(remote.Options{}, ""))
+			require.NoError(t, r.connect(remote.Options{}, ""))
 			eventually(t, "the log line", func() bool { return strings.Contains(r.machine.Log(), "Accepted "+method) })
 		})
 	}
@@ -157,7 +158,7 @@ func TestSudo(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, sshtest.Options{Sudoers: sudoers})
 			r.endpoint.SudoPassword = sshtest.Password
-			must(t, r.connect(remote.Options{}, "root"))
+			require.NoError(t, r.connect(remote.Options{}, "root"))
 			j := job("id -un; cat; " + counted)
 			j.RunAs, j.Stdin = "root", allBytes(100)
 			call := r.start(j)
@@ -225,7 +226,7 @@ func TestAMachineThatIsStillBootingIsRetryable(t *testing.T) {
 	retryable("connection refused")
 
 	mute, err := net.Listen("tcp", net.JoinHostPort(r.machine.Address, "0"))
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = mute.Close() }()
 	r.endpoint.Port, r.endpoint.ConnectTimeout = mute.Addr().(*net.TCPAddr).Port, 500*time.Millisecond
 	retryable("within 500ms")
@@ -248,7 +249,7 @@ func TestAHundredHostsShareOneJumpHost(t *testing.T) {
 		})
 	}
 	all.Wait()
-	must(t, errors.Join(errs...))
+	require.NoError(t, errors.Join(errs...))
 	equal(t, bastion.Connections(), 1)
 }
 
@@ -263,7 +264,7 @@ func TestManyLoginsToOneServerStayUnderMaxStartups(t *testing.T) {
 		all.Go(func() { _, errs[i] = r.pool.Host(endpoint).Connect(t.Context(), "") })
 	}
 	all.Wait()
-	must(t, errors.Join(errs...))
+	require.NoError(t, errors.Join(errs...))
 }
 
 func TestSSHConfigWithJumpsAndProxies(t *testing.T) {
@@ -299,7 +300,7 @@ func TestSSHConfigWithJumpsAndProxies(t *testing.T) {
 	equal(t, fleet.Hosts[1].Connections() >= 2, true)
 
 	r.endpoint.Host = "proxied"
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 	r.endpoint.Host = "broken"
 	fails(t, r.connect(remote.Options{}, ""), "no tunnel today")
 	r.endpoint.Host = "hen"
@@ -313,9 +314,9 @@ func TestDialGoesThroughTheHost(t *testing.T) {
 	r := newRig(t, sshtest.Options{})
 	own := fmt.Sprintf("%s:%d", r.machine.Address, r.machine.DirectPort)
 	conn, err := r.host.Dial(t.Context(), "tcp", own)
-	must(t, err)
+	require.NoError(t, err)
 	version, err := io.ReadAll(io.LimitReader(conn, 7))
-	must(t, errors.Join(err, conn.Close()))
+	require.NoError(t, errors.Join(err, conn.Close()))
 	equal(t, string(version), "SSH-2.0")
 	_, err = newRig(t, sshtest.Options{SSHDConfig: "AllowTcpForwarding no"}).host.Dial(t.Context(), "tcp", own)
 	fails(t, err, "AllowTcpForwarding")

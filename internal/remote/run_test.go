@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/remote"
 	"starter/internal/sshtest"
 )
@@ -114,7 +116,7 @@ func TestAGigabytePassesInBoundedMemory(t *testing.T) {
 	j.Stdout = &output
 	runtime.GC()
 	outcome, err := r.host.Run(t.Context(), j)
-	must(t, err)
+	require.NoError(t, err)
 	equal(t, outcome, remote.Outcome{State: remote.Exited})
 	if output.bytes != 1<<30 || output.others != 0 || output.peak > 100<<20 {
 		t.Errorf("got %+v", output)
@@ -166,7 +168,7 @@ func TestScriptFilesRunFromNoexecFolders(t *testing.T) {
 func TestABinaryRunsAsAProgram(t *testing.T) {
 	t.Parallel()
 	binary, err := os.ReadFile("/bin/echo")
-	must(t, err)
+	require.NoError(t, err)
 	j := job("")
 	j.Program = &remote.Program{Name: "echo", Content: binary, Arguments: []string{"hi"}}
 	newRig(t, sshtest.Options{}).start(j).exits(0, "hi\n")
@@ -212,20 +214,20 @@ func TestLocalCommandsOutliveUs(t *testing.T) {
 	journal := filepath.Join(dir, "state", "journal")
 	script := "echo $GREETING $PWD; echo >>count; until [ -e go ]; do sleep 0.05; done; echo after; exit 5"
 	self, err := os.Executable()
-	must(t, err)
+	require.NoError(t, err)
 	victim := exec.Command(self, script)
 	victim.Dir, victim.SysProcAttr = dir, &syscall.SysProcAttr{Setpgid: true}
 	victim.Env = append(os.Environ(), "REMOTE_TEST_JOURNAL="+journal, "GREETING=hello")
-	must(t, victim.Start())
+	require.NoError(t, victim.Start())
 	eventually(t, "the start", func() bool { _, err := os.Stat(dir + "/count"); return err == nil })
-	must(t, syscall.Kill(-victim.Process.Pid, syscall.SIGKILL))
+	require.NoError(t, syscall.Kill(-victim.Process.Pid, syscall.SIGKILL))
 	_ = victim.Wait()
-	must(t, os.WriteFile(dir+"/go", nil, 0o600))
+	require.NoError(t, os.WriteFile(dir+"/go", nil, 0o600))
 
 	r := &rig{T: t, endpoint: remote.Endpoint{Local: true}}
 	r.restart(remote.Options{LocalJournal: journal})
 	r.start(remote.Job{Run: "run1", Key: "local", Script: script, Dir: dir}).exits(5, "hello "+dir+"\nafter\n")
 	count, err := os.ReadFile(dir + "/count")
-	must(t, err)
+	require.NoError(t, err)
 	equal(t, string(count), "\n")
 }

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/remote"
 	"starter/internal/sshtest"
 )
@@ -23,7 +25,7 @@ func awkwardTree(t testing.TB) string {
 break' "$(printf 'latin\351\r')" .hidden "sub/deep/$(printf %0200d 7)" sealed/file; do printf '%s' "$name" >"./$name"; done
 		: >zero; echo secret >sub/key; echo true >run; chmod 600 sub/key; chmod 755 run; chmod 750 sub; chmod 555 sealed
 		ln -s plain link; ln -s /nowhere/at/all dangling; ln -s sub folderlink; ln -s ../plain sub/up`)
-	must(t, os.WriteFile(dir+"/tree/binary", allBytes(1000), 0o644))
+	require.NoError(t, os.WriteFile(dir+"/tree/binary", allBytes(1000), 0o644))
 	return dir + "/tree"
 }
 
@@ -40,14 +42,14 @@ func inFolder(t testing.TB, dir, script string) {
 func picture(t testing.TB, root string) string {
 	t.Helper()
 	var text []byte
-	must(t, filepath.Walk(root, func(name string, info fs.FileInfo, err error) error {
+	require.NoError(t, filepath.Walk(root, func(name string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}
 		content, _ := os.Readlink(name)
 		if info.Mode().IsRegular() {
 			data, err := os.ReadFile(name)
-			must(t, err)
+			require.NoError(t, err)
 			content, _ = remote.Bytes(data).Digest()
 		}
 		text = fmt.Appendf(text, "%q %s %q\n", strings.TrimPrefix(name, root), info.Mode(), content)
@@ -59,7 +61,7 @@ func picture(t testing.TB, root string) string {
 func local(t testing.TB, path string) remote.Source {
 	t.Helper()
 	source, err := remote.LocalPath(path)
-	must(t, err)
+	require.NoError(t, err)
 	return source
 }
 
@@ -243,7 +245,7 @@ func TestADownloadThatIsCutStartsOver(t *testing.T) {
 	r.machine.AwaitFile("/tmp/half")
 	r.machine.Cut()
 	r.letGo()
-	must(t, <-ended)
+	require.NoError(t, <-ended)
 	inFolder(t, back, `test "$(ls -A; cat file)" = "file
 first second"`)
 }
@@ -281,7 +283,7 @@ func TestASourceThatChangesInstallsNothing(t *testing.T) {
 	first, _ := source.Digest()
 	second, _ := local(t, dir).Digest()
 	equal(t, first == second, false)
-	must(t, syscall.Mkfifo(dir+"/fifo", 0o600))
+	require.NoError(t, syscall.Mkfifo(dir+"/fifo", 0o600))
 	_, err := remote.LocalPath(dir)
 	fails(t, err, "fifo is a device, pipe or socket")
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"golang.org/x/crypto/ssh"
 
 	"starter/internal/remote"
@@ -28,7 +29,7 @@ func TestKnownHosts(t *testing.T) {
 	r.ownHome()
 	line := r.machine.KnownHostsLine()
 	r.writeSSHFile("known_hosts", "\ufeff# comment\r\nnonsense\r\n\r\nhost ssh-ed25519 AAAA\r\n"+strings.ReplaceAll(line, "\n", "\r\n"))
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 	contact, _ := r.host.Connect(t.Context(), "")
 	equal(t, contact.HostKey, ssh.FingerprintSHA256(r.machine.HostKey()))
 
@@ -37,14 +38,14 @@ func TestKnownHosts(t *testing.T) {
 	r.writeSSHFile("known_hosts", "")
 	fails(t, r.connect(remote.Options{}, ""), "is not in known_hosts", contact.HostKey)
 	r.writeSSHFile("config", "StrictHostKeyChecking accept-new")
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 
 	r.machine.ChangeKey()
 	err := r.connect(remote.Options{}, "")
 	fails(t, err, "has changed", "known_hosts:1", "ssh-keygen -R")
 	equal(t, remote.Retryable(err, true), false)
 	r.endpoint.HostKeyCheck = new(false)
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 }
 
 func TestAHostIsAskedForTheKeyThatIsKnown(t *testing.T) {
@@ -60,12 +61,12 @@ func TestAHostIsAskedForTheKeyThatIsKnown(t *testing.T) {
 	stranger := r.readSSHFile("ca.pub")
 	for _, key := range []string{"rsa.pub", "ecdsa.pub"} {
 		r.writeSSHFile("known_hosts", "a "+stranger+"b "+stranger+name+r.machine.ReadFile("/etc/ssh/"+key))
-		must(t, r.connect(remote.Options{}, ""))
+		require.NoError(t, r.connect(remote.Options{}, ""))
 		r.inSSHFolder("ssh-keygen -q -H -f known_hosts")
-		must(t, r.connect(remote.Options{}, ""))
+		require.NoError(t, r.connect(remote.Options{}, ""))
 	}
 	r.writeSSHFile("known_hosts", "@cert-authority [127.*]:* "+r.readSSHFile("ca.pub"))
-	must(t, r.connect(remote.Options{}, ""))
+	require.NoError(t, r.connect(remote.Options{}, ""))
 	r.writeSSHFile("known_hosts", "@cert-authority * "+r.machine.ReadFile("/etc/ssh/rsa.pub"))
 	fails(t, r.connect(remote.Options{}, ""), "no valid certificate")
 }
@@ -75,8 +76,8 @@ func TestKeysArePinnedPerMachine(t *testing.T) {
 	r.ownHome()
 	options := remote.Options{Pins: pins{}}
 	r.endpoint.Machine = "web[0] i-1"
-	must(t, r.connect(options, ""))
-	must(t, r.connect(options, ""))
+	require.NoError(t, r.connect(options, ""))
+	require.NoError(t, r.connect(options, ""))
 
 	r.machine.ChangeKey()
 	r.writeSSHFile("config", "StrictHostKeyChecking no")
@@ -84,5 +85,5 @@ func TestKeysArePinnedPerMachine(t *testing.T) {
 	fails(t, err, "has changed", "same machine (web[0] i-1)")
 	equal(t, remote.Retryable(err, true), false)
 	r.endpoint.Machine = "web[0] i-2" // known_hosts still has the key of i-1
-	must(t, r.connect(options, ""))
+	require.NoError(t, r.connect(options, ""))
 }

@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/value"
@@ -54,16 +56,16 @@ func TestNothingFromTheLedgerDrivesTheTerminal(t *testing.T) {
 	r := record(t, commands(name, name+"2")...)
 	stderr, printed := pipe(t)
 	follower, err := r.Follow(runID, 1, stderr)
-	must(t, err)
+	require.NoError(t, err)
 	r.Add(ledger.Record{Notice: hostile})
 	r.start(outline.Path(name), name, name+"2")
 	r.dispatch(outline.Path(name), name).print(hostile, hostile).settle(outline.Unknown, hostile)
 	r.mark(outline.Path(name), name+"2", outline.Waiting, hostile)
 	r.event(ledger.StepEvent{Path: outline.Path(name), Status: outline.Unknown, Message: hostile + "2"})
-	must(t, r.End(ledger.End{Status: outline.Unknown, Message: hostile, Result: value.String(hostile)}))
-	must(t, follower.Stop())
+	require.NoError(t, r.End(ledger.End{Status: outline.Unknown, Message: hostile, Result: value.String(hostile)}))
+	require.NoError(t, follower.Stop())
 	var runs bytes.Buffer
-	must(t, Runs(&runs, []Listed{{ID: name, Plan: name, Estate: name, Message: name}}))
+	require.NoError(t, Runs(&runs, []Listed{{ID: name, Plan: name, Estate: name, Message: name}}))
 	for _, text := range []string{
 		printed(), runs.String(), r.show(r.Outcome), r.show(r.Status), r.show(r.DryRun), r.show(r.JSON),
 		r.logs(LogQuery{}), r.logs(LogQuery{Form: LogJSON}),

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/secret"
@@ -38,25 +40,18 @@ func commands(names ...string) []outline.Step {
 func record(t *testing.T, steps ...outline.Step) *recording {
 	t.Helper()
 	key, err := secret.EnsureKey(filepath.Join(t.TempDir(), "key"))
-	must(t, err)
+	require.NoError(t, err)
 	r := &recording{t: t, outline: steps, secrecy: ledger.Secrecy{Key: key, Masker: &secret.Masker{}}}
 	r.Source = Source{Ledger: ledger.Ledger{Store: store.Folder(t.TempDir())}, Alive: func(string) bool { return r.alive.Load() }}
-	must(t, r.Ledger.Create(ledger.Header{ID: runID, Plan: "site", Estate: "lab", Started: time.Now()}))
+	require.NoError(t, r.Ledger.Create(ledger.Header{ID: runID, Plan: "site", Estate: "lab", Started: time.Now()}))
 	r.resume()
 	return r
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (r *recording) load() *ledger.Run {
 	r.t.Helper()
 	run, err := r.Ledger.Load(runID)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return run
 }
 
@@ -64,14 +59,14 @@ func (r *recording) load() *ledger.Run {
 func (r *recording) resume() {
 	run := r.load()
 	writer, err := r.Ledger.Begin(run, ledger.Begin{Execution: run.Begin.Execution + 1, Outline: r.outline})
-	must(r.t, err)
+	require.NoError(r.t, err)
 	r.t.Cleanup(func() { _ = writer.Close() })
 	r.Writer = writer
 	r.alive.Store(true)
 }
 
 func (r *recording) finish(status outline.Status) {
-	must(r.t, r.End(ledger.End{Status: status}))
+	require.NoError(r.t, r.End(ledger.End{Status: status}))
 	r.alive.Store(false)
 }
 
@@ -123,9 +118,9 @@ func (r *recording) attach(path outline.Path, target string) attempt {
 
 func (a attempt) print(stdout, stderr string) attempt {
 	_, err := io.WriteString(a.stdout, stdout)
-	must(a.t, err)
+	require.NoError(a.t, err)
 	_, err = io.WriteString(a.stderr, stderr)
-	must(a.t, err)
+	require.NoError(a.t, err)
 	return a
 }
 
@@ -165,7 +160,7 @@ func (r *recording) whole(path outline.Path, targets ...string) {
 func (r *recording) show(write func(io.Writer, *ledger.Run) error) string {
 	r.t.Helper()
 	var out bytes.Buffer
-	must(r.t, write(&out, r.load()))
+	require.NoError(r.t, write(&out, r.load()))
 	return out.String()
 }
 

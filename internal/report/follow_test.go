@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/ledger"
 	"starter/internal/outline"
 )
@@ -15,11 +17,11 @@ import (
 func pipe(t *testing.T) (*os.File, func() string) {
 	t.Helper()
 	file, err := os.Create(filepath.Join(t.TempDir(), "out"))
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = file.Close() })
 	return file, func() string {
 		text, err := os.ReadFile(file.Name())
-		must(t, err)
+		require.NoError(t, err)
 		return string(text)
 	}
 }
@@ -28,7 +30,7 @@ func TestPlainProgress(t *testing.T) {
 	r := record(t, commands("provision", "hello", "install")...)
 	stderr, printed := pipe(t)
 	follower, err := r.Follow(runID, 1, stderr)
-	must(t, err)
+	require.NoError(t, err)
 	r.Add(ledger.Record{Notice: "the server was restarted"})
 	r.event(ledger.StepEvent{Path: "provision", Kind: "terraform", Status: outline.Running, Key: "provision", Targets: []string{""}})
 	apply := r.dispatch("provision", "").stream("vm.a: Creating...\n")
@@ -47,7 +49,7 @@ func TestPlainProgress(t *testing.T) {
 	})
 	r.dispatch("install", "web1").fail()
 	r.end("install", outline.Failed)
-	must(t, follower.Stop())
+	require.NoError(t, follower.Stop())
 	text := printed()
 	says(t, text, "the server was restarted", "started   provision\n", "provision | vm.a: Creating...", "succeeded provision in ", "message   first\n",
 		"install on web1, web2, web3, web4, web5 and 95 more: connecting", "failed    install on web1: exit status 1")
@@ -63,13 +65,13 @@ func TestKeptStepsAreSummedUp(t *testing.T) {
 	r.finish(outline.Failed)
 	stderr, printed := pipe(t)
 	follower, err := r.Follow(runID, 2, stderr)
-	must(t, err)
+	require.NoError(t, err)
 	r.resume()
 	for _, step := range steps {
 		r.keep(outline.Path(step), "db")
 	}
 	r.whole("last", "db")
-	must(t, follower.Stop())
+	require.NoError(t, follower.Stop())
 	says(t, printed(), "kept      5000 finished steps", "started   last on db", "succeeded last on db")
 	equal(t, strings.Count(printed(), "\n"), 3)
 }
@@ -78,19 +80,19 @@ func TestOneHostsFailureIsOneLine(t *testing.T) {
 	r := record(t, commands("install")...)
 	stderr, printed := pipe(t)
 	follower, err := r.Follow(runID, 1, stderr)
-	must(t, err)
+	require.NoError(t, err)
 	r.start("install", "web1")
 	r.dispatch("install", "web1").fail()
 	r.end("install", outline.Failed)
-	must(t, follower.Stop())
+	require.NoError(t, follower.Stop())
 	equal(t, strings.Count(printed(), "failed"), 1)
 }
 
 func TestStopReportsADamagedLedger(t *testing.T) {
 	r := record(t)
-	must(t, r.Ledger.Store.Put("runs/run1/ledger/000001.jsonl", []byte("{\n")))
+	require.NoError(t, r.Ledger.Store.Put("runs/run1/ledger/000001.jsonl", []byte("{\n")))
 	stderr, _ := pipe(t)
 	follower, err := r.Follow(runID, 1, stderr)
-	must(t, err)
+	require.NoError(t, err)
 	says(t, fmt.Sprint(follower.Stop()), "damaged")
 }

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/ledger"
 	"starter/internal/outline"
 )
@@ -27,7 +29,7 @@ type document struct {
 
 func (r *recording) document() (d document) {
 	r.t.Helper()
-	must(r.t, json.Unmarshal([]byte(r.show(r.JSON)), &d))
+	require.NoError(r.t, json.Unmarshal([]byte(r.show(r.JSON)), &d))
 	return d
 }
 
@@ -97,7 +99,7 @@ func TestDocumentAcrossExecutions(t *testing.T) {
 func TestDocumentOfARunThatHasNotBegun(t *testing.T) {
 	r := record(t)
 	var out bytes.Buffer
-	must(t, r.JSON(&out, ledger.NewRun(ledger.Header{ID: runID})))
+	require.NoError(t, r.JSON(&out, ledger.NewRun(ledger.Header{ID: runID})))
 	says(t, out.String(), `"status":"running"`, `"steps":[]}`)
 }
 
@@ -122,9 +124,9 @@ func FuzzStreamedStringsReadBack(f *testing.F) {
 		e := newEncoder(&out)
 		e.chunk = make([]byte, 5)
 		e.text(iotest.OneByteReader(strings.NewReader(text)))
-		must(t, e.flush())
+		require.NoError(t, e.flush())
 		var got string
-		must(t, json.Unmarshal(out.Bytes(), &got))
+		require.NoError(t, json.Unmarshal(out.Bytes(), &got))
 		equal(t, got, string([]rune(text)))
 		equal(t, Clean(out.String()), out.String())
 	})

@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
 
 	"starter/internal/outline"
 )
@@ -16,8 +17,8 @@ import (
 func terminal(t *testing.T, columns, rows uint16) (*os.File, func() string) {
 	t.Helper()
 	master, tty, err := pty.Open()
-	must(t, err)
-	must(t, pty.Setsize(tty, &pty.Winsize{Cols: columns, Rows: rows}))
+	require.NoError(t, err)
+	require.NoError(t, pty.Setsize(tty, &pty.Winsize{Cols: columns, Rows: rows}))
 	log, printed := pipe(t)
 	go func() { _, _ = io.Copy(log, master) }()
 	t.Cleanup(func() { _, _ = tty.Close(), master.Close() })
@@ -42,7 +43,7 @@ func TestLiveViewFitsEveryWindow(t *testing.T) {
 	r.dispatch("wide", "web5000").stream("old\nlatest " + hostile + strings.Repeat("日本", 100) + "\n")
 	tty, printed := terminal(t, 100, 40)
 	follower, err := r.Follow(runID, 1, tty)
-	must(t, err)
+	require.NoError(t, err)
 	frameSays := func(text string) {
 		eventually(t, "the view says "+text, func() bool { return strings.Contains(strings.Join(lastFrame(printed()), "\n"), text) })
 	}
@@ -55,7 +56,7 @@ func TestLiveViewFitsEveryWindow(t *testing.T) {
 	}
 	frameSays("5001 running")
 	for rows, size := range map[int]pty.Winsize{8: {Cols: 40, Rows: 12}, 3: {Cols: 200, Rows: 5}, 1: {Cols: 2, Rows: 3}, 24: {Cols: 60, Rows: 90}} {
-		must(t, pty.Setsize(tty, &size))
+		require.NoError(t, pty.Setsize(tty, &size))
 		eventually(t, "the view follows the window's height", func() bool { return len(lastFrame(printed())) == rows })
 		for _, row := range lastFrame(printed()) {
 			if ansi.StringWidth(row) >= int(size.Cols) {
@@ -66,9 +67,9 @@ func TestLiveViewFitsEveryWindow(t *testing.T) {
 
 	follower.Pause(func() {
 		_, err := tty.WriteString("Go ahead? ")
-		must(t, err)
+		require.NoError(t, err)
 	})
-	must(t, follower.Stop())
+	require.NoError(t, follower.Stop())
 	eventually(t, "the question follows a cleared view", func() bool { return strings.Contains(printed(), ansi.EraseScreenBelow+"\rGo ahead? ") })
 }
 
@@ -85,9 +86,9 @@ func TestTerminalSettings(t *testing.T) {
 		r.dispatch("install", "web1")
 		tty, printed := terminal(t, 80, 24)
 		follower, err := r.Follow(runID, 1, tty)
-		must(t, err)
+		require.NoError(t, err)
 		eventually(t, "the running step shows", func() bool { return strings.Contains(printed(), "install") })
-		must(t, follower.Stop())
+		require.NoError(t, follower.Stop())
 		equal(t, strings.Contains(printed(), "\x1b[32m"), test.colour)
 		equal(t, strings.Contains(printed(), "\x1b"), test.live)
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/diag"
 	"starter/internal/ledger"
 	"starter/internal/outline"
@@ -16,7 +18,7 @@ import (
 func (r *recording) logs(query LogQuery) string {
 	r.t.Helper()
 	var out bytes.Buffer
-	must(r.t, r.Logs(r.t.Context(), &out, runID, query))
+	require.NoError(r.t, r.Logs(r.t.Context(), &out, runID, query))
 	return out.String()
 }
 
@@ -97,7 +99,7 @@ func TestFollowingEndsWithTheRunOrItsWorker(t *testing.T) {
 		work.print("o", "")
 		if want == nil {
 			work.succeed()
-			must(t, r.End(ledger.End{Status: outline.Succeeded}))
+			require.NoError(t, r.End(ledger.End{Status: outline.Succeeded}))
 		} else {
 			r.alive.Store(false)
 		}
@@ -138,9 +140,9 @@ func TestALineWithNoEndTakesBoundedMemory(t *testing.T) {
 	work.succeed()
 	var heap heapWatcher
 	for _, form := range []LogForm{LogText, LogJSON, LogRaw} {
-		must(t, r.Logs(t.Context(), &heap, runID, LogQuery{Form: form}))
+		require.NoError(t, r.Logs(t.Context(), &heap, runID, LogQuery{Form: form}))
 	}
-	must(t, r.JSON(&heap, r.load()))
+	require.NoError(t, r.JSON(&heap, r.load()))
 	if heap.peak == 0 || heap.peak > 12<<20 {
 		t.Fatalf("%d bytes were in use", heap.peak)
 	}

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/value"
@@ -23,7 +25,7 @@ func hosts(n int) []string {
 func TestSuccessGivesTimeAndResult(t *testing.T) {
 	r := record(t, commands("install")...)
 	r.whole("install", "web1")
-	must(t, r.End(ledger.End{Status: outline.Succeeded, Result: value.Map(value.Fields{"url": value.String("https://a/?b&c")})}))
+	require.NoError(t, r.End(ledger.End{Status: outline.Succeeded, Result: value.Map(value.Fields{"url": value.String("https://a/?b&c")})}))
 	text := r.show(r.Outcome)
 	says(t, text, "Run run1 of site succeeded in ", `"url": "https://a/?b&c"`)
 	omits(t, text, "resume")
@@ -137,7 +139,7 @@ func TestRedoNeverTakesInFinishedHosts(t *testing.T) {
 func TestShellReadsWordsBack(t *testing.T) {
 	for _, word := range []string{"a/b@c.d:22", "roll[a b]/x@it's", "a$(b)c", "~x", "a*b", "a;b", "né"} {
 		got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+shellWord(word)).Output()
-		must(t, err)
+		require.NoError(t, err)
 		equal(t, string(got), word)
 	}
 }
@@ -171,14 +173,14 @@ func TestARunThatEndsWhileBeingReadIsNotLost(t *testing.T) {
 	r.whole("install", "web1")
 	r.finish(outline.Succeeded)
 	var out bytes.Buffer
-	must(t, r.Outcome(&out, stale))
+	require.NoError(t, r.Outcome(&out, stale))
 	says(t, out.String(), "succeeded")
 }
 
 func TestSupersededRunOffersNoResume(t *testing.T) {
 	r := record(t, commands("install")...)
 	r.finish(outline.Failed)
-	must(t, r.Ledger.Supersede(runID, "run2"))
+	require.NoError(t, r.Ledger.Supersede(runID, "run2"))
 	text := r.show(r.Outcome)
 	says(t, text, "cannot be resumed", "run2")
 	omits(t, text, "starter resume")
@@ -201,7 +203,7 @@ func TestDryRunSaysWhatAndWhy(t *testing.T) {
 	r.end("install", outline.Pending)
 	r.finish(outline.Pending)
 	var out bytes.Buffer
-	must(t, r.DryRun(&out, run))
+	require.NoError(t, r.DryRun(&out, run))
 	says(t, out.String(), "stage    keep", "install  run", "keep on web1\n", "run on web2: it failed last time", "verify   run", "keep 1 step, run 2 steps")
 }
 

@@ -4,16 +4,18 @@ import (
 	"bytes"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/outline"
 )
 
 func TestListTellsLiveFromLostAndSurvivesDamage(t *testing.T) {
 	r := record(t, commands("install")...)
 	entries, err := r.Ledger.Entries()
-	must(t, err)
+	require.NoError(t, err)
 	table := func() string {
 		var out bytes.Buffer
-		must(t, Runs(&out, r.List(entries)))
+		require.NoError(t, Runs(&out, r.List(entries)))
 		return out.String()
 	}
 	says(t, table(), "run1  running", "site  lab\n")
@@ -21,8 +23,8 @@ func TestListTellsLiveFromLostAndSurvivesDamage(t *testing.T) {
 	says(t, table(), "run1  unknown", "lost its worker")
 	r.finish(outline.Failed)
 	says(t, table(), "run1  failed", "can be resumed")
-	must(t, r.Ledger.Supersede(runID, "run2"))
+	require.NoError(t, r.Ledger.Supersede(runID, "run2"))
 	says(t, table(), "superseded by run2")
-	must(t, r.Ledger.Store.Put("runs/run1/run.json", []byte(`{"format":99}`)))
+	require.NoError(t, r.Ledger.Store.Put("runs/run1/run.json", []byte(`{"format":99}`)))
 	says(t, table(), "run1  unknown", "upgrade starter")
 }

@@ -7,20 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/diag"
 	"starter/internal/snapshot"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func folder(t *testing.T) string {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
-	must(t, err)
+	require.NoError(t, err)
 	return dir
 }
 
@@ -29,7 +24,7 @@ func write(t *testing.T, dir, text string, names ...string) {
 	t.Helper()
 	for _, name := range names {
 		path := filepath.Join(dir, name)
-		must(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
+		require.NoError(t, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
 	}
 }
 
@@ -45,8 +40,8 @@ func expect(t *testing.T, dir, want string, names ...string) {
 func unpack(t *testing.T, tree snapshot.Tree, dir string) {
 	t.Helper()
 	packed, err := snapshot.Pack([]string{dir + "/p/plan.yaml", dir + "/p", dir + "/absent"}, []string{dir + "/p/key"})
-	must(t, err)
-	must(t, tree.Unpack(packed))
+	require.NoError(t, err)
+	require.NoError(t, tree.Unpack(packed))
 }
 
 func TestWhatIsFrozenSharedAndLeftOut(t *testing.T) {
@@ -57,7 +52,7 @@ func TestWhatIsFrozenSharedAndLeftOut(t *testing.T) {
 		dir, tree := folder(t), snapshot.Tree{Root: folder(t), Remote: remote}
 		all := append(append(append([]string{}, frozen...), shared...), leftOut...)
 		write(t, dir, "old", all...)
-		must(t, errors.Join(os.Symlink("../linked", dir+"/p/link"), os.Symlink(".", dir+"/p/loop"), os.Chmod(dir+"/p/plan.yaml", 0o776)))
+		require.NoError(t, errors.Join(os.Symlink("../linked", dir+"/p/link"), os.Symlink(".", dir+"/p/loop"), os.Chmod(dir+"/p/plan.yaml", 0o776)))
 		unpack(t, tree, dir)
 		write(t, dir, "new", all...)
 
@@ -67,7 +62,7 @@ func TestWhatIsFrozenSharedAndLeftOut(t *testing.T) {
 		if info, err := os.Stat(tree.Path(dir) + "/p/plan.yaml"); err != nil || info.Mode().Perm() != 0o776 {
 			t.Errorf("the mode is not kept: %v, %v", info, err)
 		}
-		must(t, tree.Remove())
+		require.NoError(t, tree.Remove())
 		expect(t, dir, "new", all...)
 	}
 }
@@ -78,7 +73,7 @@ func TestALaterSnapshotKeepsWhatTheRunMade(t *testing.T) {
 	unpack(t, tree, dir)
 	write(t, tree.Path(dir), "new", "p/made")
 	write(t, dir, "new", "p/plan.yaml")
-	must(t, os.Remove(dir+"/p/deleted.tf"))
+	require.NoError(t, os.Remove(dir+"/p/deleted.tf"))
 	unpack(t, tree, dir)
 	expect(t, tree.Path(dir), "new", "p/plan.yaml", "p/made")
 	expect(t, tree.Path(dir), "", "p/deleted.tf")
@@ -90,7 +85,7 @@ func TestStateIsNeverLost(t *testing.T) {
 	unpack(t, tree, dir)
 	for _, name := range []string{"p/oddly-named", "p/new/terraform.tfstate", "outside/terraform.tfstate"} {
 		for range 2 {
-			must(t, tree.ShareState(tree.Path(dir+"/"+name)))
+			require.NoError(t, tree.ShareState(tree.Path(dir+"/"+name)))
 		}
 		write(t, tree.Path(dir), "applied", name)
 		expect(t, dir, "applied", name)
@@ -104,7 +99,7 @@ func TestStateIsNeverLost(t *testing.T) {
 func TestALargeFolderIsRefusedUnread(t *testing.T) {
 	dir := folder(t)
 	write(t, dir, "", "installer.tar")
-	must(t, os.Truncate(dir+"/installer.tar", 1<<40))
+	require.NoError(t, os.Truncate(dir+"/installer.tar", 1<<40))
 	if _, err := snapshot.Pack([]string{dir}, nil); !diag.Is(err) || !strings.Contains(err.Error(), "installer.tar") {
 		t.Errorf("got %v", err)
 	}

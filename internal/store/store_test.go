@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/ledger"
 	"starter/internal/store"
@@ -28,12 +30,12 @@ func TestS3(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	s, err := bucket.Open(t.Context(), server.URL)
-	must(t, err)
+	require.NoError(t, err)
 	conform(t, s)
 
 	// Were it taken for an empty store, a mistyped bucket would look like one with no runs.
 	s, err = bucket.Open(t.Context(), strings.Replace(server.URL, "//runs", "//rums-301", 1))
-	must(t, err)
+	require.NoError(t, err)
 	if _, err := s.Open("key", 0); err == nil || errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("reading from a bucket that does not exist gives %v", err)
 	}
@@ -47,19 +49,12 @@ func conform(t *testing.T, s store.Store) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func read(t *testing.T, s store.Store, key string, offset int) string {
 	t.Helper()
 	blob, err := s.Open(key, int64(offset))
-	must(t, err)
+	require.NoError(t, err)
 	data, err := io.ReadAll(blob)
-	must(t, errors.Join(err, blob.Close()))
+	require.NoError(t, errors.Join(err, blob.Close()))
 	return string(data)
 }
 
@@ -68,7 +63,7 @@ func checkPut(t *testing.T, s store.Store) {
 		t.Errorf("a missing blob gives %v", err)
 	}
 	for _, text := range []string{"first", "the second", ""} {
-		must(t, s.Put("put/a", []byte(text)))
+		require.NoError(t, s.Put("put/a", []byte(text)))
 		for _, offset := range []int{0, 3, len(text), 100} {
 			if got := read(t, s, "put/a", offset); got != text[min(offset, len(text)):] {
 				t.Errorf("%q from %d is %q", text, offset, got)
@@ -108,7 +103,7 @@ func checkExclusive(t *testing.T, s store.Store) {
 func checkAppend(t *testing.T, s store.Store) {
 	const key = "append/log"
 	appender, err := s.Append(key)
-	must(t, err)
+	require.NoError(t, err)
 	var want bytes.Buffer
 	both := io.MultiWriter(appender, &want)
 	for i := range 40 {
@@ -116,15 +111,15 @@ func checkAppend(t *testing.T, s store.Store) {
 			t.Fatalf("past the end there is %q", got)
 		}
 		_, err := fmt.Fprintln(both, "line", i)
-		must(t, errors.Join(err, appender.Sync()))
+		require.NoError(t, errors.Join(err, appender.Sync()))
 	}
 	_, err = both.Write(append(bytes.Repeat([]byte("0123456789"), 300_000), "never synced"...))
-	must(t, err)
+	require.NoError(t, err)
 	_, err = io.WriteString(both, "nor this")
-	must(t, err)
+	require.NoError(t, err)
 	clitest.Eventually(t, "a reader sees what was not synced", func() bool { return read(t, s, key, want.Len()-8) == "nor this" })
 	_, err = io.WriteString(both, "the end")
-	must(t, errors.Join(err, appender.Close()))
+	require.NoError(t, errors.Join(err, appender.Close()))
 	for _, offset := range []int{0, 1, 7, 8, 200, 1 << 20, want.Len() - 1, want.Len()} {
 		if got := read(t, s, key, offset); got != want.String()[offset:] {
 			t.Errorf("from %d there are %d bytes that differ from the %d written", offset, len(got), want.Len()-offset)
@@ -144,19 +139,19 @@ func checkListAndDelete(t *testing.T, s store.Store) {
 	}
 	expect("list")
 	for _, key := range []string{"list/b", "list/a/x", "list/a/y/z", "list/a-1", "list/ab", "listing/c"} {
-		must(t, s.Put(key, nil))
+		require.NoError(t, s.Put(key, nil))
 	}
 	appender, err := s.Append("list/a/log")
-	must(t, err)
+	require.NoError(t, err)
 	_, err = appender.Write([]byte("old"))
-	must(t, errors.Join(err, appender.Close()))
+	require.NoError(t, errors.Join(err, appender.Close()))
 	expect("list", "a", "a-1", "ab", "b")
 	expect("list/a", "log", "x", "y")
-	must(t, errors.Join(s.Delete("list/a"), s.Delete("list/b"), s.Delete("list/none")))
+	require.NoError(t, errors.Join(s.Delete("list/a"), s.Delete("list/b"), s.Delete("list/none")))
 	expect("list/a")
 	expect("list", "a-1", "ab")
 	appender, err = s.Append("list/a/log")
-	must(t, err)
+	require.NoError(t, err)
 	if got := read(t, s, "list/a/log", 0); got != "" || appender.Close() != nil {
 		t.Errorf("a deleted blob has left %q", got)
 	}
@@ -165,18 +160,18 @@ func checkListAndDelete(t *testing.T, s store.Store) {
 // A worker that was only slow must not act once another has begun, and that one must know all that it did.
 func checkFence(t *testing.T, s store.Store) {
 	l, header := ledger.Ledger{Store: s}, ledger.Header{ID: "fenced"}
-	must(t, l.Create(header))
+	require.NoError(t, l.Create(header))
 	slow, err := l.Begin(ledger.NewRun(header), ledger.Begin{Execution: 1})
-	must(t, err)
+	require.NoError(t, err)
 	reader, err := l.Follow(header.ID)
-	must(t, err)
-	must(t, reader.Read(func(ledger.Record) {}))
+	require.NoError(t, err)
+	require.NoError(t, reader.Read(func(ledger.Record) {}))
 	last := ledger.Unit{Step: "last"}
 	slow.Add(ledger.Record{Attempt: &ledger.Attempt{Unit: last, Number: 1}})
-	must(t, slow.Sync())
+	require.NoError(t, slow.Sync())
 
 	next, err := reader.Begin(ledger.Begin{Execution: 2})
-	must(t, err)
+	require.NoError(t, err)
 	if !next.Work(last).Open() {
 		t.Error("the next worker has missed an attempt")
 	}
@@ -184,5 +179,5 @@ func checkFence(t *testing.T, s store.Store) {
 	if err := slow.Sync(); !errors.Is(err, ledger.ErrOvertaken) {
 		t.Errorf("the slow worker's sync gives %v", err)
 	}
-	must(t, errors.Join(slow.Close(), next.Close()))
+	require.NoError(t, errors.Join(slow.Close(), next.Close()))
 }

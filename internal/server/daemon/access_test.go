@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	"google.golang.org/grpc"
@@ -37,20 +38,20 @@ type reply struct {
 func request(t *testing.T, browser *http.Client, method, address, host string) reply {
 	t.Helper()
 	r, err := http.NewRequestWithContext(t.Context(), method, address, strings.NewReader("{}"))
-	must(t, err)
+	require.NoError(t, err)
 	r.Host = host
 	response, err := browser.Do(r)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = response.Body.Close() }()
 	text, err := io.ReadAll(response.Body)
-	must(t, err)
+	require.NoError(t, err)
 	return reply{response, string(text)}
 }
 
 func signIn(t *testing.T, endpoint server.Endpoint) *http.Client {
 	t.Helper()
 	jar, err := cookiejar.New(nil)
-	must(t, err)
+	require.NoError(t, err)
 	browser := &http.Client{Jar: jar}
 	page := endpoint.RunURL("estate/a b", "1")
 	if got := request(t, browser, http.MethodGet, endpoint.SignInURL(page), ""); got.StatusCode != http.StatusOK || got.Request.URL.String() != page {
@@ -63,7 +64,7 @@ func signIn(t *testing.T, endpoint server.Endpoint) *http.Client {
 func listeners(t *testing.T, pid int) []string {
 	t.Helper()
 	descriptors, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
-	must(t, err)
+	require.NoError(t, err)
 	open := map[string]bool{}
 	for _, descriptor := range descriptors {
 		if target, err := os.Readlink(descriptor); err == nil {
@@ -73,10 +74,10 @@ func listeners(t *testing.T, pid int) []string {
 	const listening = "0A"
 	found := map[string]bool{}
 	tables, err := filepath.Glob(fmt.Sprintf("/proc/%d/net/tcp*", pid))
-	must(t, err)
+	require.NoError(t, err)
 	for _, table := range tables {
 		text, err := os.ReadFile(table)
-		must(t, err)
+		require.NoError(t, err)
 		for line := range strings.Lines(string(text)) {
 			if fields := strings.Fields(line); fields[3] == listening && open["socket:["+fields[9]+"]"] {
 				found[fields[1]] = true
@@ -107,11 +108,11 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 
 	t.Run("gRPC needs this folder's certificate", func(t *testing.T) {
 		own, err := server.FolderOf(dir).ClientTLS()
-		must(t, err)
+		require.NoError(t, err)
 		otherDir := daemontest.Home(t)
 		daemontest.Connect(t, otherDir)
 		other, err := server.FolderOf(otherDir).ClientTLS()
-		must(t, err)
+		require.NoError(t, err)
 		anonymous, stranger := own.Clone(), own.Clone()
 		anonymous.Certificates = nil
 		stranger.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &other.Certificates[0], nil }
@@ -123,9 +124,9 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 				"another folder's": credentials.NewTLS(stranger),
 			} {
 				conn, err := grpc.NewClient(port.Address(), grpc.WithTransportCredentials(identity), grpc.WithNoProxy())
-				must(t, err)
+				require.NoError(t, err)
 				_, err = health.NewHealthClient(conn).Check(t.Context(), &health.HealthCheckRequest{})
-				must(t, conn.Close())
+				require.NoError(t, conn.Close())
 				if (err == nil) != (name == "the owner") {
 					t.Errorf("port %d answered %s with %v", port, name, err)
 				}
@@ -136,7 +137,7 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 	site := "http://" + ports.UI.Address()
 	t.Run("the UI needs the token", func(t *testing.T) {
 		jar, err := cookiejar.New(nil)
-		must(t, err)
+		require.NoError(t, err)
 		jar.SetCookies(&url.URL{Scheme: "http", Host: ports.UI.Address()}, []*http.Cookie{{Name: fmt.Sprintf("starter-%d", ports.UI), Value: "stale"}})
 		for _, browser := range []*http.Client{{}, {Jar: jar}} {
 			for _, path := range []string{"/", "/?token=", "/?token=wrong", "/favicon.ico", "/render", "/api/v1/settings", "/api/v1/namespaces"} {
@@ -168,13 +169,13 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 		// The second id makes the path look like a query's, which the UI's own filter lets through.
 		for _, id := range []string{"plain", "a/query/b"} {
 			_, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: id, TaskQueue: queue}, chain, 1)
-			must(t, err)
+			require.NoError(t, err)
 			address := site + "/api/v1/namespaces/default/workflows/" + url.PathEscape(url.PathEscape(id))
 			if got := request(t, browser, http.MethodPost, address+"/terminate", ""); !strings.Contains(got.text, "read-only") {
 				t.Errorf("terminating %s gave %s: %s", id, got.Status, got.text)
 			}
 			described, err := c.DescribeWorkflowExecution(t.Context(), id, "")
-			must(t, err)
+			require.NoError(t, err)
 			if status := described.GetWorkflowExecutionInfo().GetStatus(); status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 				t.Errorf("%s is %s", id, status)
 			}
@@ -185,7 +186,7 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 	})
 
 	t.Run("every file is private", func(t *testing.T) {
-		must(t, filepath.Walk(dir.Path(), func(path string, info fs.FileInfo, err error) error {
+		require.NoError(t, filepath.Walk(dir.Path(), func(path string, info fs.FileInfo, err error) error {
 			if err == nil && info.Mode().Perm()&0o077 != 0 {
 				t.Errorf("%s has mode %s", path, info.Mode())
 			}

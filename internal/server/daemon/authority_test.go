@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/server"
 )
 
@@ -14,10 +16,10 @@ import (
 func handshake(t *testing.T, listening *tls.Config, folder server.Folder, now time.Time) error {
 	t.Helper()
 	listener, err := net.Listen("tcp", server.Port(0).Address())
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = listener.Close() }()
 	dialing, err := folder.ClientTLS()
-	must(t, err)
+	require.NoError(t, err)
 	listening.Time = func() time.Time { return now }
 	dialing.Time = listening.Time
 	accepted := make(chan error)
@@ -39,29 +41,29 @@ func handshake(t *testing.T, listening *tls.Config, folder server.Folder, now ti
 func TestCertificatesAreRenewedWhileServing(t *testing.T) {
 	folder, start := server.Folder(t.TempDir()), time.Now()
 	a, err := openAuthority(folder, start)
-	must(t, err)
+	require.NoError(t, err)
 	listening := a.listening(func() {})
 	expired := start.Add(leafLife + day)
 
-	must(t, a.renew(start.Add(day)))
+	require.NoError(t, a.renew(start.Add(day)))
 	if handshake(t, listening, folder, expired) == nil {
 		t.Error("an expired certificate was accepted, or a young one renewed")
 	}
-	must(t, a.renew(start.Add(leafLife-renewalAhead+day)))
-	must(t, handshake(t, listening, folder, expired))
+	require.NoError(t, a.renew(start.Add(leafLife-renewalAhead+day)))
+	require.NoError(t, handshake(t, listening, folder, expired))
 }
 
 func TestAuthorityIsKeptUntilItsEnd(t *testing.T) {
 	folder, start := server.Folder(t.TempDir()), time.Now()
 	first, err := openAuthority(folder, start)
-	must(t, err)
+	require.NoError(t, err)
 	second, err := openAuthority(folder, start.Add(day))
-	must(t, err)
+	require.NoError(t, err)
 	if !second.roots.Equal(first.roots) {
 		t.Error("a restart replaced the CA")
 	}
 	late := start.Add(signerLife + day)
 	third, err := openAuthority(folder, late)
-	must(t, err)
-	must(t, handshake(t, third.listening(func() {}), folder, late))
+	require.NoError(t, err)
+	require.NoError(t, handshake(t, third.listening(func() {}), folder, late))
 }

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/browsertest"
 	"starter/internal/server/daemon/daemontest"
 )
@@ -16,7 +18,7 @@ func TestBrowserShowsARunAndCallsNobody(t *testing.T) {
 	run := runChain(t, c, "estate/a b", 3)
 	endpoint, link := c.Endpoint(), c.RunURL(run.GetID(), run.GetRunID())
 	signInFile, err := endpoint.SignInFile(dir, endpoint.RunsURL())
-	must(t, err)
+	require.NoError(t, err)
 
 	console, requests := browsertest.Browse(t, func(browser *browsertest.Browser) {
 		browser.Show(link, "Run `starter ui`")

@@ -8,15 +8,9 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/server/schema"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // Temporal changes its visibility schema without changing that schema's version, so the files
 // themselves are pinned.
@@ -25,7 +19,7 @@ func TestFormatIsRaisedWithTemporalsSchema(t *testing.T) {
 	digest := sha256.New()
 	for _, name := range currentSchema {
 		text, err := fs.ReadFile(schema.Assets(), string(name))
-		must(t, err)
+		require.NoError(t, err)
 		digest.Write(text)
 	}
 	if got := fmt.Sprintf("%x", digest.Sum(nil)); got != digests[len(migrations)+1] {
@@ -39,20 +33,20 @@ func TestMigrationIsBackedUpAndAllOrNothing(t *testing.T) {
 		create = script("sqlite/v3/temporal/versioned/v0.11/" + table + ".sql")
 	)
 	path := filepath.Join(t.TempDir(), databaseFile)
-	must(t, prepareDatabase(t.Context(), path, nil))
+	require.NoError(t, prepareDatabase(t.Context(), path, nil))
 	open := func(path string) *sql.DB {
 		db, err := sql.Open("sqlite", path)
-		must(t, err)
-		t.Cleanup(func() { must(t, db.Close()) })
+		require.NoError(t, err)
+		t.Cleanup(func() { require.NoError(t, db.Close()) })
 		return db
 	}
 	// Without this table, the file is as Temporal's previous schema made it.
 	_, err := open(path).ExecContext(t.Context(), "PRAGMA journal_mode = wal; DROP TABLE "+table+"; CREATE TABLE kept(x); INSERT INTO kept VALUES (1)")
-	must(t, err)
+	require.NoError(t, err)
 	expect := func(path string, wantVersion, wantTables int) {
 		t.Helper()
 		var version, tables, rows int
-		must(t, open(path).QueryRowContext(t.Context(), `SELECT user_version, (SELECT count(*) FROM sqlite_schema WHERE name = ?),
+		require.NoError(t, open(path).QueryRowContext(t.Context(), `SELECT user_version, (SELECT count(*) FROM sqlite_schema WHERE name = ?),
 			(SELECT count(*) FROM kept) FROM pragma_user_version`, table).Scan(&version, &tables, &rows))
 		if version != wantVersion || tables != wantTables || rows != 1 {
 			t.Errorf("%s has format %d, %d new tables and %d rows, want %d, %d and 1", path, version, tables, rows, wantVersion, wantTables)
@@ -64,7 +58,7 @@ func TestMigrationIsBackedUpAndAllOrNothing(t *testing.T) {
 	}
 	expect(path, 1, 0)
 
-	must(t, prepareDatabase(t.Context(), path, [][]script{{create}}))
+	require.NoError(t, prepareDatabase(t.Context(), path, [][]script{{create}}))
 	expect(path, 2, 1)
 	expect(path+".v1.backup", 1, 0)
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 
 	"starter/internal/home"
@@ -24,12 +25,12 @@ func sqliteFile(t *testing.T, statements string) []byte {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "made.db")
 	db, err := sql.Open("sqlite", path)
-	must(t, err)
+	require.NoError(t, err)
 	_, err = db.ExecContext(t.Context(), statements)
-	must(t, err)
-	must(t, db.Close())
+	require.NoError(t, err)
+	require.NoError(t, db.Close())
 	data, err := os.ReadFile(path)
-	must(t, err)
+	require.NoError(t, err)
 	return data
 }
 
@@ -48,8 +49,8 @@ func TestUnusableFilesAreRefusedUntouched(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			dir := daemontest.Home(t)
 			folder := server.FolderOf(dir)
-			must(t, folder.Prepare())
-			must(t, folder.Write(c.file, c.data))
+			require.NoError(t, folder.Prepare())
+			require.NoError(t, folder.Write(c.file, c.data))
 			_, err := server.Connect(t.Context(), dir)
 			if err == nil || !strings.Contains(err.Error(), c.want) || !strings.Contains(err.Error(), folder.Path(c.file)) {
 				t.Errorf("got %v, want the file's name and %q", err, c.want)
@@ -65,9 +66,9 @@ func TestDamagedFilesThatHoldNoHistoryAreMadeAgain(t *testing.T) {
 	t.Parallel()
 	dir := daemontest.Home(t)
 	folder := server.FolderOf(dir)
-	must(t, folder.Prepare())
+	require.NoError(t, folder.Prepare())
 	for _, name := range []string{"endpoint.json", "ca-key.pem", server.AuthorityFile, server.ClientFile} {
-		must(t, folder.Write(name, []byte("{cut short")))
+		require.NoError(t, folder.Write(name, []byte("{cut short")))
 	}
 	daemontest.Connect(t, dir)
 }
@@ -95,7 +96,7 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 	const onSmallDisk = "STARTER_TEST_SMALL_DISK"
 	if os.Getenv(onSmallDisk) == "" {
 		self, err := os.Executable()
-		must(t, err)
+		require.NoError(t, err)
 		cmd := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--mount", "sh", "-c",
 			`mount -t tmpfs -o size=32m none "$TMPDIR" && exec "$@"`, "sh", self, "-test.run", t.Name())
 		cmd.Env = append(os.Environ(), onSmallDisk+"=1", "TMPDIR="+t.TempDir())
@@ -111,23 +112,23 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 		fill.Do(func() { _ = os.WriteFile(dir.Path("filler"), make([]byte, 32<<20), 0o600) })
 	}})
 	run, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: queue}, chain, 3)
-	must(t, err)
+	require.NoError(t, err)
 	if said := cause(t, c); !strings.Contains(said, "is full") {
 		t.Errorf("the open connection said %q", said)
 	}
 	if _, err := server.Connect(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "is full") {
 		t.Errorf("a new connection said %v", err)
 	}
-	must(t, os.Remove(dir.Path("filler")))
-	must(t, run.Get(t.Context(), nil))
+	require.NoError(t, os.Remove(dir.Path("filler")))
+	require.NoError(t, run.Get(t.Context(), nil))
 }
 
 func TestFailedRevivalIsNamed(t *testing.T) {
 	t.Parallel()
 	dir := daemontest.Home(t)
 	c := daemontest.Connect(t, dir)
-	must(t, server.FolderOf(dir).Write("endpoint.json", []byte(`{"version": 999}`)))
-	must(t, syscall.Kill(c.Endpoint().PID, syscall.SIGKILL))
+	require.NoError(t, server.FolderOf(dir).Write("endpoint.json", []byte(`{"version": 999}`)))
+	require.NoError(t, syscall.Kill(c.Endpoint().PID, syscall.SIGKILL))
 	if said := cause(t, c); !strings.Contains(said, "has format 999") {
 		t.Errorf("the connection said %q", said)
 	}
@@ -139,7 +140,7 @@ func TestSecondDaemonIsRefused(t *testing.T) {
 	dir := daemontest.Home(t)
 	daemontest.Connect(t, dir)
 	self, err := os.Executable()
-	must(t, err)
+	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), self, "server")
 	cmd.Env = []string{home.Variable + "=" + dir.Path()}
 	if said, err := cmd.CombinedOutput(); err == nil || !strings.Contains(string(said), "already running") {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 
 	"starter/internal/server"
@@ -39,12 +40,12 @@ func TestDaemonStaysOnlyWhileItIsNeeded(t *testing.T) {
 		Spec:   client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: 24 * time.Hour}}},
 		Action: &client.ScheduleWorkflowAction{Workflow: "chain", TaskQueue: queue},
 	})
-	must(t, err)
+	require.NoError(t, err)
 	c.Close()
 	stays("a schedule", func() {})
 
 	c = daemontest.Connect(t, dir)
-	must(t, c.ScheduleClient().GetHandle(t.Context(), "nightly").Delete(t.Context()))
+	require.NoError(t, c.ScheduleClient().GetHandle(t.Context(), "nightly").Delete(t.Context()))
 	c.Close()
 	eventually(t, "the idle daemon has gone", gone(endpoint.PID))
 }

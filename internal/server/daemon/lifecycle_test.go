@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -58,7 +59,7 @@ func startWorker(t testing.TB, c *server.Connection, w *work) {
 	hosted := worker.New(c.Client, queue, worker.Options{})
 	hosted.RegisterWorkflow(chain)
 	hosted.RegisterActivity(w)
-	must(t, hosted.Start())
+	require.NoError(t, hosted.Start())
 	t.Cleanup(hosted.Stop)
 }
 
@@ -67,20 +68,13 @@ func runChain(t testing.TB, c client.Client, id string, steps int) client.Workfl
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: id, TaskQueue: queue, EnableEagerStart: true}, chain, steps)
-	must(t, err)
+	require.NoError(t, err)
 	var total int
-	must(t, run.Get(ctx, &total))
+	require.NoError(t, run.Get(ctx, &total))
 	if total != steps {
 		t.Fatalf("the workflow counted %d steps, want %d", total, steps)
 	}
 	return run
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func eventually(t testing.TB, what string, done func() bool) {
@@ -131,7 +125,7 @@ func TestQuietConnectionRevivesItsDaemon(t *testing.T) {
 	t.Parallel()
 	dir := daemontest.Home(t)
 	killed := daemontest.Connect(t, dir).Endpoint().PID
-	must(t, syscall.Kill(killed, syscall.SIGKILL))
+	require.NoError(t, syscall.Kill(killed, syscall.SIGKILL))
 	eventually(t, "another daemon serves", func() bool {
 		endpoint, running, _ := server.Running(dir)
 		return running && endpoint.PID != killed
@@ -154,7 +148,7 @@ func TestConcurrentConnectionsStartOneDaemon(t *testing.T) {
 	}
 	group.Wait()
 	log, err := os.ReadFile(server.FolderOf(dir).Path(server.LogFile))
-	must(t, err)
+	require.NoError(t, err)
 	if starts := strings.Count(string(log), "\tstarting\n"); starts != 1 {
 		t.Errorf("%d daemons started:\n%s", starts, log)
 	}
@@ -184,7 +178,7 @@ func TestRestartKeepsHistoryAndAvoidsATakenPort(t *testing.T) {
 		t.Errorf("ports went from %+v to %+v, want only the frontend to move", before, after)
 	}
 	var total int
-	must(t, c.GetWorkflow(t.Context(), "kept", "").Get(t.Context(), &total))
+	require.NoError(t, c.GetWorkflow(t.Context(), "kept", "").Get(t.Context(), &total))
 	if total != 2 {
 		t.Errorf("the stored result is %d, want 2", total)
 	}
@@ -194,7 +188,7 @@ func TestDaemonExitsWhenItsFolderIsDeleted(t *testing.T) {
 	t.Parallel()
 	dir := daemontest.Home(t)
 	c := daemontest.Connect(t, dir)
-	must(t, os.RemoveAll(string(dir)))
+	require.NoError(t, os.RemoveAll(string(dir)))
 	eventually(t, "the daemon has gone", gone(c.Endpoint().PID))
 	if _, err := os.Stat(string(dir)); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the folder came back: %v", err)
@@ -204,20 +198,20 @@ func TestDaemonExitsWhenItsFolderIsDeleted(t *testing.T) {
 func TestDaemonKeepsNothingOfItsCallers(t *testing.T) {
 	t.Setenv("CLOUD_SECRET", "hunter2")
 	reader, writer, err := os.Pipe()
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = reader.Close() }()
 	// Unlike Go's own descriptors, a duplicate is inherited, as one from a shell would be.
 	inherited, err := syscall.Dup(int(writer.Fd()))
-	must(t, err)
+	require.NoError(t, err)
 	pid := daemontest.Connect(t, daemontest.Home(t)).Endpoint().PID
-	must(t, errors.Join(writer.Close(), syscall.Close(inherited)))
+	require.NoError(t, errors.Join(writer.Close(), syscall.Close(inherited)))
 
-	must(t, reader.SetReadDeadline(time.Now().Add(10*time.Second)))
+	require.NoError(t, reader.SetReadDeadline(time.Now().Add(10*time.Second)))
 	if _, err := io.ReadAll(reader); err != nil {
 		t.Errorf("the daemon holds its caller's pipe open: %v", err)
 	}
 	environment, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))
-	must(t, err)
+	require.NoError(t, err)
 	if strings.Contains(string(environment), "hunter2") || !strings.Contains(string(environment), home.Variable) {
 		t.Errorf("the daemon's environment is %q", environment)
 	}
@@ -229,7 +223,7 @@ func BenchmarkFirstWorkflow(b *testing.B) {
 		dir := daemontest.Home(b)
 		b.StartTimer()
 		c, err := server.Connect(b.Context(), dir)
-		must(b, err)
+		require.NoError(b, err)
 		startWorker(b, c, &work{})
 		runChain(b, c, "first", 1)
 		b.StopTimer()

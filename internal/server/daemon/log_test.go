@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.uber.org/zap"
 
 	"starter/internal/server"
@@ -14,7 +15,7 @@ import (
 func TestLogIsBounded(t *testing.T) {
 	folder := server.Folder(t.TempDir())
 	logger, err := openLog(folder)
-	must(t, err)
+	require.NoError(t, err)
 	for entry := range 4 * logMegabytes {
 		logger.Warn(strings.Repeat("!", entry+1), zap.String("detail", strings.Repeat("x", 1<<20)))
 	}
@@ -22,7 +23,7 @@ func TestLogIsBounded(t *testing.T) {
 	// Old files are removed in the background.
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		entries, err := os.ReadDir(string(folder))
-		must(t, err)
+		require.NoError(t, err)
 		size = 0
 		for _, entry := range entries {
 			if info, err := entry.Info(); err == nil {
