@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -115,19 +116,41 @@ func pointOutResume(ctx context.Context, prepared *worker.Prepared, operator *te
 // follow carries an execution out in this process, showing its progress.
 func (e *execution) follow(ctx context.Context, site worker.Site, prepared *worker.Prepared, operator *terminal) (*ledger.Run, error) {
 	stop := func() error { return nil }
+	streamed, stopStreaming := context.WithCancel(ctx)
+	defer stopStreaming()
+	var streaming sync.WaitGroup
 	run, err := host(ctx, site, prepared, operator, func(hosted *worker.Hosted, link string) error {
 		if prepared.DryRun {
 			return nil
 		}
 		printLink(link)
 		follower, err := sourceOf(site).Follow(hosted.Header.ID, hosted.Begin.Execution, cmp.Or(e.progress, os.Stderr))
-		if err == nil {
-			stop = follower.Stop
-			operator.shareWith(follower)
+		if err != nil {
+			return err
 		}
-		return err
+		stop = follower.Stop
+		operator.shareWith(follower)
+		if e.stream {
+			// `starter logs` has the same output, so nothing is lost if this fails.
+			streaming.Go(func() {
+				_ = sourceOf(site).Logs(streamed, besideProgress{follower}, hosted.Header.ID, report.LogQuery{Follow: true})
+			})
+		}
+		return nil
 	})
+	if err != nil {
+		stopStreaming()
+	}
+	streaming.Wait()
 	return run, cmp.Or(err, stop())
+}
+
+// besideProgress writes to standard error, with the live view out of the way.
+type besideProgress struct{ follower *report.Follower }
+
+func (b besideProgress) Write(data []byte) (n int, err error) {
+	b.follower.Pause(func() { n, err = os.Stderr.Write(data) })
+	return n, err
 }
 
 // host carries an execution out in this process, or has a worker do so. It calls begun once it has begun.

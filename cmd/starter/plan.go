@@ -68,7 +68,7 @@ func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string)
 	if err != nil {
 		return err
 	}
-	b.targets = words
+	b.targets, e.stream = words, b.stream
 	e.request.Spec, e.request.Arguments, e.request.Concurrency = b.spec, args[1:], b.concurrency
 	if e.boltProject = opened; b.format == formatHuman {
 		e.progress = os.Stdout // where Bolt's users look for a plan's messages
