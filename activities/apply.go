@@ -1,9 +1,11 @@
 package activities
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"os"
+	"sync"
 
 	"starter/internal/engine"
 	"starter/internal/ledger"
@@ -69,7 +71,18 @@ func runApply(a *engine.Attempt, apply *masterless.Job, secret string) (engine.R
 			return applyReport(masterless.Failure(err.Error()), outline.Failed), nil
 		}
 	}
+	replying, stopReplying := context.WithCancel(a.Attached())
+	var replies sync.WaitGroup
+	transcript.Asked = func(question masterless.Question) {
+		replies.Go(func() {
+			if err := apply.Reply(replying, a.Host, a.User(), transcript, question, a.Outdated); err != nil && replying.Err() == nil {
+				a.Notice("cannot send the host its Hiera data: " + err.Error())
+			}
+		})
+	}
 	report, err := runJob(a, job)
+	stopReplying()
+	replies.Wait()
 	if err != nil || report.ExitCode == nil {
 		report.Values = value.Fields{"pending": value.Bool(false)}
 		return report, err

@@ -79,10 +79,10 @@ func (s *scene) leavesNothing(texts ...string) {
 	s.expect("find /root/.starter-journal -name '*.d'", "")
 }
 
-// encrypt makes eyaml keys in the project, and a value for them.
+// encrypt makes a value for the project's eyaml keys, and first the keys if there are none.
 func (s *scene) encrypt(text string) string {
 	must(s.t, os.MkdirAll(filepath.Join(s.Dir, "keys"), 0o700))
-	command := exec.Command("sh", "-ec", `openssl req -x509 -nodes -newkey rsa:2048 -subj / -keyout private_key.pkcs7.pem -out public_key.pkcs7.pem
+	command := exec.Command("sh", "-ec", `[ -f public_key.pkcs7.pem ] || openssl req -x509 -nodes -newkey rsa:2048 -subj / -keyout private_key.pkcs7.pem -out public_key.pkcs7.pem
 		openssl smime -encrypt -binary -aes256 -outform DER public_key.pkcs7.pem`)
 	command.Dir, command.Stdin = filepath.Join(s.Dir, "keys"), strings.NewReader(text)
 	sealed, err := command.Output()

@@ -142,15 +142,3 @@ trap('TERM') do
   Starter::Commands.stop
   raise SignalException, 'TERM'
 end
-
-Array(Starter::ORDER['warnings']).each { |text| Starter::Events.emit(log: { level: 'warning', message: text }) }
-begin
-  unless Starter::Workspace.build
-    Starter::Events.emit(incomplete: true)
-    exit 1
-  end
-rescue SystemCallError, Zlib::Error => e
-  Starter::Events.emit(failure: "cannot put the modules and data in place on the host: #{e.message}")
-  exit 1
-end
-Puppet::Util::CommandLine.new('puppet', Starter.arguments).execute

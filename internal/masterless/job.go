@@ -21,6 +21,10 @@ var (
 	workspaceSource string
 	//go:embed apply.rb
 	applySource string
+	//go:embed question.rb
+	questionSource string
+	//go:embed start.rb
+	startSource string
 	//go:embed eyaml.rb
 	eyamlSource []byte
 )
@@ -54,6 +58,7 @@ type order struct {
 	GivenFactsWin  bool                 `json:"given_facts_win"`
 	HieraConfig    string               `json:"hiera_config"`
 	Secrets        map[string]decrypted `json:"secrets"`
+	Withholds      bool                 `json:"withholds"`
 	Listings       []string             `json:"listings"`
 	Files          []entry              `json:"files"`
 	CollectorError string               `json:"collector_error"`
@@ -71,6 +76,8 @@ type Job struct {
 	bundle *Bundle
 	ruby   string
 	order  order
+	// withheld is the Hiera data that the host may ask for.
+	withheld []*dataFile
 }
 
 // Job works out what one host is to be sent. It does not reach the host.
@@ -86,12 +93,17 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 	if request.FactsOnly {
 		return j, nil
 	}
-	data, secrets, err := b.hierarchy.dataFor(target.Name)
+	certain, withheld, err := b.hierarchy.dataFor(target.Name)
 	if err != nil {
 		return nil, err
 	}
-	o.Secrets, o.Warnings, o.LocalNames[hieraFolder] = secrets, b.hierarchy.warnings, ""
-	o.Files = slices.Concat(b.library.private, data, []entry{privateFile("modules/starter_apply/lib/puppet/functions/starter_apply/eyaml.rb", eyamlSource)})
+	data, err := b.hierarchy.gather(certain)
+	if err != nil {
+		return nil, err
+	}
+	j.withheld, o.Withholds = withheld, len(withheld) > 0
+	o.Secrets, o.Warnings, o.LocalNames[hieraFolder] = data.Secrets, b.hierarchy.warnings, ""
+	o.Files = slices.Concat(b.library.private, data.Files, []entry{privateFile("modules/starter_apply/lib/puppet/functions/starter_apply/eyaml.rb", eyamlSource)})
 	if b.hierarchy.file != "" {
 		o.HieraConfig = hieraFolder + b.hierarchy.file
 	}
@@ -132,13 +144,21 @@ func (j *Job) Digest() (string, error) {
 		}
 	}
 	encoded, err := json.Marshal(o)
+	for _, file := range j.withheld {
+		encoded = append(encoded, file.sum...)
+	}
 	return sumOf(encoded), err
 }
 
-// Secrets returns the eyaml values that the host is sent.
+// Secrets returns the eyaml values that the host is sent, or may ask for.
 func (j *Job) Secrets() (texts []string) {
 	for _, secret := range j.order.Secrets {
 		texts = append(texts, string(secret.Text))
+	}
+	for _, file := range j.withheld {
+		for _, secret := range file.secrets {
+			texts = append(texts, string(secret.Text))
+		}
 	}
 	return texts
 }
@@ -149,7 +169,7 @@ func (j *Job) Fill(job *remote.Job, stock Stock, transcript *Transcript) (err er
 	o := j.order
 	o.Cache, o.Pack, o.Key = stock.cache, stock.pack, transcript.key[:]
 	o.Settings.LogLevel = cmp.Or(o.Settings.LogLevel, "notice")
-	job.Program = &remote.Program{Name: "apply.rb", Content: []byte("#!" + stock.ruby + "\n" + workspaceSource + applySource)}
+	job.Program = &remote.Program{Name: "apply.rb", Content: []byte("#!" + stock.ruby + "\n" + workspaceSource + applySource + questionSource + startSource)}
 	job.Stdin, err = json.Marshal(o)
 	return err
 }

@@ -75,7 +75,7 @@ func same(t *testing.T, what string, got []string, want ...string) {
 	}
 }
 
-func TestAHostGetsOnlyTheDataThatItsHierarchyCanName(t *testing.T) {
+func TestAHostCanGetOnlyTheDataThatItsHierarchyCanName(t *testing.T) {
 	files := map[string]string{"keys/private_key.pkcs7.pem": "key", "inventory.yaml": "", "linked/db.yaml": "", "data/roles/more": "-> ../../linked", "data/roles/loop": "-> ."}
 	for _, name := range []string{"common.yaml", "common/apt.yaml", "commonplace.yaml", "nodes/a.yaml", "nodes/a.yaml.bak", "nodes/b.yaml", "roles/web/front.yaml"} {
 		files["data/"+name] = ""
@@ -88,6 +88,7 @@ func TestAHostGetsOnlyTheDataThatItsHierarchyCanName(t *testing.T) {
 		`path: "nodes/%{trusted.certname}.yaml"`:              "nodes/a.yaml",
 		`paths: ["nodes/%{::clientcert}.yaml", common.yaml]`:  "common.yaml nodes/a.yaml",
 		`path: "nodes/%{facts.networking.fqdn}.yaml"`:         "nodes/a.yaml nodes/b.yaml",
+		`path: "nodes/%{trusted.hostname}.yaml"`:              "nodes/a.yaml",
 		`path: "roles/%{role}.yaml"`:                          "roles/more/db.yaml roles/web/front.yaml",
 		`path: "%{unset}/common.yaml"`:                        "common.yaml",
 		`glob: "*.yaml"`:                                      "common.yaml commonplace.yaml",
@@ -104,6 +105,7 @@ func TestAHostGetsOnlyTheDataThatItsHierarchyCanName(t *testing.T) {
 			t.Fatal(err)
 		}
 		job := jobFor(t, Request{Project: Project{HieraConfig: config}}, "a")
+		job.order.Files = append(job.order.Files, job.answer(Question{Globs: []string{"/**"}}).Files...)
 		_, private := sent(t, job, dir)
 		private = slices.DeleteFunc(private, func(name string) bool { return name == hieraFile })
 		if got := strings.ReplaceAll(strings.Join(private, " "), "data/", ""); got != want {
@@ -112,6 +114,36 @@ func TestAHostGetsOnlyTheDataThatItsHierarchyCanName(t *testing.T) {
 		if onHost := string(job.order.Files[0].Content); strings.Contains(onHost, dir) || !strings.Contains(onHost, "hierarchy") {
 			t.Errorf("%s leaves a local path in %s", level, onHost)
 		}
+	}
+}
+
+func TestDataThatDependsOnTheHostWaitsUntilItIsNamed(t *testing.T) {
+	dir := tree(t, map[string]string{
+		hieraFile: `{version: 5, hierarchy: [{name: a, paths: ["roles/%{facts.role}.yaml", "only/%{x}.yaml", "%{trusted.domain}.yaml", common.yaml]},
+  {name: b, glob: "teams/{a,b}.yaml"}, {name: c, path: "apps/%{app}", lookup_key: "site::expand"}]}`,
+		"data/common.yaml": "", "data/roles/web.yaml": "", "data/roles/db.yaml": "", "data/only/one.yaml": "", "data/teams/a.yaml": "", "data/teams/c.yaml": "",
+		"data/apps/shop.yaml": "", "data/apps/shop/key": "", "data/apps/shopping.yaml": "", "inventory.yaml": "",
+	})
+	request := Request{Project: Project{HieraConfig: dir + "/" + hieraFile}}
+	job, data := jobFor(t, request, "a"), dir+"/data/"
+	_, private := sent(t, job, dir)
+	same(t, "sent unasked", private, "data/common.yaml", hieraFile)
+
+	job.order.Files = job.answer(Question{
+		Paths: []string{data + "roles//web.yaml", data + "only/.yaml", data + "apps/shop", data + "../inventory.yaml"}, Globs: []string{data + "teams/{a,b}.yaml"},
+	}).Files
+	_, private = sent(t, job, dir)
+	same(t, "the answer", private, "data/apps/shop.yaml", "data/apps/shop/key", "data/roles/web.yaml", "data/teams/a.yaml")
+	if failure := job.answer(Question{Globs: []string{data + "[a"}}).Failure; !strings.Contains(failure, "not a valid glob") {
+		t.Errorf("a bad glob gave %q", failure)
+	}
+
+	before, _ := jobFor(t, request, "a").Digest()
+	if err := os.WriteFile(data+"roles/web.yaml", []byte("x: 1"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if after, _ := jobFor(t, request, "a").Digest(); after == before {
+		t.Error("an edit to data that the host may ask for leaves the digest as it was")
 	}
 }
 

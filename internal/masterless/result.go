@@ -20,7 +20,7 @@ const (
 type Result struct {
 	// Changed is for a real change, and Pending for one that a no-op has held back.
 	OK, Changed, Pending bool
-	// Incomplete says that nothing was done, since the cache had lost files. Another Supply sends them.
+	// Incomplete says that nothing was done, since the host lacked files. Another attempt sends them.
 	Incomplete bool
 	Message    string
 	// Value is as in Bolt: report, _output and _error. For FactsOnly it is the facts.
@@ -39,8 +39,8 @@ func failed(kind, message string, fields value.Fields) Result {
 // with changes to make.
 func (t *Transcript) Result(exitCode int) Result {
 	switch {
-	case t.incomplete:
-		return Result{Incomplete: true, Message: "the host's cache of modules had lost files"}
+	case t.incomplete != "":
+		return Result{Incomplete: true, Message: t.incomplete}
 	case !t.facts.IsZero():
 		return Result{OK: true, Value: t.facts}
 	case !t.report.IsZero():

@@ -18,13 +18,16 @@ import (
 // Transcript reads a job's standard output: one sealed event a line. It passes Puppet's log on as
 // it comes, and keeps the rest for Result.
 type Transcript struct {
+	// Asked gets each question of the host, and must not block.
+	Asked func(Question)
+
 	key     [sha256.Size]byte
 	log     io.Writer
 	partial []byte
 
 	errors        []string
 	report, facts value.Value
-	incomplete    bool
+	incomplete    string
 }
 
 type event struct {
@@ -36,12 +39,13 @@ type event struct {
 	Report     value.Value `json:"report"`
 	Facts      value.Value `json:"facts"`
 	Failure    string      `json:"failure"`
-	Incomplete bool        `json:"incomplete"`
+	Incomplete string      `json:"incomplete"`
+	Question   *Question   `json:"question"`
 }
 
 // NewTranscript takes a secret that is the attempt's own, and the same when it is reattached.
 func NewTranscript(secret string, log io.Writer) *Transcript {
-	return &Transcript{key: sha256.Sum256([]byte(secret)), log: log}
+	return &Transcript{Asked: func(Question) {}, key: sha256.Sum256([]byte(secret)), log: log}
 }
 
 // maxEvent bounds what a host can make us hold.
@@ -82,8 +86,10 @@ func (t *Transcript) take(line []byte) (err error) {
 		_, err = fmt.Fprintf(t.log, "%s: %s\n", capitalised(level), strings.TrimRight(text, "\n"))
 	case e.Failure != "":
 		t.errors = append(t.errors, e.Failure)
-	case e.Incomplete:
-		t.incomplete = true
+	case e.Incomplete != "":
+		t.incomplete = e.Incomplete
+	case e.Question != nil:
+		t.Asked(*e.Question)
 	case !e.Report.IsZero():
 		t.report = e.Report
 	default:
@@ -92,14 +98,22 @@ func (t *Transcript) take(line []byte) (err error) {
 	return err
 }
 
-func (t *Transcript) open(line []byte) (e event, ok bool) {
+func (t *Transcript) aead() cipher.AEAD {
 	block, _ := aes.NewCipher(t.key[:])            // the key has a size that AES takes
 	aead, _ := cipher.NewGCMWithRandomNonce(block) // and the cipher is AES
+	return aead
+}
+
+func (t *Transcript) seal(plain []byte) []byte {
+	return base64.StdEncoding.AppendEncode(nil, t.aead().Seal(nil, nil, plain, nil))
+}
+
+func (t *Transcript) open(line []byte) (e event, ok bool) {
 	sealed, err := base64.StdEncoding.AppendDecode(nil, line)
 	if err != nil {
 		return e, false
 	}
-	plain, err := aead.Open(nil, nil, sealed, nil)
+	plain, err := t.aead().Open(nil, nil, sealed, nil)
 	return e, err == nil && json.Unmarshal(plain, &e) == nil
 }
 

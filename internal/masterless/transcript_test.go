@@ -1,26 +1,12 @@
 package masterless
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"encoding/base64"
 	"strings"
 	"testing"
 )
 
-func sealed(t testing.TB, transcript *Transcript, events ...string) (lines string) {
-	block, err := aes.NewCipher(transcript.key[:])
-	if err != nil {
-		t.Fatal(err)
-	}
-	aead, err := cipher.NewGCMWithRandomNonce(block)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, event := range events {
-		lines += base64.StdEncoding.EncodeToString(aead.Seal(nil, nil, []byte(event), nil)) + "\n"
-	}
-	return lines
+func sealed(transcript *Transcript, event string) string {
+	return string(transcript.seal([]byte(event))) + "\n"
 }
 
 func FuzzTranscriptIsTheSameHoweverItArrives(f *testing.F) {
@@ -30,7 +16,7 @@ func FuzzTranscriptIsTheSameHoweverItArrives(f *testing.F) {
 	f.Fuzz(func(t *testing.T, event, stray string, size int) {
 		var wholeLog, piecesLog strings.Builder
 		whole, pieces := NewTranscript("key", &wholeLog), NewTranscript("key", &piecesLog)
-		output := []byte(stray + sealed(t, whole, event))
+		output := []byte(stray + sealed(whole, event))
 		_, _ = whole.Write(output)
 		for len(output) > 0 {
 			n, _ := pieces.Write(output[:min(max(size, 1), len(output))])
@@ -44,7 +30,7 @@ func FuzzTranscriptIsTheSameHoweverItArrives(f *testing.F) {
 
 func TestAJobThatLeavesNoReportHasFailed(t *testing.T) {
 	transcript := NewTranscript("key", &strings.Builder{})
-	_, _ = transcript.Write([]byte(sealed(t, transcript, `{"log": {"level": "notice", "message": "Compiled catalog"}}`)))
+	_, _ = transcript.Write([]byte(sealed(transcript, `{"log": {"level": "notice", "message": "Compiled catalog"}}`)))
 	if result := transcript.Result(0); result.OK || result.Value.Get("_error").Get("kind").Str() != "bolt/invalid-report" {
 		t.Errorf("got %+v", result)
 	}

@@ -29,6 +29,15 @@ module Starter
       OUT.write("#{[nonce + sealed + cipher.auth_tag].pack('m0')}\n")
     end
 
+    def self.unseal(text)
+      sealed = text.unpack1('m')
+      cipher = OpenSSL::Cipher.new('aes-256-gcm').decrypt
+      cipher.key = ORDER['key'].unpack1('m')
+      cipher.iv = sealed[0, 12]
+      cipher.auth_tag = sealed[-16, 16]
+      JSON.parse((cipher.update(sealed[12...-16]) + cipher.final).force_encoding('UTF-8'))
+    end
+
     # plain gives what JSON can hold, with files named as their author knows them.
     def self.plain(value)
       case value
