@@ -11,6 +11,7 @@ import (
 	"starter/internal/engine"
 	"starter/internal/expr"
 	"starter/internal/ledger"
+	"starter/internal/masterless"
 	"starter/internal/outline"
 	"starter/internal/plan"
 	"starter/internal/project"
@@ -45,8 +46,10 @@ func (p *Prepared) freeze() (j job, packed []byte, err error) {
 func (p *Prepared) paths() []string {
 	spec := p.project.Spec
 	paths := slices.Concat([]string{p.project.Dir, spec.Config, spec.Inventory, filepath.Dir(spec.HieraConfig)}, p.project.Modules.Dirs, p.project.Plan.Uses)
+	paths = slices.Concat(paths, masterless.HieraPaths(spec.HieraConfig), masterless.HieraPaths(p.project.Puppet().HieraConfig))
 	if spec.Action != nil {
 		paths = append(paths, spec.Action.File, filepath.Dir(spec.Action.HieraConfig))
+		paths = append(paths, masterless.HieraPaths(spec.Action.HieraConfig)...)
 	} else {
 		paths = append(paths, p.project.Folder(), p.project.Plan.Dir)
 	}

@@ -35,8 +35,10 @@ type hierarchy struct {
 	// config is for the host: its paths are all relative, and it needs no keys.
 	config    value.Fields
 	locations []*location
-	keyFiles  []string
-	warnings  []string
+	// nearby holds the files and folders of the locations that are given relative to the file.
+	nearby   []string
+	keyFiles []string
+	warnings []string
 }
 
 func readHierarchy(file string) (*hierarchy, error) {
@@ -76,6 +78,16 @@ func readHierarchy(file string) (*hierarchy, error) {
 	return h, nil
 }
 
+// HieraPaths returns what must travel with a Hiera configuration: the file, and the data that it
+// names by relative paths. An apply reports a configuration that cannot be read.
+func HieraPaths(file string) []string {
+	h, err := readHierarchy(file)
+	if err != nil {
+		return []string{file}
+	}
+	return append(h.nearby, file)
+}
+
 // readLevel notes where a level's data is, and returns the level as the host is to have it.
 func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
 	level := value.Fields{}
@@ -98,14 +110,19 @@ func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
 	home := filepath.Dir(h.file)
 	datadir := absolute(home, cmp.Or(level["datadir"].Str(), defaultDataDir))
 	h.checkDataDir(level["datadir"].Str())
+	isNearby := !filepath.IsAbs(level["datadir"].Str())
 	level["datadir"] = relative(home, datadir)
 
 	place := func(glob bool) func(value.Value) value.Value {
 		return func(path value.Value) value.Value {
 			pattern := absolute(datadir, path.Str())
-			h.locations = append(h.locations, &location{pattern: pattern, glob: glob, stem: !slices.Contains(plainBackends, backend), keys: keys})
+			l := &location{pattern: pattern, glob: glob, stem: !slices.Contains(plainBackends, backend), keys: keys}
+			h.locations = append(h.locations, l)
 			if filepath.IsAbs(path.Str()) {
 				return relative(datadir, pattern)
+			}
+			if isNearby {
+				h.nearby = append(h.nearby, l.matcher("").root())
 			}
 			return path
 		}

@@ -103,6 +103,14 @@ func (l *location) matcher(certname string) *matcher {
 
 func (m *matcher) folder() string { return filepath.Dir(m.prefix) }
 
+// root is the one file that matches, or else the folder that holds all that do.
+func (m *matcher) root() string {
+	if m.rest == nil {
+		return m.prefix
+	}
+	return m.folder()
+}
+
 func (m *matcher) matches(path string) bool {
 	rest, found := strings.CutPrefix(path, m.prefix)
 	return found && (m.rest == nil && rest == "" || m.rest != nil && m.rest.MatchString(rest))
@@ -111,10 +119,7 @@ func (m *matcher) matches(path string) bool {
 // paths lists the files that the location may name on a host.
 func (l *location) paths(certname string) ([]string, error) {
 	m := l.matcher(certname)
-	root := m.folder()
-	if m.rest == nil {
-		root = m.prefix
-	}
+	root := m.root()
 	all, err := l.listings.Do(root, func() (files []string, err error) {
 		err = walker{follow: func(string) bool { return true }, visit: func(path string, info fs.FileInfo) error {
 			if info.Mode().IsRegular() {

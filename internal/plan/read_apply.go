@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"starter/internal/expr"
@@ -41,6 +42,11 @@ func (a *Apply) read(r *stepReader) {
 	noop := field(r.keyReader, "noop", r.each, asBool)
 	showDiff := field(r.keyReader, "show_diff", r.each, asBool)
 	hieraConfig := localPath(r.keyReader, "hiera_config", r.each, r.asPath().or(project.HieraConfig), aFile)
+	if file, known := hieraConfig.known(); known && slices.Contains(r.plan.Uses, file) {
+		r.plan.Uses = append(r.plan.Uses, masterless.HieraPaths(file)...)
+	} else if !hieraConfig.IsSet() && project.HieraConfig != "" {
+		r.plan.Uses = append(r.plan.Uses, masterless.HieraPaths(project.HieraConfig)...)
+	}
 	modulePath := field(r.keyReader, "modulepath", r.each, refined(asTexts, r.resolveFolders).or(project.ModulePath))
 	if folders, known := modulePath.known(); known {
 		for _, folder := range folders {
