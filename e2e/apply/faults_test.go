@@ -2,6 +2,8 @@ package apply_test
 
 import (
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // holding is an apply that has secrets, shows them in a diff, and then waits for /run/go.
@@ -35,7 +37,7 @@ func TestAKilledWorkerLeavesNoSecretsAndIsReattached(t *testing.T) {
 	s.prepareAgent()
 	run := s.Start("run", ".")
 	s.await("[ -s /run/started ]")
-	must(t, run.Kill())
+	require.NoError(t, run.Kill())
 	run.Wait()
 
 	s.expect(runAgent+" >/dev/null; ls /run/agent-ran", "/run/agent-ran") // the apply blocks no agent

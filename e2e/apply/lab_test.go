@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/labtest"
 )
@@ -30,8 +32,8 @@ func newScene(t *testing.T) *scene {
 	t.Parallel()
 	s := &scene{t: t, lab: labtest.New(t, labtest.Options{Machines: []string{"host"}, Packages: []string{"haproxy", "puppet-agent", "puppetserver"}})}
 	s.User = clitest.NewUser(t)
-	must(t, os.Mkdir(filepath.Join(s.Home, ".ssh"), 0o700))
-	must(t, os.WriteFile(filepath.Join(s.Home, ".ssh", "known_hosts"), []byte(s.lab.KnownHosts()), 0o600))
+	require.NoError(t, os.Mkdir(filepath.Join(s.Home, ".ssh"), 0o700))
+	require.NoError(t, os.WriteFile(filepath.Join(s.Home, ".ssh", "known_hosts"), []byte(s.lab.KnownHosts()), 0o600))
 	s.inventory("features: [puppet-agent]")
 	return s
 }
@@ -46,13 +48,6 @@ func (s *scene) inventory(more string) {
 	machine := s.lab.Machines()["host"]
 	s.Write("inventory.yaml", fmt.Sprintf("config: {ssh: {private-key: %q, run-as: root%s}}\ntargets: [{name: Node-1.example, alias: node, uri: %q}]\n%s\n",
 		machine.PrivateKey, s.sshOptions, machine.URI, more))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func (s *scene) host(script string) string {
@@ -81,12 +76,12 @@ func (s *scene) leavesNothing(texts ...string) {
 
 // encrypt makes a value for the project's eyaml keys, and first the keys if there are none.
 func (s *scene) encrypt(text string) string {
-	must(s.t, os.MkdirAll(filepath.Join(s.Dir, "keys"), 0o700))
+	require.NoError(s.t, os.MkdirAll(filepath.Join(s.Dir, "keys"), 0o700))
 	command := exec.Command("sh", "-ec", `[ -f public_key.pkcs7.pem ] || openssl req -x509 -nodes -newkey rsa:2048 -subj / -keyout private_key.pkcs7.pem -out public_key.pkcs7.pem
 		openssl smime -encrypt -binary -aes256 -outform DER public_key.pkcs7.pem`)
 	command.Dir, command.Stdin = filepath.Join(s.Dir, "keys"), strings.NewReader(text)
 	sealed, err := command.Output()
-	must(s.t, err)
+	require.NoError(s.t, err)
 	encoded := base64.StdEncoding.EncodeToString(sealed)
 	return ">\n  ENC[PKCS7," + encoded[:60] + "\n  " + encoded[60:] + "]\n"
 }

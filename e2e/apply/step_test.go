@@ -6,12 +6,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestModulesDataAndVariablesReachTheCatalog(t *testing.T) {
 	s := withPuppet(t)
 	elsewhere := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(elsewhere, "Debian.yaml"), []byte("family: absolute\r\n"), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(elsewhere, "Debian.yaml"), []byte("family: absolute\r\n"), 0o600))
 	s.inventory("vars: {tier: gold, colour: inventory, kernel: var}\nfacts: {role: web/front, kernel: inventory}")
 	s.Write("conf/hiera.yaml", `
 version: 5
@@ -34,8 +36,8 @@ hierarchy:
 	s.Write("first/system/hiera.yaml", "version: 5\n")
 	s.Write("first/system/data/common.yaml", "system::from: module-layer\n")
 	s.Write("first/system/files/tree/ünï code", "real\n")
-	must(t, os.Symlink("ünï code", filepath.Join(s.Dir, "first/system/files/tree/link")))
-	must(t, os.Symlink("/nowhere", filepath.Join(s.Dir, "first/system/files/tree/dangling")))
+	require.NoError(t, os.Symlink("ünï code", filepath.Join(s.Dir, "first/system/files/tree/link")))
+	require.NoError(t, os.Symlink("/nowhere", filepath.Join(s.Dir, "first/system/files/tree/dangling")))
 	s.Write("second/system/manifests/init.pp", "class system { fail('shadowed') }")
 	s.Write("second/probe/lib/facter/custom.rb", "Facter.add(:custom) { setcode { puts 'stray'; 'ruby' } }")
 	s.Write("second/probe/facts.d/external.sh", "#!/bin/sh\necho external=shell\n")
@@ -62,7 +64,7 @@ return: ${{ [steps.first.changed, steps.second.changed, steps.second.pending, st
 `)
 	outcome := s.Run("run", ".", "--format", "json").Exits(0, "the password is [sensitive]")
 	var flags []bool
-	must(t, json.Unmarshal(outcome.Document().Result, &flags))
+	require.NoError(t, json.Unmarshal(outcome.Document().Result, &flags))
 	if !flags[0] || flags[1] || !flags[2] || !flags[3] {
 		t.Errorf("changed, changed again, pending, the report's status: %v", flags)
 	}

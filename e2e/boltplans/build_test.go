@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/labtest"
 )
@@ -23,13 +25,13 @@ func newCloud(t *testing.T, machines string) *cloud {
 	t.Parallel()
 	c := &cloud{User: clitest.NewUser(t), t: t}
 	c.Dir = filepath.Join(c.Home, "dev", "terraform_puppet")
-	must(t, os.CopyFS(c.Dir, os.DirFS("testdata")))
-	must(t, os.CopyFS(filepath.Join(c.Dir, "lab"), os.DirFS(filepath.Join(clitest.Root(), "plans", "lab", "terraform"))))
+	require.NoError(t, os.CopyFS(c.Dir, os.DirFS("testdata")))
+	require.NoError(t, os.CopyFS(filepath.Join(c.Dir, "lab"), os.DirFS(filepath.Join(clitest.Root(), "plans", "lab", "terraform"))))
 	c.Write("lab/terraform.tfvars", "machines = "+machines)
 	c.Write("provision/setup.sh", "#!/bin/sh\necho \"installer-$(id -un)\" >>/var/tmp/tally\n")
 	c.Write("../../.ssh/config", "Port 22022\n")
 	terraform, err := exec.LookPath("terraform")
-	must(t, err)
+	require.NoError(t, err)
 	c.Env = []string{"REAL_TERRAFORM=" + terraform, "PATH=" + c.Dir + ":" + os.Getenv("PATH")}
 	return c
 }

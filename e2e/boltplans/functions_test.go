@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
 )
@@ -188,15 +189,15 @@ func TestAPromptIsAskedOnceForTheRun(t *testing.T) {
 	w.Run("run", "my").Exits(1, "no terminal")
 	resume := w.Command("resume")
 	terminal, err := pty.Start(resume)
-	must(t, err)
+	require.NoError(t, err)
 	defer terminal.Close()
 	_, err = io.WriteString(terminal, "Ada\n7\n2\n")
-	must(t, err)
+	require.NoError(t, err)
 	shown, _ := io.ReadAll(terminal) // it ends with an error when the command does
 	if resume.Wait() == nil || !strings.Contains(string(shown), "(2) large") {
 		t.Fatalf("the terminal shows %q", shown)
 	}
-	must(t, os.WriteFile(filepath.Join(w.Home, "go"), nil, 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(w.Home, "go"), nil, 0o600))
 	equal(t, "the answers", w.resumed().Text(), `["Ada","large"]`)
 }
 

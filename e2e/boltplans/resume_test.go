@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 )
 
@@ -139,7 +141,7 @@ func TestAKilledWorkersBranchesAreCollectedAndACancelStopsALoop(t *testing.T) {
 	run := w.Start("run", "my")
 	clitest.Eventually(t, "both branches run", func() bool { return tally(w.hosts[0]) == "slow" && tally(w.hosts[1]) == "beside" })
 	w.Run("run", "my").Exits(2, "estate")
-	must(t, run.Kill())
+	require.NoError(t, run.Kill())
 	run.Wait()
 	w.give("go")
 

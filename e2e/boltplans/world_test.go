@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
 	"starter/internal/value"
@@ -27,17 +29,10 @@ func newWorld(t *testing.T, hosts int) *world {
 		fleet := sshtest.Start(t, hosts, sshtest.Options{})
 		w.hosts, w.Home = fleet.Hosts, fleet.Home
 		inventory, err := os.ReadFile(fleet.Inventory)
-		must(t, err)
+		require.NoError(t, err)
 		w.Write("inventory.yaml", string(inventory))
 	}
 	return w
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 // shorthand is for commands in plans. TALLY x notes x in the host's tally, and NEED x fails until the test has called give(x).

@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/remote"
 	"starter/internal/sshtest"
 )
@@ -28,7 +30,7 @@ func (r *rig) lives(pid string) bool {
 
 func (r *rig) bootID() string {
 	contact, err := r.host.Connect(r.Context(), "")
-	must(r, err)
+	require.NoError(r, err)
 	return contact.BootID
 }
 
@@ -77,7 +79,7 @@ func TestALaterProcessAttaches(t *testing.T) {
 		r.machine.AwaitFile("/var/tmp/count")
 		cancel()
 		equal(r, errors.Is(<-ended, context.Canceled), true)
-		must(r, r.pool.Close())
+		require.NoError(r, r.pool.Close())
 
 		r.restart(remote.Options{})
 		j.AttachOnly = true
@@ -244,7 +246,7 @@ func TestSecretsAreInNoCommandLineAndOnNoDisk(t *testing.T) {
 			r.host.Forget(j)
 			flush()
 		}
-		must(r, r.pool.Close())
+		require.NoError(r, r.pool.Close())
 		equal(r, r.machine.Run(search+"; find "+journal+" -name 'run1."+j.Key+".*' ! -name '*.job'"), "")
 
 		r.restart(remote.Options{})
@@ -252,7 +254,7 @@ func TestSecretsAreInNoCommandLineAndOnNoDisk(t *testing.T) {
 		other := job("true")
 		other.Run = "run10"
 		r.start(other).exits(0, "")
-		must(r, r.host.Prune(r.Context(), "", "run1"))
+		require.NoError(r, r.host.Prune(r.Context(), "", "run1"))
 		equal(r, r.machine.Run("ls "+journal+" | cut -d. -f1 | uniq"), "run10\n")
 	})
 }

@@ -38,13 +38,13 @@ func (r *rig) inSSHFolder(script string) { r.Helper(); inFolder(r, r.fleet.Home+
 
 func (r *rig) writeSSHFile(name, content string) {
 	r.Helper()
-	must(r, os.WriteFile(r.fleet.Home+"/.ssh/"+name, []byte(content), 0o600))
+	require.NoError(r, os.WriteFile(r.fleet.Home+"/.ssh/"+name, []byte(content), 0o600))
 }
 
 func (r *rig) readSSHFile(name string) string {
 	r.Helper()
 	content, err := os.ReadFile(r.fleet.Home + "/.ssh/" + name)
-	must(r, err)
+	require.NoError(r, err)
 	return string(content)
 }
 

@@ -129,7 +129,7 @@ func TestADaemonThatHoldsStdoutDelaysNothing(t *testing.T) {
 		j := job("(" + awaitGo + "; head -c 1000000 /dev/zero && echo alive >/tmp/daemon) & echo started")
 		r.start(j).exits(0, "started\n")
 		code, err := r.host.Exec(r.Context(), "", "sleep 600 & exit 4", nil)
-		must(r, err)
+		require.NoError(r, err)
 		equal(r, code, 4)
 		r.letGo()
 		r.machine.AwaitFile("/tmp/daemon")
@@ -192,7 +192,7 @@ func TestExecLeavesNoJournalAndDiesWithItsContext(t *testing.T) {
 	eachFlavour(t, func(r *rig) {
 		var output buffer
 		code, err := r.host.Exec(r.Context(), "root", "id -un; printf 'e\\000' >&2; exit 7", &output)
-		must(r, err)
+		require.NoError(r, err)
 		equal(r, fmt.Sprint(code, output.String()), "7root\ne\x00")
 		equal(r, r.machine.Run("ls -A /root"), "")
 

@@ -68,7 +68,7 @@ func local(t testing.TB, path string) remote.Source {
 func (r *rig) upload(runAs string, source remote.Source, p remote.Placement, wantChanged bool) {
 	r.Helper()
 	changed, err := r.host.Upload(r.Context(), runAs, source, p)
-	must(r, err)
+	require.NoError(r, err)
 	if changed != wantChanged {
 		r.Fatalf("changed is %t for %+v", changed, p)
 	}
@@ -102,24 +102,24 @@ func TestATreeTravelsExactly(t *testing.T) {
 		other := newRig(r.T, sshtest.Options{})
 		for _, wantChanged := range []bool{true, false} {
 			changed, err := other.host.Copy(r.Context(), "root", r.host, "", "new/parents/tree", remote.Placement{Destination: "/opt/copy"})
-			must(r, err)
+			require.NoError(r, err)
 			equal(r, changed, wantChanged)
 			equal(r, picture(r, other.machine.Path("/opt/copy")), want)
 		}
 		_, err := r.host.Copy(r.Context(), "", r.host, "", "new/parents/tree/link", remote.Placement{Destination: "/tmp"})
-		must(r, err)
+		require.NoError(r, err)
 		equal(r, r.machine.ReadFile("/tmp/link"), "PLAIN")
 
 		inFolder(r, dir, "chmod 755 sealed")
 		back := r.TempDir() + "/host1"
 		for range 2 {
 			got, err := r.host.Download(r.Context(), "", "new/parents/tree/", back)
-			must(r, err)
+			require.NoError(r, err)
 			equal(r, got, back+"/tree")
 			equal(r, picture(r, got), picture(r, dir))
 		}
 		got, err := r.host.Download(r.Context(), "", "new/parents/tree/sub/key", back)
-		must(r, err)
+		require.NoError(r, err)
 		equal(r, picture(r, got), picture(r, dir+"/sub/key"))
 		left, _ := os.ReadDir(back)
 		equal(r, len(left), 2)
@@ -133,12 +133,12 @@ func TestModesAndOwnersChangeOnlyWhenAsked(t *testing.T) {
 		dir := r.TempDir()
 		inFolder(r, dir, "echo new >conf")
 		reader, err := os.Open(r.machine.Path("/srv/app/conf"))
-		must(r, err)
+		require.NoError(r, err)
 		r.upload("root", local(r, dir), remote.Placement{Destination: "/srv/app"}, true)
 		equal(r, state(), "2770 app:deploy\n640 app:deploy\nnew\nconf\n")
 		old := make([]byte, 3)
 		_, _ = reader.Read(old)
-		must(r, reader.Close())
+		require.NoError(r, reader.Close())
 		equal(r, string(old), "old") // replaced by a rename, not written in place
 
 		inFolder(r, dir, "chmod +x conf")
@@ -219,7 +219,7 @@ func TestACutStreamInstallsNothingPartial(t *testing.T) {
 
 		// Once it has its connection, this client cannot log in again.
 		_, err := r.host.Connect(r.Context(), "root")
-		must(r, err)
+		require.NoError(r, err)
 		r.machine.Run("mv /etc/ssh/authorized_keys /etc/ssh/away")
 		r.machine.CutAfter(5 << 20)
 		r.uploadFails("root", remote.Bytes(content), there, "login as")
