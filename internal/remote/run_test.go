@@ -50,7 +50,8 @@ func TestCommandsGetACleanProcess(t *testing.T) {
 		for runAs, home := range map[string]string{"": "/home/deploy", "root": "/root", sshtest.AppUser: "/home/app"} {
 			r.prints(runAs, `echo $HOME $PWD $(umask) $# "$LEFT"; readlink /proc/$$/fd/0`, home+" "+home+" 0022 0 \n/dev/null\n")
 			r.prints(runAs, "ls /proc/self/fd; set | grep -E '^(_[a-z]|STARTER)'; true", "0\n1\n2\n3\n")
-			r.prints(runAs, "/bin/grep -E '^Sig(Ign|Blk)' /proc/self/status", "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n")
+			// Signals 32 and 33 are glibc's own, and sshd inherits them ignored when make has started the tests.
+			r.prints(runAs, "/bin/grep -cE '^Sig(Ign|Blk):.0000000[01][08]0000000$' /proc/self/status", "2\n")
 		}
 		r.prints(sshtest.Homeless, "id -un; pwd", "homeless\n/\n")
 	})
