@@ -3,10 +3,10 @@
 // and before anything could call debug.SetGCPercent.
 package headroom
 
-// GCPercent is for main to set. With the ballast, the heap grows by 32 MB and half of what is live
+// GCPercent is for main to set. With the ballast, the heap grows by 32 MB and a quarter of what is live
 // between collections, so a small run has none and a large one holds less garbage.
-const GCPercent = 50
+const GCPercent = 25
 
 // Ballast counts as live heap, so the first collection comes this much later. It is never touched,
 // and so takes no memory.
-var Ballast = make([]byte, 64<<20)
+var Ballast = make([]byte, 128<<20)

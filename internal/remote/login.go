@@ -146,8 +146,11 @@ func (h *Host) setup(runAs string, escalated bool) string {
 }
 
 func (s *session) introduce(ctx context.Context, setup string) error {
-	if _, err := s.Write([]byte(shellLibrary() + setup + "\n")); err != nil {
-		return err
+	// A connection keeps two buffers of the size of its largest write.
+	for part := range slices.Chunk([]byte(shellLibrary()+setup+"\n"), 2000) {
+		if _, err := s.Write(part); err != nil {
+			return err
+		}
 	}
 	return s.exchange(ctx, "_hello "+rand.Text()+"; _end 0", func() error {
 		text, _, err := s.textFrame()
