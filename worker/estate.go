@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
@@ -71,6 +72,12 @@ func (p *Prepared) takeEstate(ctx context.Context, temporal client.Client, optio
 func (s Site) busy(estate, run string) error {
 	summary, err := s.Ledger.Summary(run)
 	alive := s.Alive(run)
+	// A worker outlives its run's end by a moment, and takes a run a moment before it resumes it.
+	for until := time.Now().Add(5 * time.Second); alive && err == nil && !summary.HoldsEstate() && time.Now().Before(until); {
+		time.Sleep(20 * time.Millisecond)
+		alive = s.Alive(run)
+		summary, err = s.Ledger.Summary(run)
+	}
 	problem := diag.Problem{Cause: fmt.Sprintf("estate %s is busy: run %s of plan %s ", estate, run, summary.Plan)}
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && !alive:

@@ -134,7 +134,7 @@ func checkFormat(what string, format int) error {
 	return nil
 }
 
-// Summary is what can be said of a run without reading its records.
+// Summary is where a run stands. For one that has ended, it costs no reading of records.
 type Summary struct {
 	Header
 	Executions int
@@ -168,12 +168,21 @@ func (l Ledger) Summary(id string) (Summary, error) {
 	}
 	segments, listErr := l.Store.List(runKey(id, segmentFolder))
 	end, endErr := get[lastEnd](l, runKey(id, "end.json"))
-	successor, successorErr := get[string](l, runKey(id, "superseded.json"))
+	successor, successorErr := l.SupersededBy(id)
 	summary := Summary{Header: header, Executions: len(segments), Status: outline.Running, SupersededBy: successor}
 	if endErr == nil && end.Execution == len(segments) {
 		summary.Status, summary.Ended = end.Status, end.At
+	} else if run, err := l.Load(id); err == nil && run.End != nil && run.End.Execution == len(segments) {
+		// Its worker was killed between its last record and end.json. Damaged records are for those who need them to report.
+		summary.Status, summary.Ended = run.End.Status, run.EndedAt
 	}
-	return summary, errors.Join(listErr, unlessMissing(endErr), unlessMissing(successorErr))
+	return summary, errors.Join(listErr, unlessMissing(endErr), successorErr)
+}
+
+// SupersededBy returns the later run that has made this one impossible to resume, or "".
+func (l Ledger) SupersededBy(id string) (string, error) {
+	successor, err := get[string](l, runKey(id, "superseded.json"))
+	return successor, unlessMissing(err)
 }
 
 // Supersede records that run id can no longer be resumed, because run by has gone ahead.

@@ -162,3 +162,15 @@ func TestAddThenWaitsForASync(t *testing.T) {
 		t.Fatalf("a writer that was overtaken gave %v, and called back %d times", err, len(durable))
 	}
 }
+
+func TestARunKilledAfterItsLastRecordHasEnded(t *testing.T) {
+	l, w, _ := begun(t)
+	summary, err := l.Summary("run1")
+	require.NoError(t, err)
+	require.True(t, summary.HoldsEstate())
+
+	w.Add(Record{End: &End{Execution: 1, Status: outline.Succeeded}})
+	summary, err = l.Summary("run1")
+	require.NoError(t, err)
+	require.Equal(t, outline.Succeeded, summary.Status)
+}

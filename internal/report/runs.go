@@ -24,7 +24,7 @@ type Listed struct {
 	Message string `json:"message,omitempty"`
 }
 
-// List describes runs without reading their records. One that cannot be read is listed with the cause.
+// List describes runs. One that cannot be read is listed with the cause.
 func (s Source) List(entries []ledger.Entry) []Listed {
 	runs := make([]Listed, len(entries))
 	for i, entry := range entries {

@@ -3,8 +3,6 @@
 package report
 
 import (
-	"errors"
-	"io/fs"
 	"time"
 
 	"starter/internal/ledger"
@@ -34,11 +32,10 @@ type view struct {
 
 func (s Source) view(run *ledger.Run) (*view, error) {
 	v := &view{Run: run, ledger: s.Ledger, status: outline.Running}
-	summary, err := s.Ledger.Summary(run.ID)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	var err error
+	if v.supersededBy, err = s.Ledger.SupersededBy(run.ID); err != nil {
 		return nil, err
 	}
-	v.supersededBy = summary.SupersededBy
 	// The worker may have ended well, or been replaced, between the reading and the question.
 	for v.End == nil && !v.lost && !s.Alive(run.ID) {
 		seen := v.Seq
