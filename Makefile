@@ -28,11 +28,12 @@ test chaos bench: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/terraformrc
 test chaos bench: export STARTER_TEST_BINARY := $(CURDIR)/bin/starter
 
 # The tests make namespaces and users, so they need root. TESTS narrows them: make test TESTS=./internal/plan
+# Go's cache of results cannot see that the binary has changed, so it is not used.
 # They wait as much as they compute, so more run at once than there may be processors, the longest first.
 TESTS ?= ./e2e/puppet ./e2e/consul ./e2e/pe ./...
 TIMEOUT := 30m
 test: build test-tools images
-	go test -vet=off -ldflags='-s -w' -timeout=$(TIMEOUT) -p 4 -parallel 4 $(TESTS)
+	go test -vet=off -ldflags='-s -w' -count=1 -timeout=$(TIMEOUT) -p 4 -parallel 4 $(TESTS)
 
 soak: export STARTER_SOAK := 1
 soak: TIMEOUT := 3h

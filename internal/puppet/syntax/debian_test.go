@@ -33,8 +33,10 @@ func TestEveryFileInDebiansModulesParses(t *testing.T) {
 			return nil
 		}
 		parsed[extension]++
-		collectors += len(syntax.ExportedCollectors(node))
 		syntax.Walk(node, func(n syntax.Node) bool {
+			if collector, ok := n.(*syntax.Collector); ok && collector.Exported {
+				collectors++
+			}
 			if pos := n.Position(); pos.File != path || pos.Line == 0 || pos.Column == 0 {
 				t.Errorf("%s: a %T is at %v", path, n, pos)
 			}

@@ -82,18 +82,6 @@ func children(node Node) []Node {
 	return nodes
 }
 
-// ExportedCollectors returns every <<| |>> in node.
-func ExportedCollectors(node Node) []*Collector {
-	var found []*Collector
-	Walk(node, func(n Node) bool {
-		if collector, ok := n.(*Collector); ok && collector.Exported {
-			found = append(found, collector)
-		}
-		return true
-	})
-	return found
-}
-
 // OnlyDefines reports whether a manifest defines something and declares nothing, so that applying
 // it changes nothing.
 func OnlyDefines(manifest *Block) bool {
