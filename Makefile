@@ -56,7 +56,7 @@ lint:
 	@scripts/tools.sh golangci-lint shellcheck
 	go vet ./...
 	golangci-lint run ./...
-	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans internal/puppet .ci ':!*.go' ':!*.md' | xargs shellcheck
+	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans internal/puppet .ci ':!*.go' ':!*.md' ':!*.tftpl' | xargs shellcheck
 	git ls-files 'internal/module/*.sh' | xargs shellcheck -x -P SCRIPTDIR
 
 demo: build
