@@ -25,7 +25,7 @@ func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testi
 	began = time.Now()
 	equal(t, "the sum", result(w.Run("resume", "--format", "json").Exits(0).Document()), "2001000")
 	t.Log("the resume took", time.Since(began))
-	equal(t, "the commands that ran", strings.Count(tally(w.hosts[0]), "x"), 2000)
+	equal(t, "the commands that ran", strings.Count(w.hosts[0].Tally(), "x"), 2000)
 
 	resumes, histories := 0, w.histories()
 	if len(histories) < 3 {

@@ -179,10 +179,10 @@ return: ${{ steps.each.items.map(i, i.value) + [steps.group.steps.who.stdout] }}
 `)
 	w.give("a")
 	w.Run("run", ".").Exits(1, "each[b]/two")
-	if ran := tally(w.hosts[0]); ran != "a1 a2 b1" && ran != "b1 a1 a2" {
+	if ran := w.hosts[0].Tally(); ran != "a1 a2 b1" && ran != "b1 a1 a2" {
 		t.Fatalf("the lock let the items run as %q", ran)
 	}
-	before := tally(w.hosts[0])
+	before := w.hosts[0].Tally()
 	w.give("b")
 	document := w.Run("resume", `words=["b","a"]`, "--format", "json").Exits(0).Document()
 	w.tallies(before+" b2", "root")

@@ -71,7 +71,7 @@ func TestAReplacedMachineIsRedoneAndNoOther(t *testing.T) {
 	w.machines("")
 	w.plan(estatePlan)
 	w.Run("run", ".").Exits(1)
-	signed := tally(w.hosts[0])
+	signed := w.hosts[0].Tally()
 	w.give("ok")
 
 	w.hosts[1].ChangeKey()

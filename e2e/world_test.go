@@ -33,10 +33,8 @@ func newWorld(t *testing.T, hosts int) *world {
 	w := &world{User: clitest.NewUser(t), t: t}
 	if hosts > 0 {
 		w.fleet = sshtest.Start(t, hosts, sshtest.Options{})
-		w.hosts, w.Home = w.fleet.Hosts, w.fleet.Home
-		inventory, err := os.ReadFile(w.fleet.Inventory)
-		require.NoError(t, err)
-		w.Write("inventory.yaml", string(inventory))
+		w.hosts = w.fleet.Hosts
+		w.Adopt(w.fleet)
 	}
 	return w
 }
@@ -65,28 +63,17 @@ func (w *world) give(name string, hosts ...*sshtest.Host) {
 	if hosts == nil {
 		hosts = w.hosts
 	}
-	for _, host := range hosts {
-		host.WriteFile("/var/tmp/"+name, "", 0o644)
-	}
+	sshtest.Give(name, hosts)
 }
 
-func tally(host *sshtest.Host) string {
-	return strings.Join(strings.Fields(host.ReadFile("/var/tmp/tally")), " ")
-}
-
-// tallies checks what each host has run, in order.
 func (w *world) tallies(want ...string) {
 	w.t.Helper()
-	for i, host := range w.hosts {
-		if got := tally(host); got != want[i] {
-			w.t.Fatalf("%s ran %q, want %q\n%v", host.Name, got, want[i], w.Run("status"))
-		}
-	}
+	w.Tallies(w.hosts, want)
 }
 
 func (w *world) awaitTally(host *sshtest.Host, name string) {
 	w.t.Helper()
-	clitest.Eventually(w.t, host.Name+" runs "+name, func() bool { return slices.Contains(strings.Fields(tally(host)), name) })
+	clitest.Eventually(w.t, host.Name+" runs "+name, func() bool { return slices.Contains(strings.Fields(host.Tally()), name) })
 }
 
 func (w *world) statuses(document clitest.Document, want map[string]string) {

@@ -23,6 +23,8 @@ import (
 	"starter/worker"
 )
 
+var errParametersTwice = errors.New("give parameters either as name=value or with --params")
+
 // words returns the hosts that --targets, --query or --rerun names, and whether one of them was given.
 func (b *boltFlags) words(ctx context.Context, opened *project.Project) (words []string, given bool, err error) {
 	switch ways := slices.DeleteFunc([]bool{len(b.targets) > 0, b.query != "", b.rerun != ""}, func(used bool) bool { return !used }); {
@@ -117,9 +119,7 @@ func (e *execution) carryOutAdHoc(ctx context.Context, site worker.Site, prepare
 	if err := cmp.Or(err, watchErr); err != nil {
 		return err
 	}
-	if err := prepared.Project().SaveRerun(results); err != nil {
-		complain(fmt.Errorf("warning: --rerun will not know of this run: %w", err))
-	}
+	saveRerun(prepared.Project(), results)
 	if err := e.summarise(prepared.Spec.Action.Kind, results, time.Since(started)); err != nil {
 		return err
 	}
@@ -127,6 +127,13 @@ func (e *execution) carryOutAdHoc(ctx context.Context, site worker.Site, prepare
 		fmt.Fprintf(os.Stderr, "Carry on with `starter resume %s`; `starter status %[1]s` says more.\n", id)
 	}
 	return exitFor(run.End.Status)
+}
+
+// saveRerun only warns of a failure, since the run itself has been made.
+func saveRerun(opened *project.Project, results []action.Result) {
+	if err := opened.SaveRerun(results); err != nil {
+		complain(fmt.Errorf("warning: --rerun will not know of this run: %w", err))
+	}
 }
 
 func (e *execution) summarise(kind string, results []action.Result, took time.Duration) error {

@@ -39,18 +39,22 @@ func (e *execution) declare(flags *pflag.FlagSet) {
 }
 
 func (e *execution) declareRequest(flags *pflag.FlagSet) {
-	flags.BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to every approval, Terraform's deletions included")
+	e.declareAutoApprove(flags)
 	flags.UintVarP(&e.request.Concurrency, "concurrency", "c", worker.DefaultConcurrency, "the most `HOSTS` that one step works on at once")
 }
 
 func (e *execution) declareWithParameters(flags *pflag.FlagSet) {
 	e.declare(flags)
-	e.declareParameters(flags)
+	declareParameters(flags, &e.parameters)
 	flags.BoolVar(&e.request.DryRun, "dry-run", false, "say what would be kept or run, and change nothing")
 }
 
-func (e *execution) declareParameters(flags *pflag.FlagSet) {
-	flags.StringVar(&e.parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
+func (e *execution) declareAutoApprove(flags *pflag.FlagSet) {
+	flags.BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to every approval, Terraform's deletions included")
+}
+
+func declareParameters(flags *pflag.FlagSet, given *string) {
+	flags.StringVar(given, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
 }
 
 // prepare checks the request that the flags and arguments make, and prints its warnings.

@@ -42,15 +42,15 @@ func newPlanRunCommand(flags *boltFlags) *cobra.Command {
 			return err
 		},
 	}
-	run.Flags().StringVar(&e.parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
-	run.Flags().BoolVar(&e.request.AutoApprove, "auto-approve", false, "say yes to every approval, Terraform's deletions included")
+	declareParameters(run.Flags(), &e.parameters)
+	e.declareAutoApprove(run.Flags())
 	run.Flags().StringVar(&flags.spec.HieraConfig, "hiera-config", "", "the Hiera configuration `FILE`, for lookup and apply blocks")
 	return run
 }
 
 func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string) error {
 	if e.parameters != "" && len(args) > 1 {
-		return &task.Error{Kind: "bolt/cli-error", Err: errors.New("give parameters either as name=value or with --params")}
+		return &task.Error{Kind: "bolt/cli-error", Err: errParametersTwice}
 	}
 	b.spec.Plan, b.spec.Verbose = args[0], b.verbose
 	opened, err := b.open()
@@ -96,9 +96,7 @@ func (e *execution) endAsBolt(site worker.Site, opened *project.Project, run *le
 		}
 		hosts = document.Get("details").Get("result_set")
 	}
-	if err := opened.SaveRerun(resultsIn(hosts)); err != nil {
-		complain(fmt.Errorf("warning: --rerun will not know of this run: %w", err))
-	}
+	saveRerun(opened, resultsIn(hosts))
 	if e.format != formatJSON {
 		return sourceOf(site).Outcome(os.Stdout, run)
 	}

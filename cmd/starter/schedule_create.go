@@ -45,7 +45,7 @@ names. So the plan is first tried as a dry run in that setting, with a login to 
 	flags.StringArrayVar(&variables, "env", nil, "give runs the variable `NAME[=VALUE]`, by default with its value here; stored encrypted")
 	flags.StringVar(&table.Notify, "notify", "", "post to this `URL` when a firing needs a person")
 	e.declareRequest(flags)
-	e.declareParameters(flags)
+	declareParameters(flags, &e.parameters)
 	command.MarkFlagsOneRequired("cron", "every")
 	command.MarkFlagsMutuallyExclusive("cron", "every")
 	command.MarkFlagsMutuallyExclusive("time-zone", "every")

@@ -42,7 +42,7 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 		}
 		switch err = heed(loaded.Warnings); {
 		case parameters != "" && len(args) > 1:
-			err = errors.New("give parameters either as name=value or with --params")
+			err = errParametersTwice
 		case parameters != "":
 			var file plan.ParameterFile
 			if file, err = readParameters(parameters); err == nil {
@@ -57,7 +57,7 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 		return a, err
 	})
 	run.Flags().BoolVar(&noop, "noop", false, "have the task say what it would do")
-	run.Flags().StringVar(&parameters, "params", "", "parameters as `JSON`, @FILE (JSON or YAML) or - for standard input")
+	declareParameters(run.Flags(), &parameters)
 	run.Flags().Lookup("auto-approve").Hidden = false
 	return run
 }

@@ -2,11 +2,8 @@
 package bolt_test
 
 import (
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
@@ -24,10 +21,7 @@ func newProject(t *testing.T, count int, options sshtest.Options) *project {
 	t.Parallel()
 	fleet := sshtest.Start(t, count, options)
 	p := &project{User: clitest.NewUser(t), t: t, hosts: fleet.Hosts}
-	p.Home = fleet.Home
-	inventory, err := os.ReadFile(fleet.Inventory)
-	require.NoError(t, err)
-	p.Write("inventory.yaml", string(inventory))
+	p.Adopt(fleet)
 	p.Write("bolt-project.yaml", "name: site\n")
 	return p
 }

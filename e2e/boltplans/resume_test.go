@@ -80,7 +80,7 @@ func TestAResumeTakesTheSameWayAgain(t *testing.T) {
 		return "${seen}-${probe.ok} ${got.join('+')}"`)
 	w.Env = []string{"MOOD=calm"}
 	w.Run("run", "my", "note="+note).Exits(1, "not on host1,host2")
-	first := tally(w.hosts[0])
+	first := w.hosts[0].Tally()
 
 	w.Env = []string{"MOOD=cross"}
 	w.Write("note", "after")
@@ -139,14 +139,14 @@ func TestAKilledWorkersBranchesAreCollectedAndACancelStopsALoop(t *testing.T) {
 		ctrl::do_until('interval' => 0.1) || { run_command('NEED end', 'host1', '_catch_errors' => true).ok }
 		return $said`)
 	run := w.Start("run", "my")
-	clitest.Eventually(t, "both branches run", func() bool { return tally(w.hosts[0]) == "slow" && tally(w.hosts[1]) == "beside" })
+	clitest.Eventually(t, "both branches run", func() bool { return w.hosts[0].Tally() == "slow" && w.hosts[1].Tally() == "beside" })
 	w.Run("run", "my").Exits(2, "estate")
 	require.NoError(t, run.Kill())
 	run.Wait()
 	w.give("go")
 
 	run = w.Start("resume")
-	clitest.Eventually(t, "it polls", func() bool { return tally(w.hosts[0]) == "slow polling" && tally(w.hosts[1]) == "beside polling" })
+	clitest.Eventually(t, "it polls", func() bool { return w.hosts[0].Tally() == "slow polling" && w.hosts[1].Tally() == "beside polling" })
 	w.Run("cancel")
 	run.Wait().Exits(130)
 	w.give("end")

@@ -2,11 +2,8 @@
 package boltplans_test
 
 import (
-	"os"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
@@ -27,10 +24,8 @@ func newWorld(t *testing.T, hosts int) *world {
 	w.Write("bolt-project.yaml", "name: my\n")
 	if hosts > 0 {
 		fleet := sshtest.Start(t, hosts, sshtest.Options{})
-		w.hosts, w.Home = fleet.Hosts, fleet.Home
-		inventory, err := os.ReadFile(fleet.Inventory)
-		require.NoError(t, err)
-		w.Write("inventory.yaml", string(inventory))
+		w.hosts = fleet.Hosts
+		w.Adopt(fleet)
 	}
 	return w
 }
@@ -56,23 +51,12 @@ func (w *world) give(name string, hosts ...*sshtest.Host) {
 	if hosts == nil {
 		hosts = w.hosts
 	}
-	for _, host := range hosts {
-		host.WriteFile("/var/tmp/"+name, "", 0o644)
-	}
+	sshtest.Give(name, hosts)
 }
 
-func tally(host *sshtest.Host) string {
-	return strings.Join(strings.Fields(host.ReadFile("/var/tmp/tally")), " ")
-}
-
-// tallies checks what each host has run, in order.
 func (w *world) tallies(want ...string) {
 	w.t.Helper()
-	for i, host := range w.hosts {
-		if got := tally(host); got != want[i] {
-			w.t.Fatalf("%s ran %q, want %q\n%v", host.Name, got, want[i], w.Run("status"))
-		}
-	}
+	w.Tallies(w.hosts, want)
 }
 
 func parse(t *testing.T, text string) value.Value {

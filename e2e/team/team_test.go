@@ -61,22 +61,17 @@ func (h hosts) listFor(user *clitest.User) {
 // operator returns a user who can log in to the hosts.
 func (h hosts) operator() *clitest.User {
 	user := clitest.NewUser(h.t)
-	user.Home = h.Home
-	h.listFor(user)
+	user.Adopt(h.Fleet)
 	return user
 }
 
-func (h hosts) give(name string) {
-	for _, host := range h.Hosts {
-		host.WriteFile("/var/tmp/"+name, "", 0o644)
-	}
-}
+func (h hosts) give(name string) { sshtest.Give(name, h.Hosts) }
 
 // tally returns what each host has run, in order, with "; " between hosts.
 func (h hosts) tally() string {
 	var tallies []string
 	for _, host := range h.Hosts {
-		tallies = append(tallies, strings.Join(strings.Fields(host.ReadFile("/var/tmp/tally")), " "))
+		tallies = append(tallies, host.Tally())
 	}
 	return strings.Join(tallies, "; ")
 }
