@@ -52,6 +52,8 @@ bench: build test-tools
 		go test -vet=off -ldflags='-s -w' -run '^$$' -bench CriticalPath -benchtime 1x -timeout=30m ./e2e/pe; \
 	fi
 
+# The linter's cache names files by their full paths, so one shared between checkouts reports on the wrong files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 lint:
 	@scripts/tools.sh golangci-lint shellcheck
 	go vet ./...
