@@ -39,7 +39,7 @@ func (s *Step) scopeIn(block *Step, parameters value.Fields) expr.Scope {
 			"estate": value.String(header.Estate), "dir": value.String(s.Execution.Plan.Dir),
 		}),
 		Targets: targetValues(block.targets),
-		Derived: s.Execution.hideDerived,
+		Derived: s.Execution.HideDerived,
 		Step: func(name string) (value.Value, error) {
 			if step := block.visible(name); step != nil {
 				return step.Value(), nil

@@ -42,8 +42,8 @@ func (e *Execution) hideOutput(text string) {
 	})
 }
 
-// hideDerived makes a secret of what an expression has made from one.
-func (e *Execution) hideDerived(d expr.Derivation) {
+// HideDerived makes a secret of what an expression has made from one.
+func (e *Execution) HideDerived(d expr.Derivation) {
 	from := strings.TrimSpace(d.From)
 	spans, _ := e.masker.Find([]byte(from), false)
 	if len(spans) == 0 {

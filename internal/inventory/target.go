@@ -19,6 +19,8 @@ type Target struct {
 	RunAs                    string
 	Vars, Facts, PluginHooks value.Fields
 	Features, Aliases        []string
+	// ListedFacts leaves out the facts that a plan has added, which may be the host's own word.
+	ListedFacts value.Fields
 	// Groups holds all that it is in, strongest first.
 	Groups []string
 	// AdHoc means that it is known only by its address.
@@ -103,11 +105,15 @@ func (f *Fleet) build(ctx context.Context, x *index, name string) (*Target, erro
 		address = cmp.Or(m.uri, address) // In Bolt the weakest entry's URI wins.
 	}
 	amended := cmp.Or(f.amendments[name], &amendment{})
-	own = slices.Concat(amended.layers, own, outdated)
+	own = append(own, outdated...)
 	if h.seen != nil {
 		t.Endpoint.Machine, address = h.seen.machine, cmp.Or(h.seen.uri, address)
 	}
 	if merged, err = f.overlay(ctx, merged, own); err != nil {
+		return nil, err
+	}
+	t.ListedFacts, own = merged.facts, slices.Concat(amended.layers, own)
+	if merged, err = f.overlay(ctx, merged, amended.layers); err != nil {
 		return nil, err
 	}
 	t.URI, t.Vars, t.Facts, t.Features = withoutPassword(address), merged.vars, merged.facts, merged.features
