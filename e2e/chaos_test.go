@@ -112,7 +112,7 @@ func (c *chaos) harassDetached() {
 		<-c.pause()
 		workers := c.detachedWorkers()
 		if len(workers) == 0 {
-			equal(c.t, "the status of a detached run", c.latest().Status, "succeeded")
+			require.Equal(c.t, "succeeded", c.latest().Status, "the status of a detached run")
 			return
 		}
 		if c.inject("worker killed", func() bool { return syscall.Kill(workers[0], syscall.SIGKILL) == nil }) {
@@ -153,7 +153,7 @@ func (c *chaos) check(document clitest.Document) {
 		for i := range chaosSteps {
 			fmt.Fprintf(&want, "%s%d\n", branch, i)
 			step := document.Step(fmt.Sprintf("%s/s%d", branch, i))
-			equal(c.t, "the number of results of "+step.Name, len(step.Targets), chaosHosts)
+			require.Len(c.t, step.Targets, chaosHosts, "the number of results of "+step.Name)
 			for _, target := range step.Targets {
 				if target.Stdout != "begin\nend\n" || target.ExitCode == nil || *target.ExitCode != i {
 					c.t.Errorf("run %s: %s on %s came to %+v", document.ID, step.Name, target.Target, target)
@@ -161,7 +161,7 @@ func (c *chaos) check(document clitest.Document) {
 			}
 		}
 		for _, host := range c.hosts {
-			equal(c.t, "what "+host.Name+" ran in run "+document.ID, host.ReadFile("/var/tmp/"+document.ID+"-"+branch), want.String())
+			require.Equal(c.t, want.String(), host.ReadFile("/var/tmp/"+document.ID+"-"+branch), "what "+host.Name+" ran in run "+document.ID)
 		}
 	}
 	if c.t.Failed() {

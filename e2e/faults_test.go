@@ -26,13 +26,13 @@ func TestACommandOutlivesEveryFault(t *testing.T) {
 		"dead link":      func(w *world, run *clitest.Process) *clitest.Process { w.hosts[0].BlackHole(); return run },
 		"restarted sshd": func(w *world, run *clitest.Process) *clitest.Process { w.hosts[0].RestartSSHD(); return run },
 		"killed daemon": func(w *world, run *clitest.Process) *clitest.Process {
-			equal(w.t, "a daemon to kill", w.killDaemon(), true)
+			require.True(w.t, w.killDaemon(), "a daemon to kill")
 			return run
 		},
 		"killed CLI": func(w *world, run *clitest.Process) *clitest.Process {
 			require.NoError(w.t, run.Kill())
 			run.Wait()
-			equal(w.t, "the status", w.status().Status, "unknown")
+			require.Equal(w.t, "unknown", w.status().Status, "the status")
 			w.Run("run", ".").Exits(2, "is busy")
 			return w.Start("resume", "--format", "json")
 		},
@@ -51,8 +51,8 @@ func TestACommandOutlivesEveryFault(t *testing.T) {
 			run = fault(w, run)
 			w.give("go")
 			long := run.Wait().Exits(0).Document().Step("long").Targets[0]
-			equal(t, "the output", long.Stdout, "before\nafter\n")
-			equal(t, "the exit code", *long.ExitCode, 5)
+			require.Equal(t, "before\nafter\n", long.Stdout, "the output")
+			require.Equal(t, 5, *long.ExitCode, "the exit code")
 			w.tallies("long next")
 		})
 	}
@@ -76,7 +76,7 @@ func TestTwoResumesStartNothingTwice(t *testing.T) {
 	w.give("go")
 	exits := []int{first.Wait().Exit, second.Wait().Exit}
 	slices.Sort(exits)
-	equal(t, "the exit statuses", [2]int(exits), [2]int{0, 2})
+	require.Equal(t, [2]int{0, 2}, [2]int(exits), "the exit statuses")
 	w.tallies("long next", "long next")
 }
 
@@ -162,7 +162,7 @@ func TestASecondCtrlCStopsIt(t *testing.T) {
 	require.NoError(t, run.Signal(os.Interrupt))
 	run.Wait().Exits(130)
 	w.tallies("drain long restore")
-	equal(t, "survivors", w.hosts[0].Run(`grep -ls 'unti[l] test' /proc/[0-9]*/cmdline; true`), "")
+	require.Empty(t, w.awaiting(w.hosts[0]), "survivors")
 }
 
 func TestCancelFromAnotherProcess(t *testing.T) {
@@ -177,7 +177,7 @@ func TestCancelFromAnotherProcess(t *testing.T) {
 				require.NoError(t, run.Kill())
 				run.Wait()
 			}
-			equal(t, "the status", w.Run("cancel", "--force", "--format", "json").Exits(0).Document().Status, "cancelled")
+			require.Equal(t, "cancelled", w.Run("cancel", "--force", "--format", "json").Exits(0).Document().Status, "the status")
 			w.tallies("drain long restore")
 			w.give("go")
 			w.Run("run", ".").Exits(0)

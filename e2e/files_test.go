@@ -27,10 +27,10 @@ return: ["${{ steps.write.changed }}", "${{ steps.look.stdout.replace('\\n', ' '
 `)
 	run := func() string { return result(w.Run("run", "plan.yaml", "--format", "json").Exits(0).Document()) }
 	const id = "4fd35a71-71ef-5a55-a9d9-aa75c889a6d0"
-	equal(t, "the first run", run(), `[true,"{\"name\":\"host1\"} `+id+` +first deep id "]`)
-	equal(t, "the second run", run()[:6], `[false`)
+	require.Equal(t, `[true,"{\"name\":\"host1\"} `+id+` +first deep id "]`, run(), "the first run")
+	require.Equal(t, `[false`, run()[:6], "the second run")
 	w.edit("plan.yaml", "deep/er/host.json: {name: \"${{ target.name }}\"}", "")
-	equal(t, "the run with a file less", run(), `[true,"`+id+` +first id "]`)
+	require.Equal(t, `[true,"`+id+` +first id "]`, run(), "the run with a file less")
 
 	w.plan("steps: [{files: {id: a, ../up: b}, destination: /var/tmp/conf, targets: hosts}]")
 	w.Run("validate", "plan.yaml").Exits(2, `"../up" is not a path below the destination`)
@@ -49,14 +49,14 @@ func TestFetchChecksAndDownloadsOnceForAllHosts(t *testing.T) {
 	wrong, right := strings.Repeat("a", 64), fmt.Sprintf("%x", sha256.Sum256([]byte("release")))
 	w.plan(fmt.Sprintf("steps: [{name: get, fetch: '%s/tool', sha256: %s, destination: /var/tmp/, targets: hosts, retry: {attempts: 2, delay: 0}}]", server.URL, wrong))
 	w.Run("run", "plan.yaml").Exits(1, "its SHA-256 is "+right)
-	equal(t, "the refused file", w.hosts[0].ReadFile("/var/tmp/tool"), "")
-	equal(t, "the tries of two hosts", requests.Swap(0), 4)
+	require.Empty(t, w.hosts[0].ReadFile("/var/tmp/tool"), "the refused file")
+	require.EqualValues(t, 4, requests.Swap(0), "the tries of two hosts")
 
 	w.edit("plan.yaml", wrong, strings.ToUpper(right))
 	w.Run("resume").Exits(0)
-	equal(t, "the downloads", requests.Load(), 1)
+	require.EqualValues(t, 1, requests.Load(), "the downloads")
 	for _, host := range w.hosts {
-		equal(t, "the file", host.ReadFile("/var/tmp/tool"), "release")
+		require.Equal(t, "release", host.ReadFile("/var/tmp/tool"), "the file")
 	}
 }
 
@@ -77,10 +77,10 @@ steps:
 	require.NoError(t, err)
 	require.NoError(t, pair.Leaf.VerifyHostname("web.example.com"))
 	certificate, _, _ := strings.Cut(written, "-----BEGIN EC")
-	equal(t, "what is shown", shown, certificate+"[sensitive]\n")
+	require.Equal(t, certificate+"[sensitive]\n", shown, "what is shown")
 
 	w.Run("run", "plan.yaml").Exits(0)
-	equal(t, "the next run's pair", w.hosts[0].ReadFile("/var/tmp/tls/pair.pem"), written)
+	require.Equal(t, written, w.hosts[0].ReadFile("/var/tmp/tls/pair.pem"), "the next run's pair")
 	w.edit("plan.yaml", "cat /var/tmp/tls/pair.pem", `"/bin/echo ${{ steps.tls.key }}"`)
 	w.Run("validate", "plan.yaml").Exits(0, "the secret steps.tls is an argument")
 }

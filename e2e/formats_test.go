@@ -51,7 +51,7 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 			t.Errorf("format %d: the output is %.80q…", format, logs)
 		}
 		resumed := user.Run("resume", "ok=true", "--format", "json").Exits(0).Document()
-		equal(t, "whether the secrets and output came back whole", result(resumed), "true")
+		require.Equal(t, "true", result(resumed), "whether the secrets and output came back whole")
 		if logs := user.Run("logs").Exits(0).Stdout; strings.Contains(logs, "#2") {
 			t.Errorf("format %d: a finished step ran again", format)
 		}

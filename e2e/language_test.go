@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 func TestTerraformPlanCountsChangesAndMakesNone(t *testing.T) {
@@ -30,7 +32,7 @@ steps:
 return: ${{ [steps.before.changes, steps.after.changed, steps.fewer.changes.destroy] }}
 `)
 	document := w.Run("run", ".", "--format", "json").Exits(0, "1 to import, 2 to add, 0 to change").Document()
-	equal(t, "result", result(document), `[{"add":2,"change":0,"destroy":0},false,1]`)
+	require.Equal(t, `[{"add":2,"change":0,"destroy":0},false,1]`, result(document), "result")
 	w.terraformCalls("plan plan apply plan plan")
 }
 
@@ -57,7 +59,7 @@ steps:
   - {<<: *alone, name: other_branch, targets: host2}
 return: ${{ steps.some.items.map(i, i.value) }}
 `)
-	equal(t, "result", result(w.Run("run", ".", "--format", "json").Exits(0).Document()), `[null,10,null,30]`)
+	require.Equal(t, `[null,10,null,30]`, result(w.Run("run", ".", "--format", "json").Exits(0).Document()), "result")
 	w.tallies("", "in out in out in out")
 }
 
@@ -132,7 +134,7 @@ return: ${{ steps.same.value + steps.edited.value }}
 	w.Run("run", ".").Exits(1, "last")
 	w.Run("resume").Exits(1, "last")
 	w.give("ok")
-	equal(t, "result", result(w.Run("resume", "word=c", "--format", "json").Exits(0).Document()), "ac")
+	require.Equal(t, "ac", result(w.Run("resume", "word=c", "--format", "json").Exits(0).Document()), "result")
 	w.tallies("a b c", "a b c")
 
 	children := 0
@@ -141,7 +143,7 @@ return: ${{ steps.same.value + steps.edited.value }}
 			children++
 		}
 	}
-	equal(t, "the number of child workflows: two to begin with, and one for the edit", children, 3)
+	require.Equal(t, 3, children, "the number of child workflows: two to begin with, and one for the edit")
 }
 
 func TestSettingsPassThroughEveryFormat(t *testing.T) {
@@ -172,9 +174,9 @@ steps:
   - {name: fetch, download: /var/tmp/app, destination: fetched, targets: hosts}
 return: ${{ steps.untrusted.error.contains('certificate') }}
 `, "URL", api.URL))
-	equal(t, "the refusal of an unknown CA", result(w.Run("run", ".", "--format", "json").Exits(0).Document()), "true")
-	equal(t, "the file", w.Read("fetched/host1/app/conf/app.yaml"),
-		"channel: STABLE\nlog:\n  file: /var/log/app\n  level: debug\nmajor: 8\nports:\n  - 80\n  - 443\n")
+	require.Equal(t, "true", result(w.Run("run", ".", "--format", "json").Exits(0).Document()), "the refusal of an unknown CA")
+	require.Equal(t, "channel: STABLE\nlog:\n  file: /var/log/app\n  level: debug\nmajor: 8\nports:\n  - 80\n  - 443\n", w.Read("fetched/host1/app/conf/app.yaml"), "the file")
+
 }
 
 func TestNothingIsSaidToRunAfterAGuardThatFails(t *testing.T) {

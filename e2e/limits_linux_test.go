@@ -41,7 +41,7 @@ steps:
 	size, err := io.Copy(io.Discard, pipe)
 	require.NoError(t, err)
 	require.NoError(t, logs.Wait())
-	equal(t, "the log's size", size, 1<<30)
+	require.EqualValues(t, 1<<30, size, "the log's size")
 }
 
 func TestBinaryOutputSurvivesAndCannotDriveTheTerminal(t *testing.T) {
@@ -58,7 +58,7 @@ steps:
 		t.Errorf("a control character got through: %q", printed)
 	}
 	raw := w.Run("logs", "--step", "binary", "--raw").Exits(0).Stdout
-	equal(t, "the checksum", sha256.Sum256([]byte(raw)), sha256.Sum256([]byte(w.hosts[0].ReadFile("/var/tmp/bytes"))))
+	require.Equal(t, sha256.Sum256([]byte(w.hosts[0].ReadFile("/var/tmp/bytes"))), sha256.Sum256([]byte(raw)), "the checksum")
 }
 
 func TestOurFullDiskLeavesTheRunResumable(t *testing.T) {
@@ -74,7 +74,7 @@ func TestOurFullDiskLeavesTheRunResumable(t *testing.T) {
 	require.NoError(t, syscall.Mount("tmpfs", w.State, "tmpfs", syscall.MS_REMOUNT, "size=200m"))
 	w.Run("resume").Exits(0)
 	w.tallies("flood")
-	equal(t, "the log's size", len(w.Run("logs", "--step", "flood", "--raw").Stdout), 40_000_000)
+	require.Equal(t, 40_000_000, len(w.Run("logs", "--step", "flood", "--raw").Stdout), "the log's size")
 }
 
 func TestFiveThousandStepsStayInsideTemporalsLimits(t *testing.T) {
@@ -87,7 +87,7 @@ func TestFiveThousandStepsStayInsideTemporalsLimits(t *testing.T) {
 		"  - {name: last, command: 'test -e ${{ run.dir }}/ok', targets: localhost}\nreturn: ${{ steps.s4999.value }}")
 	w.Run("run", ".").Exits(1, "last")
 	w.Write("ok", "")
-	equal(t, "result", result(w.Run("resume", "--format", "json").Exits(0).Document()), "5000")
+	require.Equal(t, "5000", result(w.Run("resume", "--format", "json").Exits(0).Document()), "result")
 	for _, history := range w.histories() {
 		// These are where Temporal starts to warn, a fifth of where it ends the workflow.
 		if events, size := len(history.GetEvents()), proto.Size(history); events > 10_240 || size > 10<<20 {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -23,9 +24,9 @@ func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testi
 	t.Log("the run took", time.Since(began))
 	w.give("go")
 	began = time.Now()
-	equal(t, "the sum", result(w.Run("resume", "--format", "json").Exits(0).Document()), "2001000")
+	require.Equal(t, "2001000", result(w.Run("resume", "--format", "json").Exits(0).Document()), "the sum")
 	t.Log("the resume took", time.Since(began))
-	equal(t, "the commands that ran", strings.Count(w.hosts[0].Tally(), "x"), 2000)
+	require.Equal(t, 2000, strings.Count(w.hosts[0].Tally(), "x"), "the commands that ran")
 
 	resumes, histories := 0, w.histories()
 	if len(histories) < 3 {
@@ -44,5 +45,5 @@ func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testi
 		t.Log(len(events), "events")
 		replay(t, history)
 	}
-	equal(t, "the workflows that succeeded", resumes, 1)
+	require.Equal(t, 1, resumes, "the workflows that succeeded")
 }

@@ -24,7 +24,7 @@ steps:
 	w.Run("status").Exits(0, "starter resume "+id)
 	w.Run("runs").Exits(0, id, "can be resumed")
 	w.Run("logs", "--step", "dump").Exits(0, `dump@host1 | \x1b]0;title\x07\xff`)
-	equal(t, "the raw output", w.Run("logs", "--step", "dump", "--raw").Exits(0).Stdout, "\x1b]0;title\a\xff")
+	require.Equal(t, "\x1b]0;title\a\xff", w.Run("logs", "--step", "dump", "--raw").Exits(0).Stdout, "the raw output")
 	w.Run("logs", "--step", "instal").Exits(2, `did you mean "install"`)
 	w.Run("logs", "--raw").Exits(2, "choose one")
 	w.Run("prune", id).Exits(2, "can still be resumed")
@@ -39,12 +39,12 @@ steps:
 
 	journaled := func() bool { return strings.Contains(w.hosts[0].Run("find /home /root /var/tmp"), id) }
 	w.Run("prune").Exits(0, "No run is old enough")
-	equal(t, "the journal is there", journaled(), true)
+	require.True(t, journaled(), "the journal is there")
 	w.hosts[1].PowerOff()
 	clitest.Eventually(t, "the worker has gone", func() bool { return w.Run("prune", "--dry-run", id).Exit == 0 })
 	w.Run("prune", id).Exits(0, "Removed run "+id, "Left the journal on host2")
-	equal(t, "the journal is there", journaled(), false)
+	require.False(t, journaled(), "the journal is there")
 	var runs []json.RawMessage
 	require.NoError(t, json.Unmarshal([]byte(w.Run("runs", "--format", "json").Exits(0).Stdout), &runs))
-	equal(t, "the number of runs", len(runs), 0)
+	require.Len(t, runs, 0, "the number of runs")
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -27,7 +26,7 @@ return: ${{ steps.one.results[0].stdout }}
 	w.give("ok")
 	resumed := w.Run("resume", failed.ID[:4], "--format", "json").Exits(0).Document()
 	w.tallies("one two three", "one two three", "one two three")
-	equal(t, "the kept result", result(resumed), failed.Step("one").Targets[0].Stdout)
+	require.Equal(t, failed.Step("one").Targets[0].Stdout, result(resumed), "the kept result")
 	w.Run("resume", failed.ID).Exits(2, "has succeeded")
 }
 
@@ -53,7 +52,7 @@ steps:
 	w.Write("file", "new")
 	w.Run("resume", "word=v2").Exits(3, "--redo risky", "--keep risky")
 	w.tallies(first + " safe-v2")
-	equal(t, "the file", w.hosts[0].ReadFile("/var/tmp/file"), "new")
+	require.Equal(t, "new", w.hosts[0].ReadFile("/var/tmp/file"), "the file")
 	w.Run("resume", "--redo", "risy").Exits(2, `"risky"`)
 	w.Run("resume", "--redo", "risky@host9").Exits(2, "host9")
 
@@ -82,8 +81,8 @@ steps:
 	w.Run("resume", "--skip", "*@host2").Exits(1, "three")
 	w.give("three", w.hosts[0])
 	document := w.Run("resume", "--format", "json").Exits(0).Document()
-	equal(t, "host2 in step one", document.Step("one").Targets[1].Status, "succeeded")
-	equal(t, "host2 in step three", document.Step("three").Targets[1].Status, "skipped")
+	require.Equal(t, "succeeded", document.Step("one").Targets[1].Status, "host2 in step one")
+	require.Equal(t, "skipped", document.Step("three").Targets[1].Status, "host2 in step three")
 	w.hosts[1].PowerOn()
 	w.tallies("one two three", "one")
 }
@@ -141,7 +140,7 @@ steps:
 	w.Run("resume").Exits(1, "host key")
 	w.tallies("one", "one")
 
-	require.NoError(t, os.WriteFile(w.fleet.KnownHosts, []byte(w.hosts[0].KnownHostsLine()+"\n"+w.hosts[1].KnownHostsLine()+"\n"), 0o600))
+	w.trust(w.hosts...)
 	w.Run("resume").Exits(0)
 	w.tallies("one", "one one")
 }

@@ -98,8 +98,8 @@ return: ${{ steps.all.value }}
 		require.NoError(t, err)
 		recorded = append(recorded, encoded...)
 	}
-	equal(t, "a step's name in history", holds(recorded, "tell_test"), true)
-	equal(t, "the inventory's password where it was written", len(filesWith(t, w.Dir, sshtest.Password)), 1)
+	require.True(t, holds(recorded, "tell_test"), "a step's name in history")
+	require.Len(t, filesWith(t, w.Dir, sshtest.Password), 1, "the inventory's password where it was written")
 
 	for way, text := range secrets {
 		places := filesWith(t, w.State, text)
@@ -123,7 +123,7 @@ return: ${{ steps.all.value }}
 	}
 
 	w.Run("run", ".", "--params", "@params.json").Exits(0)
-	equal(t, "the generated secret in a later run", w.Read("generated"), secrets["generated secret"])
+	require.Equal(t, secrets["generated secret"], w.Read("generated"), "the generated secret in a later run")
 	require.NoError(t, filepath.WalkDir(w.State, func(path string, entry fs.DirEntry, _ error) error {
 		if info, err := entry.Info(); err == nil && (path == w.State || strings.HasPrefix(path, w.State+"/store")) && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", path, info.Mode())

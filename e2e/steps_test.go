@@ -53,15 +53,15 @@ return:
   changed: ${{ [steps.motd.changed, steps.same.changed, steps.two.changed] }}
 `)
 	document := w.Run("run", ".", "--format", "json").Exits(0, "Users are").Document()
-	equal(t, "result", result(document), `{"changed":[true,false,false],"greeting":"it's $HOME|host2|piped","users":["host1:root","host2:root"]}`)
+	require.Equal(t, `{"changed":[true,false,false],"greeting":"it's $HOME|host2|piped","users":["host1:root","host2:root"]}`, result(document), "result")
 	w.statuses(document, map[string]string{"never": "skipped", "two": "succeeded"})
 	w.tallies("host2", "some settled")
-	equal(t, "the copy", w.hosts[1].ReadFile("/var/tmp/copied/sub/file"), "in a tree")
-	equal(t, "the download", w.Read("fetched/host2/motd"), "I am host2 of 2\n")
+	require.Equal(t, "in a tree", w.hosts[1].ReadFile("/var/tmp/copied/sub/file"), "the copy")
+	require.Equal(t, "I am host2 of 2\n", w.Read("fetched/host2/motd"), "the download")
 	info, err := os.Stat(w.hosts[0].Path("/var/tmp/text"))
 	require.NoError(t, err)
-	equal(t, "the mode", info.Mode().Perm(), 0o600)
-	equal(t, "status", result(w.status()), result(document))
+	require.EqualValues(t, 0o600, info.Mode().Perm(), "the mode")
+	require.Equal(t, result(document), result(w.status()), "status")
 }
 
 func TestBranchesRunTogetherAndOutliveAFailure(t *testing.T) {
@@ -77,7 +77,7 @@ steps:
 	w.tallies("after_right")
 	document := w.status()
 	w.statuses(document, map[string]string{"left": "failed", "after_left": "pending", "after_right": "succeeded"})
-	equal(t, "the exit code", *document.Step("left").Targets[0].ExitCode, 7)
+	require.Equal(t, 7, *document.Step("left").Targets[0].ExitCode, "the exit code")
 }
 
 func TestMistakesAreAllReportedAndNothingRuns(t *testing.T) {
@@ -106,7 +106,7 @@ steps:
   - {command: "TALLY(install)", targets: hosts}
 `)
 	w.Run("run", ".").Exits(1, "Must specify a single master", "size(groups.hosts) = 2")
-	equal(t, "connections", w.hosts[0].Connections()+w.hosts[1].Connections(), 0)
+	require.Equal(t, 0, w.hosts[0].Connections()+w.hosts[1].Connections(), "connections")
 }
 
 func TestAGroupWithNoHostsCanBeCountedButNotWorkedOn(t *testing.T) {
@@ -146,7 +146,7 @@ steps:
 `)
 	w.Run("run", ".").Exits(1, "timed out")
 	w.tallies("try try try", "try once slow slow")
-	equal(t, "survivors", w.hosts[1].Run(`for p in $(cat /var/tmp/pids); do grep -s '^State:.[RS]' /proc/$p/status; done; true`), "")
+	require.Empty(t, w.hosts[1].Run(`for p in $(cat /var/tmp/pids); do grep -s '^State:.[RS]' /proc/$p/status; done; true`), "survivors")
 }
 
 func TestSubPlansGroupsAndLoopsResumeInside(t *testing.T) {
@@ -186,7 +186,7 @@ return: ${{ steps.each.items.map(i, i.value) + [steps.group.steps.who.stdout] }}
 	w.give("b")
 	document := w.Run("resume", `words=["b","a"]`, "--format", "json").Exits(0).Document()
 	w.tallies(before+" b2", "root")
-	equal(t, "result", result(document), `["B","A","root\n"]`)
+	require.Equal(t, `["B","A","root\n"]`, result(document), "result")
 }
 
 const rollingPlan = `
@@ -261,8 +261,8 @@ return: ${{ [steps.post.value, steps.through.value.saw] }}
 `, "URL", api.URL))
 	w.Run("run", ".").Exits(3, "no whole answer")
 	document := w.Run("resume", "--skip", "cut", "--format", "json").Exits(0).Document()
-	equal(t, "result", result(document), `[{"saw":{"n":1},"token":"abc"},2]`)
-	equal(t, "calls", calls.Load(), 3)
+	require.Equal(t, `[{"saw":{"n":1},"token":"abc"},2]`, result(document), "result")
+	require.EqualValues(t, 3, calls.Load(), "calls")
 }
 
 func TestRebootWaitsForANewBoot(t *testing.T) {
@@ -308,6 +308,6 @@ steps:
   - {name: never, command: "true", targets: hosts, when: "false"}
 `)
 	w.Run("run", ".", "--dry-run").Exits(0, "first", "would run", "second")
-	equal(t, "connections", w.hosts[0].Connections(), 0)
+	require.Equal(t, 0, w.hosts[0].Connections(), "connections")
 	w.Run("status").Exits(2)
 }

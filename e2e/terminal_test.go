@@ -74,7 +74,7 @@ func (c *console) types(keys string) {
 func (c *console) exits(status int) {
 	c.t.Helper()
 	_ = c.command.Wait()
-	equal(c.t, "the exit status", c.command.ProcessState.ExitCode(), status)
+	require.Equal(c.t, status, c.command.ProcessState.ExitCode(), "the exit status")
 }
 
 func TestATerminalShowsLiveOutputAndTakesAnAnswer(t *testing.T) {
@@ -119,7 +119,7 @@ func TestClosingTheTerminalLosesNothing(t *testing.T) {
 	require.NoError(t, c.terminal.Close())
 	c.exits(-1)
 	w.give("go")
-	equal(t, "the output", w.Run("resume", "--format", "json").Exits(0).Document().Step("slow").Targets[0].Stdout, "whole\n")
+	require.Equal(t, "whole\n", w.Run("resume", "--format", "json").Exits(0).Document().Step("slow").Targets[0].Stdout, "the output")
 	w.tallies("slow")
 }
 

@@ -59,7 +59,7 @@ func TestResumeNeitherPlansNorAppliesAgain(t *testing.T) {
 			w.Run("run", ".", "--dry-run").Exits(0, "2 to add")
 			w.Run("run", ".").Exits(1, "last")
 			w.give("ok")
-			equal(t, "the output", result(w.Run("resume", "--format", "json").Exits(0).Document()), "2")
+			require.Equal(t, "2", result(w.Run("resume", "--format", "json").Exits(0).Document()), "the output")
 			w.terraformCalls("plan plan apply")
 			w.tallies("install sign-host2", "install")
 		})
@@ -114,7 +114,7 @@ func TestADeletionWaitsForApproval(t *testing.T) {
 	w.Run("run", ".", "without=host2").Exits(3, `terraform_data.machine["host2"]`, "starter approve")
 	w.Run("resume").Exits(3)
 	w.terraformCalls("plan apply plan")
-	equal(t, "the output", result(w.Run("approve", "--format", "json").Exits(0).Document()), "1")
+	require.Equal(t, "1", result(w.Run("approve", "--format", "json").Exits(0).Document()), "the output")
 	w.terraformCalls("plan apply plan apply")
 
 	// A yes is for the plan that was shown. Once the state has moved, there is a new plan and a new question.

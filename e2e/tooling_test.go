@@ -54,7 +54,7 @@ steps:
 		"task run reboot::":         "reboot::last_boot_time",
 		"init pu":                   "puppet",
 	} {
-		equal(t, "the offer after "+typed, w.offers(strings.Split(typed, " ")...), want)
+		require.Equal(t, want, w.offers(strings.Split(typed, " ")...), "the offer after "+typed)
 	}
 }
 

@@ -66,6 +66,21 @@ func (w *world) give(name string, hosts ...*sshtest.Host) {
 	sshtest.Give(name, hosts)
 }
 
+// trust leaves only the present keys of these hosts in known_hosts.
+func (w *world) trust(hosts ...*sshtest.Host) {
+	w.t.Helper()
+	var lines strings.Builder
+	for _, host := range hosts {
+		lines.WriteString(host.KnownHostsLine() + "\n")
+	}
+	require.NoError(w.t, os.WriteFile(w.fleet.KnownHosts, []byte(lines.String()), 0o600))
+}
+
+// awaiting lists the host's processes that are in an AWAIT.
+func (w *world) awaiting(host *sshtest.Host) string {
+	return host.Run(`grep -ls 'unti[l] test' /proc/[0-9]*/cmdline; true`)
+}
+
 func (w *world) tallies(want ...string) {
 	w.t.Helper()
 	w.Tallies(w.hosts, want)
@@ -118,13 +133,6 @@ func (w *world) terraform(args ...string) {
 	command.Dir = filepath.Join(w.Dir, "tf")
 	if output, err := command.CombinedOutput(); err != nil {
 		w.t.Fatalf("%v\n%s", err, output)
-	}
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s is %v, want %v", what, got, want)
 	}
 }
 
