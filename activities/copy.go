@@ -1,6 +1,8 @@
 package activities
 
 import (
+	"context"
+
 	"starter/internal/engine"
 	"starter/internal/plan"
 )
@@ -20,15 +22,12 @@ func copyBetween(s *engine.Step, action *plan.Copy) (engine.Outcome, error) {
 		return engine.Task{
 			Input:      []string{host.Name, host.Endpoint.Machine, path, describePlacement(placement)},
 			Repeatable: true,
-			Do: func(a *engine.Attempt) (engine.Report, error) {
+			Do: transfer(func(ctx context.Context, a *engine.Attempt) (bool, error) {
 				if _, err := a.Connect(from, engine.Patience{}); err != nil {
-					return engine.Report{}, err
+					return false, err
 				}
-				ctx, cancel := a.Bounded()
-				defer cancel()
-				changed, err := a.Host.Copy(ctx, a.User(), from.Host, from.RunAs, path, placement)
-				return engine.Report{OK: true, Changed: changed}, err
-			},
+				return a.Host.Copy(ctx, a.User(), from.Host, from.RunAs, path, placement)
+			}),
 		}, err
 	})
 }

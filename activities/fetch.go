@@ -35,16 +35,13 @@ func fetchFile(s *engine.Step, action *plan.Fetch) (engine.Outcome, error) {
 		return engine.Task{
 			Input:      []string{request.SHA256, request.Member, describePlacement(placement)},
 			Repeatable: true,
-			Do: func(a *engine.Attempt) (engine.Report, error) {
-				ctx, cancel := a.Bounded()
-				defer cancel()
+			Do: transfer(func(ctx context.Context, a *engine.Attempt) (bool, error) {
 				source, err := sourceOf(ctx, request)
 				if err != nil {
-					return engine.Report{}, err
+					return false, err
 				}
-				changed, err := a.Host.Upload(ctx, a.User(), source, placement)
-				return engine.Report{OK: true, Changed: changed}, err
-			},
+				return a.Host.Upload(ctx, a.User(), source, placement)
+			}),
 		}, k.err
 	})
 }

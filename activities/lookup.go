@@ -1,8 +1,6 @@
 package activities
 
 import (
-	"fmt"
-
 	"starter/internal/diag"
 	"starter/internal/engine"
 	"starter/internal/inventory"
@@ -31,7 +29,7 @@ func lookup(s *engine.Step, action *plan.Lookup) (engine.Outcome, error) {
 		return value.Fields{"targets": value.ListOf(targets, (*inventory.Target).Value)}
 	}}
 	if len(names) > 0 {
-		outcome.Message = fmt.Sprint("found ", diag.Abridge(names, 8))
+		outcome.Message = "found " + diag.Abridge(names, 8)
 	}
 	return outcome, err
 }

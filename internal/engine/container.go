@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"fmt"
-	"time"
 
 	"starter/internal/inventory"
 	"starter/internal/ledger"
@@ -75,15 +74,6 @@ func (s *Step) bind(sub *plan.SubPlan) error {
 	}
 	s.Execution.hideParameters(sub.Plan, s.innerParameters)
 	return nil
-}
-
-// deadlineIn returns when work that starts now must end. No timeout and no deadline are zero.
-func (s *Step) deadlineIn(timeout time.Duration) time.Time {
-	own := time.Now().UTC().Add(timeout)
-	if timeout == 0 || !s.deadline.IsZero() && s.deadline.Before(own) {
-		return s.deadline
-	}
-	return own
 }
 
 // Close ends a step that holds others, once they have been walked.

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"strings"
 	"sync"
 	"time"
@@ -32,11 +31,6 @@ type Outcome struct {
 func Valued(v value.Value) Outcome {
 	return Outcome{Fields: func() value.Fields { return value.Fields{"value": v} }}
 }
-
-// errNotYet is what a dry run meets in place of anything that only a real run can find out.
-var errNotYet = errors.New("it depends on steps that have not run yet")
-
-func (e *Execution) unforeseeable(err error) bool { return e.DryRun && errors.Is(err, errNotYet) }
 
 const maxVerdictMessage = 600
 
@@ -97,54 +91,4 @@ func (s *Step) reason() string {
 		line = line[:maxVerdictMessage] + "…"
 	}
 	return strings.ToValidUTF8(line, "")
-}
-
-// Reason says why the run did not succeed, once it has finished.
-func (e *Execution) Reason() string {
-	outcome, _ := e.root.gather()
-	end := e.finish()
-	return cmp.Or(end.Message, outcome.cause, string(end.Status))
-}
-
-func standingFields(status outline.Status, changed bool, reason string) value.Fields {
-	fields := value.Fields{
-		"status": value.String(string(status)), "ok": value.Bool(status.Done()), "changed": value.Bool(changed), "error": {},
-	}
-	if !status.Done() {
-		fields["error"] = value.String(reason)
-	}
-	return fields
-}
-
-func (s *Step) computeValue() value.Value {
-	if s.Execution.DryRun && s.outcome.Status == outline.Pending {
-		return value.Unavailable(errNotYet)
-	}
-	fields := emptyFields()
-	if s.outcome.Fields != nil {
-		maps.Copy(fields, s.outcome.Fields())
-	}
-	status := s.outcome.Status
-	for _, part := range s.parts {
-		if closed(part.ended) { // its failure may have been caught
-			status = outline.Worst(status, part.outcome.Status)
-		}
-	}
-	maps.Copy(fields, standingFields(status, s.outcome.Changed, s.reason()))
-	return value.Map(fields)
-}
-
-// emptyFields are what a step that did nothing gives, so that later steps can range over its lists.
-func emptyFields() value.Fields {
-	return value.Fields{"results": value.List(), "items": value.List(), "batches": value.List(), "targets": value.List(), "on": value.Map(nil), "value": {}}
-}
-
-// Value returns what expressions see as steps.NAME.
-func (s *Step) Value() value.Value {
-	if closed(s.ended) {
-		return s.value()
-	}
-	fields := emptyFields()
-	maps.Copy(fields, standingFields(outline.Pending, false, "it never ran"))
-	return value.Map(fields)
 }

@@ -8,8 +8,6 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"sync"
 
@@ -93,7 +91,7 @@ func New(config Config) (*Execution, error) {
 		e.planned = maps.Collect(outline.All(run.Begin.Outline))
 		return run.Secrets
 	})
-	if err := e.recallSecrets(sealedSecrets); err != nil {
+	if err := recallSecrets(&e.masker, e.Ledger, e.Key, e.header.Estate, sealedSecrets); err != nil {
 		return nil, err
 	}
 	e.hideParameters(e.Plan, e.Parameters)
@@ -138,43 +136,6 @@ func (e *Execution) Interrupt(force bool) {
 
 // Notify tells whoever follows the run something that belongs to no step.
 func (e *Execution) Notify(text string) { e.Writer.Add(ledger.Record{Notice: e.masker.Mask(text)}) }
-
-// Finish records how the execution ended, once the workflow has no more steps to ask for.
-func (e *Execution) Finish() (ledger.End, error) { return e.finish(), e.Writer.Err() }
-
-// Finished is closed once Finish has recorded the outcome.
-func (e *Execution) Finished() <-chan struct{} { return e.finished }
-
-func (e *Execution) end() ledger.End {
-	defer close(e.finished)
-	outcome, err := e.root.gather()
-	end := ledger.End{Status: outcome.Status}
-	switch {
-	case e.DryRun && (end.Status == outline.Pending || e.unforeseeable(err)):
-		end.Status = outline.Pending
-	case err != nil:
-		end.Status, end.Message = outline.Failed, e.masker.Mask(err.Error())
-	case e.DryRun && end.Status.Done():
-		end.Status = outline.Succeeded
-	case end.Status.Done():
-		end.Status, end.Result = outline.Succeeded, e.MaskValue(outcome.Fields()["value"])
-	case e.halted.Err() != nil:
-		end.Status = outline.Cancelled
-	case end.Status == outline.Pending:
-		end.Status = outline.Failed
-	}
-	_ = e.Writer.Sync() // which frees the last outputs for removal; Finish reports a failure
-	if e.Plan.Program != nil && end.Status == outline.Failed {
-		if described, ok := errors.AsType[Described](e.root.members()[0].err); ok {
-			end.Error = e.MaskValue(described.Value())
-		}
-	}
-	if err := e.pool.Close(); err != nil {
-		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))
-	}
-	_ = e.Writer.End(end) // Finish reports the writer's failure
-	return end
-}
 
 // Close lets go of the hosts. Commands and Terraform go on, for a later execution to reattach.
 func (e *Execution) Close() {

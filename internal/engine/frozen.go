@@ -6,12 +6,8 @@ import (
 	"path/filepath"
 
 	"starter/internal/diag"
-	"starter/internal/inventory"
-	"starter/internal/remote"
 	"starter/internal/snapshot"
 	"starter/internal/terraform"
-	"starter/internal/tfstate"
-	"starter/internal/value"
 )
 
 // Setting is how an execution differs that runs from a snapshot, for a schedule or on a cluster.
@@ -75,32 +71,4 @@ func (e *Execution) Lasting(folder string) (string, error) {
 	e.linking.Lock()
 	defer e.linking.Unlock()
 	return lasting, e.Tree.Divert(folder, lasting)
-}
-
-// checkLogin logs in to the site's host. If it does not answer, only its credentials are looked at.
-func (e *Execution) checkLogin(site *Site) error {
-	if !e.Unattended || site.Host == nil {
-		return nil
-	}
-	_, err := site.Host.Connect(e.ctx, site.RunAs)
-	if remote.Retryable(err, false) {
-		return site.Host.CheckCredentials()
-	}
-	return err
-}
-
-// checkComingLogins looks at the credentials of machines that Terraform has yet to make or change.
-// Those that the state has now stand in for them, or else one that is given only the plan's settings.
-func (e *Execution) checkComingLogins(group string, source terraform.Source, query tfstate.Query, config value.Value) error {
-	found, _ := inventory.FindInState(e.ctx, source, query) // the state may have none yet
-	if len(found) == 0 && query.Mapping.Kind() == value.KindMap && query.Mapping.Get("config").IsZero() {
-		found = []tfstate.Found{{Target: value.Map(value.Fields{"uri": value.String("new-machine.invalid")})}}
-	}
-	targets, _ := e.Inventory.Open(inventory.FindInState).Fill(group, "", found, config) // the run reports its own lookup's failure
-	for _, target := range targets {
-		if err := e.pool.Host(target.Endpoint).CheckCredentials(); err != nil {
-			return fmt.Errorf("cannot log in to the machines of %s: %w", group, err)
-		}
-	}
-	return nil
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -50,19 +49,6 @@ func (s *Step) Once(prepare Prepare) (Outcome, error) {
 	units, outcome := s.settle(s.Path, []*inventory.Target{nil}, prepare)
 	outcome.Fields = func() value.Fields { return resultsFields([]value.Value{value.Map(units[0].fields())}) }
 	return outcome, nil
-}
-
-// resultsFields gives the results as a list, by host and, where there is only one, as its fields.
-func resultsFields(results []value.Value) value.Fields {
-	byHost := make(value.Fields, len(results))
-	for _, result := range results {
-		byHost[result.Get("target").Get("name").Str()] = result
-	}
-	fields := value.Fields{"results": value.List(results...), "on": value.Map(byHost)}
-	if len(results) == 1 {
-		maps.Copy(fields, results[0].Map())
-	}
-	return fields
 }
 
 func (s *Step) settle(key outline.Path, targets []*inventory.Target, prepare Prepare) ([]*unit, Outcome) {

@@ -8,9 +8,12 @@ import (
 
 // Onlooker masks values as the execution of a run in another process would. It is not safe for concurrent use.
 type Onlooker struct {
-	masking Execution
-	reader  *ledger.Reader
-	known   int
+	runs   ledger.Ledger
+	key    *secret.Key
+	masker secret.Masker
+	reader *ledger.Reader
+	// known counts the run's secrets that masker has, and is -1 until it has the estate's.
+	known int
 }
 
 // NewOnlooker returns the onlooker of a stored run.
@@ -19,7 +22,7 @@ func NewOnlooker(runs ledger.Ledger, key *secret.Key, id string) (*Onlooker, err
 	if err != nil {
 		return nil, err
 	}
-	return &Onlooker{masking: Execution{Config: Config{Ledger: runs, Key: key}, header: reader.Run.Header}, reader: reader, known: -1}, nil
+	return &Onlooker{runs: runs, key: key, reader: reader, known: -1}, nil
 }
 
 // MaskValue masks every secret that the run has recorded so far.
@@ -28,10 +31,10 @@ func (o *Onlooker) MaskValue(v value.Value) (value.Value, error) {
 		return value.Value{}, err
 	}
 	if secrets := o.reader.Run.Secrets; len(secrets) > o.known {
-		if err := o.masking.recallSecrets(secrets[max(0, o.known):]); err != nil {
+		if err := recallSecrets(&o.masker, o.runs, o.key, o.reader.Run.Estate, secrets[max(0, o.known):]); err != nil {
 			return value.Value{}, err
 		}
 		o.known = len(secrets)
 	}
-	return o.masking.MaskValue(v), nil
+	return o.masker.MaskValue(v), nil
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -120,21 +119,4 @@ func (s *Step) label(text string) string {
 		return text
 	}
 	return strings.Trim(shown[:min(len(shown), maxLabelLength/2)], "_") + "~" + fingerprint
-}
-
-func (s *Step) partFields() value.Fields {
-	if s.ForEach.IsSet() {
-		return value.Fields{"items": value.ListOf(s.parts, func(part *Step) value.Value {
-			fields := value.Fields{"item": part.item}
-			maps.Copy(fields, part.Value().Map())
-			return value.Map(fields)
-		})}
-	}
-	var results []value.Value
-	for _, part := range s.parts {
-		results = append(results, part.Value().Get("results").List()...)
-	}
-	fields := resultsFields(results)
-	fields["batches"] = value.ListOf(s.parts, (*Step).Value)
-	return fields
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"maps"
 
 	"starter/internal/expr"
 	"starter/internal/ledger"
@@ -56,55 +55,4 @@ func (u *unit) resultScope(result *ledger.Result) expr.Scope {
 	scope := u.site.Scope
 	scope.Result = value.Map(u.step.Execution.resultFields(result))
 	return scope
-}
-
-// noExitCode is the exit_code of work that ended without one, as on a timeout.
-const noExitCode = -1
-
-// resultFields returns what expressions see of a result, secrets included.
-func (e *Execution) resultFields(result *ledger.Result) value.Fields {
-	reveal := func(output ledger.Output) value.Value {
-		text, err := e.Ledger.Reveal(output, e.Key)
-		if err != nil {
-			return value.Unavailable(err)
-		}
-		return value.String(text)
-	}
-	stdout := reveal(result.Stdout)
-	parsed, _ := value.ParseJSON([]byte(stdout.Str())) // null unless it is JSON
-	fields := value.Fields{"exit_code": value.Int(0), "stdout": stdout, "stderr": reveal(result.Stderr), "value": parsed}
-	switch {
-	case result.ExitCode != nil:
-		fields["exit_code"] = value.Int(*result.ExitCode)
-	case result.Status != "" && !result.Status.Done():
-		fields["exit_code"] = value.Int(noExitCode)
-	}
-	if stdout.Kind() == value.KindUnavailable {
-		fields["value"] = stdout
-	}
-	if result.Values != nil {
-		values, err := unseal[value.Fields](e.Key, result.Values)
-		if err != nil {
-			fields["value"] = value.Unavailable(err)
-		}
-		maps.Copy(fields, values)
-		fields["body"] = stdout
-	}
-	return fields
-}
-
-// fields returns the unit's entry in steps.NAME.results.
-func (u *unit) fields() value.Fields {
-	work := u.work()
-	status, message := work.Standing()
-	result := &ledger.Result{Status: status}
-	if work.Result != nil && (work.Mark == nil || status == outline.Waiting) {
-		result = work.Result
-	}
-	fields := u.step.Execution.resultFields(result)
-	maps.Copy(fields, standingFields(status, result.Changed, message))
-	if u.target != nil {
-		fields["target"] = u.target.Value()
-	}
-	return fields
 }

@@ -73,17 +73,17 @@ func (e *Execution) hideParameters(p *plan.Plan, bound value.Fields) {
 
 // recallSecrets masks what earlier executions hid, and the secrets of the estate, which other
 // plans may have put on its hosts.
-func (e *Execution) recallSecrets(ofRun [][]byte) error {
-	ofEstate, err := e.Ledger.Secrets(e.header.Estate)
+func recallSecrets(masker *secret.Masker, runs ledger.Ledger, key *secret.Key, estate string, ofRun [][]byte) error {
+	ofEstate, err := runs.Secrets(estate)
 	if err != nil {
 		return err
 	}
 	for _, sealed := range slices.Concat(ofRun, slices.Collect(maps.Values(ofEstate))) {
-		text, err := e.Key.Open(sealed)
+		text, err := key.Open(sealed)
 		if err != nil {
 			return err
 		}
-		e.masker.Add(string(text))
+		masker.Add(string(text))
 	}
 	return nil
 }
@@ -111,25 +111,7 @@ func (e *Execution) keepSecret(name, fresh string) ([]byte, error) {
 }
 
 // MaskValue returns v with every secret in it masked.
-func (e *Execution) MaskValue(v value.Value) value.Value {
-	switch v.Kind() {
-	case value.KindList:
-		return value.ListOf(v.List(), e.MaskValue)
-	case value.KindMap:
-		masked := value.Fields{}
-		for key, field := range v.Map() {
-			masked[e.masker.Mask(key)] = e.MaskValue(field)
-		}
-		return value.Map(masked)
-	case value.KindUnavailable:
-		return value.String(v.Text())
-	default:
-		if masked := e.masker.Mask(v.Text()); masked != v.Text() {
-			return value.String(masked)
-		}
-		return v
-	}
-}
+func (e *Execution) MaskValue(v value.Value) value.Value { return e.masker.MaskValue(v) }
 
 // IsSensitive reports whether the step, or one that encloses it, is marked sensitive.
 func (s *Step) IsSensitive() bool { return s.sensitive }

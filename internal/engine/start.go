@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"time"
@@ -40,7 +39,7 @@ func (s *Step) Opening() outline.Opening {
 
 func (s *Step) run() {
 	defer close(s.opened)
-	s.takeSetting()
+	s.takeOwnKeys()
 	// After a cancel, a step that an earlier execution started is still walked, so that whatever
 	// it left running is collected.
 	if s.halt.Err() != nil && s.before.Execution == 0 {
@@ -74,49 +73,6 @@ func (s *Step) perform() (Outcome, error) {
 		return s.open()
 	}
 	return s.Execution.Perform(s)
-}
-
-// takeSetting adds the step's own constant keys to what it has inherited.
-func (s *Step) takeSetting() {
-	s.sensitive = s.sensitive || s.Sensitive
-	s.redoOnResume = s.redoOnResume || s.RedoOnResume
-	s.tolerated = s.tolerated || s.parent.program == nil && s.before.WasDone && (s.CatchErrors || s.MaxFailures.IsSet())
-	if s.isPart {
-		return
-	}
-	for _, name := range s.Needs {
-		s.followsAt = max(s.followsAt, s.parent.child(name).latestUpstream(map[*Step]bool{}))
-	}
-	if s.Always {
-		s.halt = context.Background()
-		if s.stop.Err() != nil {
-			s.stop = s.halt
-		}
-		if s.Undoes == "" {
-			s.staleBefore = max(s.staleBefore, s.followsAt)
-		}
-	}
-	for _, name := range slices.Concat(s.RedoWith, []string{s.Undoes}) {
-		if leader := s.block().visible(name); leader != nil {
-			s.leaders = append(slices.Clip(s.leaders), leader)
-		}
-	}
-	s.undoers = slices.Concat(s.undoers, s.findUndoers())
-}
-
-// latestUpstream returns the place of the latest attempt by the step or by anything it follows.
-// It also sees through steps that were passed over after a failure.
-func (s *Step) latestUpstream(seen map[*Step]bool) (latest ledger.Seq) {
-	if closed(s.ended) {
-		return max(s.ranAt, s.followsAt)
-	}
-	for _, name := range s.Needs {
-		if need := s.parent.child(name); !seen[need] {
-			seen[need] = true
-			latest = max(latest, need.latestUpstream(seen))
-		}
-	}
-	return latest
 }
 
 func (s *Step) needsAreClear() bool {

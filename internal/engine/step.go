@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"starter/internal/inventory"
 	"starter/internal/ledger"
 	"starter/internal/memo"
 	"starter/internal/outline"
@@ -24,7 +22,7 @@ type Step struct {
 	key    outline.Path
 	parent *Step
 	isPart bool
-	setting
+	inheritance
 
 	// Of a group or a sub-plan.
 	inner           map[string]*plan.Step
@@ -68,38 +66,13 @@ type Step struct {
 	ranAt, followsAt ledger.Seq
 }
 
-// setting is what a step takes from the steps that enclose it, and passes on to those inside.
-type setting struct {
-	parameters value.Fields
-	item       value.Value
-	targets    []*inventory.Target
-	hasTargets bool
-	runAs      string
-	deadline   time.Time
-	sensitive  bool
-	// halt ends when nothing new may start, and stop when running work must stop.
-	halt, stop context.Context
-	// tolerated is set inside a step that has ended well in spite of failures, which then stand.
-	tolerated bool
-	// passedAt is the same for a program: a failure from before it stands.
-	passedAt  ledger.Seq
-	tolerance *tolerance
-	held      map[string]string // lock to holder
-	// redoOnResume is set if the work of earlier executions does not count.
-	redoOnResume bool
-	// Finished work is redone if it began before staleBefore, or before the work of a leader.
-	staleBefore ledger.Seq
-	leaders     []*Step
-	undoers     []undoer
-}
-
 func (e *Execution) newStep(parent *Step, step *plan.Step, path, key outline.Path) *Step {
 	s := &Step{
 		Step: step, Execution: e, Path: path, key: key, parent: parent, unlock: func() {},
 		inner: map[string]*plan.Step{}, undoerOf: map[string][]*plan.Step{},
 		started: make(chan struct{}), opened: make(chan struct{}), busy: make(chan struct{}), ended: make(chan struct{}),
-		setting: setting{halt: e.halted, stop: e.forced},
-		before:  e.lastWord(path),
+		inheritance: inheritance{halt: e.halted, stop: e.forced},
+		before:      e.lastWord(path),
 	}
 	for _, inner := range step.Inner() {
 		s.inner[inner.Name] = inner
@@ -108,7 +81,7 @@ func (e *Execution) newStep(parent *Step, step *plan.Step, path, key outline.Pat
 		}
 	}
 	if parent != nil {
-		s.setting = parent.setting
+		s.inheritance = parent.inheritance
 	}
 	return s
 }

@@ -27,6 +27,9 @@ type Task struct {
 	OwnOutput bool
 	// OnDisk says that the task keeps files on the worker's machine.
 	OnDisk bool
+	// SendsFile says that the task's input is a file on the worker's machine, which a program that
+	// goes on to act there may itself write anew.
+	SendsFile bool
 	// State names the Terraform state that the task changes.
 	State string
 	// StaleBefore has the task redone if it was last tried before this place in the ledger.
@@ -106,13 +109,6 @@ func (a *Attempt) Halt() <-chan struct{} { return a.unit.step.halt.Done() }
 // Bounded ends at the attempt's deadline, or with Stop.
 func (a *Attempt) Bounded() (context.Context, context.CancelFunc) {
 	return a.unit.step.bounded(a.Deadline)
-}
-
-func (s *Step) bounded(deadline time.Time) (context.Context, context.CancelFunc) {
-	if deadline.IsZero() {
-		return context.WithCancel(s.stop)
-	}
-	return context.WithDeadline(s.stop, deadline)
 }
 
 // Notice tells whoever follows the run what the attempt is waiting for.

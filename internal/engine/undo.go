@@ -76,7 +76,7 @@ func (u undoer) undoneFor(target string, since ledger.Seq, tolerated bool) bool 
 			return decided.Covers(step.Path) || step.Path.Plain().Covers(decided)
 		})
 		work, _ := step.workFor(target)
-		finished := tolerated || step.before.WasDone || work.Result != nil && work.Result.Status.Done() || step.skipped(target)
+		finished := tolerated || step.before.WasDone || work.Finished() || step.skipped(target)
 		return redoAt > undoneAt || !finished
 	})
 }

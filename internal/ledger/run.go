@@ -79,6 +79,9 @@ type Work struct {
 // Open reports whether an attempt was dispatched, or about to be, and has no result.
 func (w Work) Open() bool { return w.Attempt.Number > 0 && w.Result == nil }
 
+// Finished reports whether the unit's result leaves nothing to do.
+func (w Work) Finished() bool { return w.Result != nil && w.Result.Status.Done() }
+
 // Standing returns the unit's status and the reason for it.
 func (w Work) Standing() (outline.Status, string) {
 	switch {

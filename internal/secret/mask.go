@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"starter/internal/value"
 )
 
 // Placeholder stands where a secret was.
@@ -129,4 +131,25 @@ func (m *Masker) Mask(text string) string {
 		done = span.End
 	}
 	return masked.String() + text[done:]
+}
+
+// MaskValue returns v with every secret in it masked.
+func (m *Masker) MaskValue(v value.Value) value.Value {
+	switch v.Kind() {
+	case value.KindList:
+		return value.ListOf(v.List(), m.MaskValue)
+	case value.KindMap:
+		masked := value.Fields{}
+		for key, field := range v.Map() {
+			masked[m.Mask(key)] = m.MaskValue(field)
+		}
+		return value.Map(masked)
+	case value.KindUnavailable:
+		return value.String(v.Text())
+	default:
+		if masked := m.Mask(v.Text()); masked != v.Text() {
+			return value.String(masked)
+		}
+		return v
+	}
 }

@@ -1,0 +1,133 @@
+package engine
+
+import (
+	"maps"
+
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/value"
+)
+
+// Value returns what expressions see as steps.NAME.
+func (s *Step) Value() value.Value {
+	if closed(s.ended) {
+		return s.value()
+	}
+	fields := emptyFields()
+	maps.Copy(fields, standingFields(outline.Pending, false, "it never ran"))
+	return value.Map(fields)
+}
+
+func (s *Step) computeValue() value.Value {
+	if s.Execution.DryRun && s.outcome.Status == outline.Pending {
+		return value.Unavailable(errNotYet)
+	}
+	fields := emptyFields()
+	if s.outcome.Fields != nil {
+		maps.Copy(fields, s.outcome.Fields())
+	}
+	status := s.outcome.Status
+	for _, part := range s.parts {
+		if closed(part.ended) { // its failure may have been caught
+			status = outline.Worst(status, part.outcome.Status)
+		}
+	}
+	maps.Copy(fields, standingFields(status, s.outcome.Changed, s.reason()))
+	return value.Map(fields)
+}
+
+func standingFields(status outline.Status, changed bool, reason string) value.Fields {
+	fields := value.Fields{
+		"status": value.String(string(status)), "ok": value.Bool(status.Done()), "changed": value.Bool(changed), "error": {},
+	}
+	if !status.Done() {
+		fields["error"] = value.String(reason)
+	}
+	return fields
+}
+
+// emptyFields are what a step that did nothing gives, so that later steps can range over its lists.
+func emptyFields() value.Fields {
+	return value.Fields{"results": value.List(), "items": value.List(), "batches": value.List(), "targets": value.List(), "on": value.Map(nil), "value": {}}
+}
+
+func (s *Step) partFields() value.Fields {
+	if s.ForEach.IsSet() {
+		return value.Fields{"items": value.ListOf(s.parts, func(part *Step) value.Value {
+			fields := value.Fields{"item": part.item}
+			maps.Copy(fields, part.Value().Map())
+			return value.Map(fields)
+		})}
+	}
+	var results []value.Value
+	for _, part := range s.parts {
+		results = append(results, part.Value().Get("results").List()...)
+	}
+	fields := resultsFields(results)
+	fields["batches"] = value.ListOf(s.parts, (*Step).Value)
+	return fields
+}
+
+// resultsFields gives the results as a list, by host and, where there is only one, as its fields.
+func resultsFields(results []value.Value) value.Fields {
+	byHost := make(value.Fields, len(results))
+	for _, result := range results {
+		byHost[result.Get("target").Get("name").Str()] = result
+	}
+	fields := value.Fields{"results": value.List(results...), "on": value.Map(byHost)}
+	if len(results) == 1 {
+		maps.Copy(fields, results[0].Map())
+	}
+	return fields
+}
+
+// fields returns the unit's entry in steps.NAME.results.
+func (u *unit) fields() value.Fields {
+	work := u.work()
+	status, message := work.Standing()
+	result := &ledger.Result{Status: status}
+	if work.Result != nil && (work.Mark == nil || status == outline.Waiting) {
+		result = work.Result
+	}
+	fields := u.step.Execution.resultFields(result)
+	maps.Copy(fields, standingFields(status, result.Changed, message))
+	if u.target != nil {
+		fields["target"] = u.target.Value()
+	}
+	return fields
+}
+
+// noExitCode is the exit_code of work that ended without one, as on a timeout.
+const noExitCode = -1
+
+// resultFields returns what expressions see of a result, secrets included.
+func (e *Execution) resultFields(result *ledger.Result) value.Fields {
+	reveal := func(output ledger.Output) value.Value {
+		text, err := e.Ledger.Reveal(output, e.Key)
+		if err != nil {
+			return value.Unavailable(err)
+		}
+		return value.String(text)
+	}
+	stdout := reveal(result.Stdout)
+	parsed, _ := value.ParseJSON([]byte(stdout.Str())) // null unless it is JSON
+	fields := value.Fields{"exit_code": value.Int(0), "stdout": stdout, "stderr": reveal(result.Stderr), "value": parsed}
+	switch {
+	case result.ExitCode != nil:
+		fields["exit_code"] = value.Int(*result.ExitCode)
+	case result.Status != "" && !result.Status.Done():
+		fields["exit_code"] = value.Int(noExitCode)
+	}
+	if stdout.Kind() == value.KindUnavailable {
+		fields["value"] = stdout
+	}
+	if result.Values != nil {
+		values, err := unseal[value.Fields](e.Key, result.Values)
+		if err != nil {
+			fields["value"] = value.Unavailable(err)
+		}
+		maps.Copy(fields, values)
+		fields["body"] = stdout
+	}
+	return fields
+}
