@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -16,14 +17,19 @@ var (
 		"return", "set", "shift", "test", "true", "umask", "unset", "wait",
 	}
 	// evaluators read their arguments as code.
-	evaluators = []string{"eval", "trap", "alias", "let"}
+	evaluators = []string{"eval", "trap", "alias", "let", "compgen"}
+	// namers may read any argument as the name of a variable, in which bash evaluates a [subscript].
+	namers = []string{"read", "getopts", "wait", "mapfile", "readarray"}
 	// declarers read their arguments as names, up to an =.
 	declarers = []string{"export", "readonly", "local", "declare", "typeset", "unset"}
 	// runners run the command that their arguments make up.
-	runners = []string{"command", "builtin", "exec", "time"}
+	runners = []string{"command", "builtin", "exec", "time", "coproc"}
 
 	interpreters = []string{"sh", "bash", "dash", "ash", "ksh", "zsh", "su", "runuser"}
 	scriptOption = regexp.MustCompile(`^-[a-z]*c$`)
+	// typingOption makes a variable an array, an integer or a reference, whose value bash evaluates.
+	typingOption = regexp.MustCompile(`^-\w*[aAin]`)
+	subscripted  = regexp.MustCompile(`^\w+\[`)
 )
 
 // plainText is a word's text without its quoting, and with ? for each expansion.
@@ -45,54 +51,106 @@ func plainText(word syntax.Node) string {
 	return text.String()
 }
 
+// invocation is the plain text of a simple command's words.
+type invocation struct {
+	words []string
+	// name is the command that runs, past any runner, and nameAt its index. They are "" and -1 if there is none.
+	name   string
+	nameAt int
+	// typing is set if an option may give a variable a type.
+	typing bool
+}
+
+func invocationOf(call *syntax.CallExpr) invocation {
+	var c invocation
+	for _, arg := range call.Args {
+		c.words = append(c.words, plainText(arg))
+	}
+	c.nameAt = slices.IndexFunc(c.words, func(word string) bool { return !slices.Contains(runners, word) && !strings.HasPrefix(word, "-") })
+	if c.nameAt >= 0 {
+		c.name = c.words[c.nameAt]
+	}
+	c.typing = slices.ContainsFunc(c.words, typingOption.MatchString)
+	return c
+}
+
+func (c invocation) declares() bool { return slices.Contains(declarers, c.name) }
+
+func (c invocation) tests() bool { return c.name == "[" || c.name == "test" }
+
+// formats reports whether word i is the format of a printf, or an option before it.
+func (c invocation) formats(i int) bool {
+	if c.name != "printf" || i <= c.nameAt {
+		return false
+	}
+	before := c.words[c.nameAt+1 : i]
+	if len(before) > 0 && before[0] == "-v" {
+		before = before[min(2, len(before)):]
+	}
+	return len(before) == 0 || len(before) == 1 && strings.HasPrefix(before[0], "-")
+}
+
+// refusal says why no value can stand in word i, or is nil.
+func (c invocation) refusal(i int) *refusal {
+	variable, _, _ := strings.Cut(c.words[i], "=")
+	switch {
+	case slices.Contains(evaluators, c.name):
+		return &refusal{c.name + " would read the value as shell code", viaVariable + " inside single quotes; or write raw(…) if it is code"}
+	case subscripted.MatchString(c.name):
+		return &refusal{"POSIX sh has no arrays, and bash may evaluate a value in a subscript as code", "use a script step"}
+	case c.declares() && mark.MatchString(variable), slices.Contains(namers, c.name),
+		c.tests() && i > 0 && (c.words[i-1] == "-v" || mark.MatchString(c.words[i-1])):
+		return &refusal{c.name + " could take the value for the name of a variable", "write the name out, or use env_vars"}
+	case c.declares() && c.typing:
+		return &refusal{"with these options of " + c.name + ", bash would evaluate the value as code", "leave the options out"}
+	case c.formats(i):
+		return &refusal{"printf would read the value as its format, or as an option", `write the format out, as in printf '%s\n' ${{ … }}`}
+	}
+	return nil
+}
+
 func (p *placer) call(call *syntax.CallExpr, outer setting) {
 	for _, assign := range call.Assigns {
 		if assign.Value != nil {
-			p.node(assign.Value, outer)
+			p.node(assign.Value, p.assigning(assign.Name.Value, outer))
 		}
 	}
-	texts := make([]string, len(call.Args))
-	for i, arg := range call.Args {
-		texts[i] = plainText(arg)
-	}
-	nameAt := slices.IndexFunc(texts, func(text string) bool { return !slices.Contains(runners, text) && !strings.HasPrefix(text, "-") })
-	name, interpreter := "", ""
-	if nameAt >= 0 {
-		name = texts[nameAt]
+	c, interpreter := invocationOf(call), ""
+	// The parser refuses [[ only where a command starts. After bash's `time`, it takes [[ a && b ]] for several commands.
+	if p.inDoubleBrackets || c.name == "[[" {
+		outer = outer.refuse("POSIX sh has no [[ ]], and bash may evaluate a value there as code", "use [ ] or case")
+		p.inDoubleBrackets = !slices.Contains(c.words, "]]")
 	}
 	for i, arg := range call.Args {
-		s := p.argumentOf(name, texts[i], outer)
-		if interpreter != "" && scriptOption.MatchString(texts[i-1]) {
+		s := p.receiving(c.name, outer)
+		s.refusal = cmp.Or(s.refusal, c.refusal(i))
+		if interpreter != "" && scriptOption.MatchString(c.words[i-1]) {
 			s.Interpreter = interpreter
 		}
-		if slices.Contains(interpreters, path.Base(texts[i])) {
-			interpreter = path.Base(texts[i])
+		if slices.Contains(interpreters, path.Base(c.words[i])) {
+			interpreter = path.Base(c.words[i])
 		}
-		if slices.Contains(declarers, name) {
-			// Spreading a list here would let its elements name variables.
+		// A list does not spread where its elements could name variables.
+		switch variable, _, _ := strings.Cut(c.words[i], "="); {
+		case c.declares():
+			p.node(arg, p.assigning(variable, s))
+		case c.tests():
 			p.node(arg, s)
-		} else {
+		default:
 			p.argument(arg, s)
 		}
 	}
 }
 
-// argumentOf returns the setting of an argument of the command called name.
-func (p *placer) argumentOf(name, argument string, s setting) setting {
-	variable, _, _ := strings.Cut(argument, "=")
-	switch {
-	case slices.Contains(evaluators, name):
-		s = s.refuse(name+" would read the value as shell code", viaVariable+" inside single quotes; or write raw(…) if it is code")
-	case name == "[[" || argument == "]]":
-		s = s.refuse("POSIX sh has no [[ ]], and bash may evaluate a value there as code", "use [ ] or case")
-	case slices.Contains(declarers, name) && mark.MatchString(variable):
-		s = s.refuse(name+" would take the value for the name of a variable", "write the name out, or use env_vars")
-	case name == "echo" || name == "printf":
-		// Inside $( ), what these print lands wherever the substitution does.
-	case slices.Contains(builtins, name) || p.functions[name]:
-		s.Program, s.Interpreter = "", ""
-	default:
-		s.Program, s.Interpreter = mark.ReplaceAllLiteralString(name, "…"), ""
+// receiving returns the setting of the arguments of the command called name.
+func (p *placer) receiving(name string, s setting) setting {
+	// Inside $( ), what these print lands wherever the substitution does.
+	if name == "echo" || name == "printf" {
+		return s
+	}
+	s = s.consumed()
+	if !slices.Contains(builtins, name) && !p.functions[name] {
+		s.Program = mark.ReplaceAllLiteralString(name, "…")
 	}
 	return s
 }

@@ -26,7 +26,7 @@ func applyEdits(text string, edits []edit) string {
 }
 
 func (p *placer) redirect(redirect *syntax.Redirect, s setting) {
-	s.Program, s.Interpreter = "", ""
+	s = s.consumed()
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
 	case syntax.DplIn, syntax.DplOut:

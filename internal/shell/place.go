@@ -17,6 +17,11 @@ type placer struct {
 	edits    []edit
 	// functions names those that the text defines.
 	functions map[string]bool
+	// counters names the variables whose values the shell evaluates as arithmetic.
+	counters map[string]bool
+	// pastOldArithmetic is set once a $[ has been seen. Only bash knows where that ends.
+	pastOldArithmetic bool
+	inDoubleBrackets  bool
 }
 
 // setting is what the enclosing syntax says about a hole.
@@ -40,6 +45,18 @@ func (s setting) in(c context) setting {
 	return s
 }
 
+// consumed is the setting of a value that goes to a command, and not to wherever its output lands.
+func (s setting) consumed() setting {
+	s.Hole = Hole{context: s.context}
+	return s
+}
+
+// assigning returns the setting of a value that goes into a variable.
+func (p *placer) assigning(variable string, s setting) setting {
+	s.counted = s.counted || p.counters[variable]
+	return s
+}
+
 func (s setting) refuse(cause, remedy string) setting {
 	if s.refusal == nil {
 		s.refusal = &refusal{cause, remedy}
@@ -48,12 +65,7 @@ func (s setting) refuse(cause, remedy string) setting {
 }
 
 func (p *placer) place(file *syntax.File) {
-	p.functions = map[string]bool{}
-	for node := range syntax.Preorder(file) {
-		if function, ok := node.(*syntax.FuncDecl); ok && function.Name != nil {
-			p.functions[function.Name.Value] = true
-		}
-	}
+	p.functions, p.counters = functionsIn(file), countersIn(file)
 	p.children(file, setting{}.in(unquoted))
 	for i, hole := range p.holes {
 		if hole.context == unplaced {
@@ -100,13 +112,15 @@ func (p *placer) node(node syntax.Node, s setting) {
 	case *syntax.ParamExp:
 		p.parameter(node, s)
 	case *syntax.ArithmExp:
+		s.counted = true
 		p.children(node, s.in(arithmetic))
 	case *syntax.CmdSubst:
 		s.inQuotes, s.inHereDocument, s.backquoted = false, false, s.backquoted || node.Backquotes
 		if node.Backquotes && strings.Contains(p.source(node), `\`) {
 			s = s.refuse("shells disagree about backslashes inside backticks, so a value cannot stand there", "write $( … ) instead")
 		}
-		p.children(node, s.in(unquoted))
+		s.context = unquoted
+		p.children(node, s)
 	case *syntax.Subshell:
 		if strings.HasPrefix(p.source(node), "((") {
 			s = s.refuse("bash would evaluate a value inside (( )) as code", "use $(( … )) for arithmetic, or write ( ( for two subshells")
@@ -118,7 +132,7 @@ func (p *placer) node(node syntax.Node, s setting) {
 		p.redirect(node, s)
 	case *syntax.WordIter:
 		for _, item := range node.Items {
-			p.argument(item, s)
+			p.argument(item, p.assigning(node.Name.Value, s))
 		}
 	case *syntax.FuncDecl:
 		p.node(node.Body, s)
@@ -133,6 +147,12 @@ func (p *placer) literal(lit *syntax.Lit, s setting) {
 		if line, _, _ := strings.Cut(rest, "\n"); spacedContinue.FindString(line+"\n") == line+"\n" && len(line) < len(rest) {
 			p.errors = append(p.errors, Error{-1, int(lit.End().Line()), `a space follows the \ at the end of this line, so the command does not continue`, "remove the trailing space"})
 		}
+	}
+	if end := min(int(lit.End().Offset())+1, len(p.text)); oldArithmetic.MatchString(p.text[min(int(lit.Pos().Offset()), end):end]) {
+		p.pastOldArithmetic = true
+	}
+	if p.pastOldArithmetic {
+		s = s.refuse("POSIX sh has no $[ ], and bash would evaluate a value inside it as code", `write $(( … )), or \$[ for the characters themselves`)
 	}
 	if s.context == arithmetic && mark.FindString(lit.Value) != lit.Value {
 		s = s.refuse("in shell arithmetic, a value must stand alone", "compute the whole number inside one ${{ }}")
@@ -177,7 +197,7 @@ func (p *placer) parameter(node *syntax.ParamExp, s setting) {
 		// The quotes round the whole expansion do not reach a pattern.
 		s = s.in(unquoted)
 	case syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		if !s.inQuotes {
+		if s = p.assigning(node.Param.Value, s); !s.inQuotes {
 			s = s.refuse("outside double quotes, the shell splits and globs what ${v:=…} assigns", `put the whole of it in double quotes: "${v:=…}"`)
 		}
 	default:

@@ -9,3 +9,17 @@ import "strings"
 func Quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
+
+// QuoteAll quotes each word, and joins them.
+func QuoteAll(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = Quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Printing is a builtin command that prints any bytes.
+func Printing(data []byte) string {
+	return "printf %b " + Quote(strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(string(data)))
+}

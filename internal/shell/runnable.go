@@ -27,20 +27,6 @@ func Runnable(file []byte) (content []byte, interpreter []string) {
 	return content, []string{line}
 }
 
-// Printing is a builtin command that prints any bytes.
-func Printing(data []byte) string {
-	return "printf %b " + Quote(strings.NewReplacer(`\`, `\\`, "\x00", `\0000`).Replace(string(data)))
-}
-
-// QuoteAll quotes each word, and joins them.
-func QuoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = Quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
 // InLoginShell gives sh text that has the user's login shell read text. The text travels in the
 // environment, since any user of a host can read a command line.
 func InLoginShell(text string) string {

@@ -137,6 +137,9 @@ func TestValuesOtherThanStrings(t *testing.T) {
 		{`§`, value.List(value.String("printf"), value.String("x y")), `x y`},
 		{`printf %s §`, value.Map(value.Fields{"a": value.Bool(true)}), `{"a":true}`},
 		{`v=1; printf %s $((v-§*2)) "$((§))"`, value.Int(-5), `11-5`},
+		{`n=§; printf %s $((n + $(echo §) + $(seq § | wc -l)))`, value.Int(2), `6`},
+		{`v=§; n=$(printf %s "$v" | grep -c §); printf %s $((n + ${#v} + $(grep -c § </dev/null || :)))`, value.String("ab"), `3`},
+		{`[ § = § ] && printf -- '%s' "\$[§]" '$[§]'`, value.String("-v"), `$[-v]$[-v]`},
 		{`§ 2>/dev/null; printf "<$v>"`, value.String("v=1"), `<>`},
 		{`§ 2>/dev/null; printf %s $?`, value.String("if"), `127`},
 		{`env | grep -c _starter_ # §`, value.Value{}, "0\n"},
@@ -169,6 +172,12 @@ func TestValuesThatCannotBeWords(t *testing.T) {
 		{`echo "§"`, value.String("a\x00b"), "NUL"},
 		{`echo $((§ + 1))`, value.String("a[$(id)]"), "only an integer"},
 		{`echo $(($(echo §)))`, value.String("1"), "only an integer"},
+		{`n=§; echo $((n + 1))`, value.String("a[$(id)]"), "only an integer"},
+		{`f() { local n="§"; echo $(($n + 1)); }`, value.String("a[$(id)]"), "only an integer"},
+		{`for n in §; do echo $((n)); done`, value.String("a[$(id)]"), "only an integer"},
+		{`: "${n:=§}" $((n))`, value.String("a[$(id)]"), "only an integer"},
+		{`RANDOM=§`, value.String("a[$(id)]"), "only an integer"},
+		{`[ § ]`, value.List(), "only one word"},
 		{`echo --name=§`, value.List(), "only one word"},
 		{`v=§`, value.List(), "only one word"},
 		{`cat >§`, value.List(), "only one word"},
@@ -182,8 +191,13 @@ func TestValuesThatCannotBeWords(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		`eval §`: "eval would read", `command eval "echo §"`: "eval would read", `\eval $(echo §)`: "eval would read",
-		`trap 'rm §' EXIT`: "trap would read", `[[ § -eq 1 ]]`: "[[ ]]", `[[ -n a && § -eq 1 ]]`: "[[ ]]", `((§ + 1))`: "(( ))",
+		`trap 'rm §' EXIT`: "trap would read", `[[ § -eq 1 ]]`: "[[ ]]", `((§ + 1))`: "(( ))",
 		`export §`: "name of a variable", `readonly §=1`: "name of a variable", `unset "§"`: "name of a variable",
+		`read §`: "name of a variable", `wait -p §`: "name of a variable", `test -v §`: "name of a variable", `[ § § ]`: "name of a variable",
+		`printf § a`: "its format", `printf -- "a§"`: "its format", `printf -v § a`: "its format", `printf -v v §`: "its format",
+		`echo $[§]`: "$[ ]", `echo "$[a[1] + §]"`: "$[ ]", "cat <<EOF\n$[§]\nEOF": "$[ ]", `a[§]=1`: "no arrays", `a[ § ]=1`: "no arrays", `echo ${a[§]}`: "invalid shell",
+		`declare -i n=§`: "these options", `export -a n=§`: "these options", `compgen -W §`: "compgen would read", `coproc eval §`: "eval would read",
+		`[[ -n a && § -eq 1 ]]`: "[[ ]]", `time [[ a && § -eq 1 && b ]]`: "[[ ]]", `function f { eval §; }`: "invalid shell",
 		`echo $§`: `a $ or \`, `echo "\§"`: `a $ or \`, "echo $\\\n§": `a $ or \`, `echo $'§'`: "single quotes", `echo "${v:-'§'}"`: "single quotes",
 		`echo ${v:=§}`: "splits and globs", "echo `echo \\\"§\\\"`": "backticks", `echo $((1§))`: "stand alone", `echo >&§`: "file descriptor",
 		"cat <<§\nx\n": "here-document", "cat <<EOF\n${v#§}\nEOF": "pattern", `echo ${§}`: "invalid shell",
@@ -200,7 +214,7 @@ func TestRefusals(t *testing.T) {
 func TestHolesKnowTheirProgram(t *testing.T) {
 	for text, want := range map[string]Hole{
 		`curl -u §`: {Program: "curl"}, `exec curl "x$(printf %s §)"`: {Program: "curl"}, `/bin/echo §`: {Program: "/bin/echo"},
-		`printf %s § | curl -K -`: {}, `TOKEN=§ curl`: {}, `[ § = a ]`: {}, `f() { :; }; f §`: {}, "curl <<EOF\n§\nEOF": {}, `v=$(echo §)`: {},
+		`time [[ a ]] && curl §`: {Program: "curl"}, `printf %s § | curl -K -`: {}, `TOKEN=§ curl`: {}, `[ § = a ]`: {}, `f() { :; }; f §`: {}, "curl <<EOF\n§\nEOF": {}, `v=$(echo §)`: {},
 		`sudo sh -ec "rm §"`: {Program: "sudo", Interpreter: "sh"}, `sh -c 'rm "$1"' sh §`: {Program: "sh"},
 	} {
 		script, mistakes := Compile(strings.Split(text, "§"))
