@@ -55,8 +55,11 @@ func ReadState(ctx context.Context, source Source) (*tfstate.State, error) {
 // Outputs returns the outputs in a state, and the names of those that are sensitive.
 func Outputs(ctx context.Context, source Source) (outputs value.Fields, sensitive []string, err error) {
 	state, err := ReadState(ctx, source)
+	if err != nil {
+		return nil, nil, err
+	}
 	outputs, sensitive = state.Outputs()
-	return outputs, sensitive, err
+	return outputs, sensitive, nil
 }
 
 // rewritePatience bounds the wait for Terraform to finish rewriting a local state, which it does in place.

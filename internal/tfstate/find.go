@@ -50,9 +50,6 @@ type Found struct {
 // Find returns the machines that q selects, in the state's order.
 // Finding none is an error that names the cause and matches ErrNone, unless q allows it.
 func (s *State) Find(q Query) ([]Found, error) {
-	if s == nil {
-		s = Absent("nothing was applied")
-	}
 	found, err := s.find(q)
 	if q.AllowEmpty && errors.Is(err, ErrNone) {
 		return nil, nil

@@ -184,7 +184,4 @@ func TestCauses(t *testing.T) {
 			t.Errorf("%+v: %v", test.query, err)
 		}
 	}
-	if _, err := (*State)(nil).Find(Query{Address: "a.b"}); !errors.Is(err, ErrNone) {
-		t.Errorf("no state: %v", err)
-	}
 }

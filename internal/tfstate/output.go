@@ -15,9 +15,6 @@ import (
 // Outputs returns the root module's outputs, and the names of those that are sensitive.
 func (s *State) Outputs() (outputs value.Fields, sensitive []string) {
 	outputs = value.Fields{}
-	if s == nil {
-		return outputs, nil
-	}
 	for name, found := range s.outputs {
 		outputs[name] = decode(found.value)
 		if found.sensitive {

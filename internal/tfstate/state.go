@@ -18,7 +18,6 @@ const newestVersion = 4
 
 // State is an index over the text of a state. Attributes stay as text until a query selects
 // their resource, so a state costs little more than its size. It is safe for concurrent use.
-// A nil *State means that nothing was applied yet.
 type State struct {
 	name      string
 	absent    string
