@@ -1,15 +1,14 @@
 package worker
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 
-	"starter/internal/diag"
 	"starter/internal/ledger"
 	"starter/internal/snapshot"
-	"starter/internal/store"
 )
 
 // The task queues on which jobs are taken. They differ so that one folder's daemon can be another's cluster.
@@ -24,9 +23,6 @@ func (s Site) queue() string {
 	}
 	return clusterQueue
 }
-
-// jobFormat is the version of stored jobs and schedules.
-const jobFormat = 1
 
 // job is a request with all that another process needs to serve it. It is stored sealed.
 type job struct {
@@ -55,55 +51,12 @@ func jobFolder(run string, executions int, name string) string {
 	return fmt.Sprintf("%s/%06d-%s", jobsOf(run), executions, name)
 }
 
-// forget removes what is stored under the id of a run that never came to be.
-func (s Site) forget(run string) error { return s.Ledger.Delete(ledger.Header{ID: run}) }
-
-type versioned[T any] struct {
-	Format  int `json:"format"`
-	Content T   `json:"content"`
-}
-
-func save[T any](s Site, key string, content T) error {
-	encoded, err := json.Marshal(versioned[T]{jobFormat, content})
-	if err != nil {
-		return err
+// forgetUnborn removes what is stored under the id of a run that never came to be, and reports whether it is one.
+func (s Site) forgetUnborn(run string) (unborn bool, err error) {
+	if _, err := s.Ledger.Header(run); !errors.Is(err, fs.ErrNotExist) {
+		return false, nil
 	}
-	return s.putSealed(key, encoded)
-}
-
-func load[T any](s Site, key string) (content T, err error) {
-	encoded, err := s.getSealed(key)
-	if err != nil {
-		return content, err
-	}
-	var stored versioned[json.RawMessage]
-	if err := json.Unmarshal(encoded, &stored); err != nil {
-		return content, fmt.Errorf("%s is damaged: %w", key, err)
-	}
-	if stored.Format > jobFormat {
-		return content, diag.Problem{Cause: fmt.Sprintf("%s is stored in format %d, and this starter reads up to %d", key, stored.Format, jobFormat), Remedy: "upgrade starter"}
-	}
-	return content, json.Unmarshal(stored.Content, &content)
-}
-
-func (s Site) putSealed(name string, data []byte) error {
-	key, err := s.Key()
-	if err != nil {
-		return err
-	}
-	return s.Ledger.Store.Put(name, key.Seal(data))
-}
-
-func (s Site) getSealed(name string) ([]byte, error) {
-	key, err := s.Key()
-	if err != nil {
-		return nil, err
-	}
-	sealed, err := store.Get(s.Ledger.Store, name)
-	if err != nil {
-		return nil, err
-	}
-	return key.Open(sealed)
+	return true, s.Ledger.Delete(ledger.Header{ID: run})
 }
 
 const treesFolder = "trees"
@@ -132,4 +85,15 @@ func (j job) export(replace bool) error {
 		}
 	}
 	return nil
+}
+
+// putJob stores a job, with its snapshot if it has a new one.
+func (s Site) putJob(folder string, j job, packed []byte) error {
+	if packed != nil {
+		j.Files = folder + filesBlob
+		if err := s.putSealed(j.Files, packed); err != nil {
+			return err
+		}
+	}
+	return save(s, folder+jobBlob, j)
 }

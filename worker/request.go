@@ -3,9 +3,9 @@ package worker
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,7 +15,6 @@ import (
 	"starter/internal/expr"
 	"starter/internal/inventory"
 	"starter/internal/ledger"
-	"starter/internal/outline"
 	"starter/internal/plan"
 	"starter/internal/project"
 	"starter/internal/secret"
@@ -98,59 +97,12 @@ func (s Site) Prepare(request Request) (*Prepared, error) {
 	p.begin.Spec = p.key.Seal(spec)
 	problems.AddError(diag.Pos{}, p.decide())
 	problems.AddError(diag.Pos{}, p.name())
-	p.Warnings = problems
+	p.Warnings = append(p.Warnings, problems...)
 	return p, problems.Err()
 }
 
 // Project returns what the run is made from.
 func (p *Prepared) Project() *project.Project { return p.project }
-
-// recall loads the run to be resumed, and returns the parameters that it was given.
-func (p *Prepared) recall() (value.Fields, error) {
-	summary, err := p.site.Ledger.Summary(p.Run)
-	switch {
-	case err != nil:
-		return nil, err
-	case summary.SupersededBy != "":
-		return nil, diag.Problem{
-			Cause:  fmt.Sprintf("run %s can no longer be resumed: run %s of the same plan has gone ahead since", p.Run, summary.SupersededBy),
-			Remedy: "resume that one, or start a new run",
-		}
-	case summary.Status == outline.Succeeded && len(p.Decisions[ledger.Redo]) == 0:
-		return nil, diag.Problem{Cause: fmt.Sprintf("run %s has succeeded, so there is nothing to carry on", p.Run), Remedy: "start a new run, or name a step with --redo"}
-	}
-	if p.reader, err = p.site.Ledger.Follow(p.Run); err != nil {
-		return nil, err
-	}
-	if err := p.reader.Read(func(ledger.Record) {}); err != nil {
-		return nil, err
-	}
-	p.run, p.begin.Execution = p.reader.Run, summary.Executions+1
-	parameters, sealedSpec := p.run.Begin.Parameters, p.run.Begin.Spec
-	if parameters == nil {
-		parameters, sealedSpec = p.run.Parameters, p.run.Spec
-	}
-	given := value.Fields{}
-	stored := project.Spec{Plan: p.run.PlanFile, Folder: p.run.Folder, Inventory: p.run.Begin.Inventory}
-	err = errors.Join(unseal(p.key, parameters, &given), unseal(p.key, sealedSpec, &stored))
-	if err != nil || p.Frozen.Job != "" { // a job says what its snapshot holds
-		return given, err
-	}
-	p.Spec = stored.Resumed(p.Spec)
-	return given, p.recallJob(stored)
-}
-
-// unseal lays a sealed JSON document, if there is one, over into.
-func unseal[T any](key *secret.Key, sealed []byte, into *T) error {
-	if sealed == nil {
-		return nil
-	}
-	encoded, err := key.Open(sealed)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, into)
-}
 
 func (p *Prepared) bind(given value.Fields) error {
 	compiled := p.project.Plan
@@ -230,6 +182,9 @@ func (p *Prepared) name() error {
 			ID: id, Plan: compiled.Name, PlanFile: p.Frozen.Tree.Original(compiled.File), Folder: p.Spec.Folder, Estate: estate,
 			Started: time.Now().UTC(), Parameters: p.begin.Parameters, Spec: p.begin.Spec, AdHoc: adHoc,
 		}
+		if file := p.run.PlanFile; p.site.shared != nil && !adHoc {
+			p.run.KnownAs = filepath.Join(filepath.Base(filepath.Dir(file)), filepath.Base(file))
+		}
 	}
 	if p.Header = p.run.Header; estate != p.Header.Estate {
 		return diag.Problem{
@@ -247,7 +202,7 @@ func (p *Prepared) Unfinished() (earlier ledger.Summary, found bool, err error) 
 	}
 	entries, err := p.site.Ledger.Entries()
 	for _, entry := range entries {
-		if entry.ID == p.Header.ID || !entry.Of(p.Header.Estate, p.Header.PlanFile) {
+		if entry.ID == p.Header.ID || !entry.Of(p.Header) {
 			continue
 		}
 		earlier, err = p.site.Ledger.Summary(entry.ID)

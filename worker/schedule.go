@@ -6,20 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"os"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
 
 	"starter/internal/diag"
-	"starter/internal/ledger"
 	"starter/internal/outline"
-	"starter/internal/plan"
-	"starter/workflows"
 )
 
 // storedSchedule is all of a schedule that Temporal does not hold. It is stored sealed.
@@ -56,134 +49,13 @@ func (s Site) schedule(name string) (storedSchedule, error) {
 	return schedule, err
 }
 
-// FailedRehearsal is the refusal of a schedule whose plan would not run unattended.
-type FailedRehearsal struct{ Run *ledger.Run }
-
-func (FailedRehearsal) Error() string { return "the plan would not run unattended" }
-
-// Schedule makes a schedule of the request, once a dry run in the setting that it will have has gone well.
-func (p *Prepared) Schedule(ctx context.Context, connection client.Client, table Timetable) (err error) {
-	j, packed, err := p.freeze()
-	if err != nil {
-		return err
-	}
-	j.Env, j.Request.Frozen.Schedule = map[string]string{}, table.Name
-	if p.site.shared == nil {
-		j.Env["PATH"] = os.Getenv("PATH")
-	}
-	maps.Copy(j.Env, table.Env)
-
-	// It is made paused, which has Temporal check the times and reserve the name.
-	handle, err := p.reserve(ctx, connection, table)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		if err != nil {
-			err = errors.Join(err, p.site.DeleteSchedule(context.WithoutCancel(ctx), connection, table.Name))
-		}
-	}()
-	if err := p.rehearseUnattended(ctx, connection, j, packed); err != nil {
-		return err
-	}
-	folder := scheduleFolder(table.Name)
-	j.Files = folder + filesBlob
-	if err := save(p.site, folder+scheduleBlob, storedSchedule{table, p.Header.Plan, p.Header.PlanFile, time.Now().UTC(), j}); err != nil {
-		return err
-	}
-	if err := p.site.putSealed(j.Files, packed); err != nil {
-		return err
-	}
-	if err := handle.Unpause(ctx, client.ScheduleUnpauseOptions{Note: "made by starter"}); err != nil {
-		return err
-	}
-	description, err := handle.Describe(ctx)
-	if err == nil && len(description.Info.NextActionTimes) == 0 {
-		return diag.Problem{Cause: fmt.Sprintf("%q never comes round", table.Cron)}
-	}
-	return err
-}
-
-func (p *Prepared) reserve(ctx context.Context, connection client.Client, table Timetable) (client.ScheduleHandle, error) {
-	exists := diag.Problem{Cause: fmt.Sprintf("there is a schedule %q already", table.Name), Remedy: "to replace it, first run `starter schedule delete " + table.Name + "`"}
-	if _, err := p.site.schedule(table.Name); err == nil {
-		return nil, exists
-	}
-	handle, err := connection.ScheduleClient().Create(ctx, client.ScheduleOptions{
-		ID: scheduleID(table.Name), Spec: table.spec(time.Now()), Paused: true, Note: "being checked",
-		Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: table.CatchUp,
-		Action: &client.ScheduleWorkflowAction{
-			ID: scheduleID(table.Name), Workflow: workflows.FiringWorkflow, TaskQueue: p.site.queue(), WorkflowTaskTimeout: workflows.TaskTimeout,
-			Args:          []any{workflows.Schedule{Name: table.Name, CatchUp: table.CatchUp}},
-			StaticSummary: "schedule " + code(table.Name),
-			StaticDetails: "- Plan: " + code(p.Header.Plan) + "\n- Estate: " + code(p.Header.Estate) + "\n- Firings: " + code("starter schedule show "+table.Name),
-		},
-	})
-	if invalid, ok := errors.AsType[*serviceerror.InvalidArgument](err); ok {
-		return nil, diag.Problem{Cause: fmt.Sprintf("%q is not a cron expression: %s", table.Cron, invalid.Message)}
-	}
-	if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
-		return nil, exists
-	}
-	return handle, err
-}
-
-func (p *Prepared) rehearseUnattended(ctx context.Context, connection client.Client, j job, packed []byte) error {
-	j.Request.DryRun, j.Request.Frozen.Unattended = true, true
-	submitted, err := p.submit(ctx, connection, j, packed)
-	if err != nil {
-		return err
-	}
-	if _, err := submitted.AwaitBegin(ctx); err != nil {
-		return err
-	}
-	run, err := submitted.Wait(ctx)
-	switch {
-	case err != nil:
-		return err
-	case !run.End.Status.Done() && run.End.Status != outline.Pending:
-		return FailedRehearsal{run}
-	case p.AutoApprove:
-		return nil
-	}
-	return p.checkApprovals(run)
-}
-
-// checkApprovals refuses the steps that would wait for a person, at this firing or a later one.
-func (p *Prepared) checkApprovals(rehearsal *ledger.Run) error {
-	skipped := func(path outline.Path) bool {
-		for ; path != ""; path, _, _ = path.Split() {
-			if step := rehearsal.Steps[path]; step != nil && step.Status == outline.Skipped {
-				return true
-			}
-		}
-		return false
-	}
-	var problems diag.Problems
-	for step, known := range p.steps() {
-		switch action := step.Action.(type) {
-		case *plan.Approve:
-			if !skipped(known.path) {
-				problems.Add(step.Pos, fmt.Sprintf("step %s would wait for approval", known.path), "give --auto-approve")
-			}
-		case *plan.Terraform:
-			replaced, err := action.Replace.Eval(known.scope)
-			destroys := action.Operation == "destroy" || action.Operation == "apply" && (err != nil || len(replaced) > 0)
-			if destroys && !action.AllowDestroy.IsSet() && !skipped(known.path) {
-				problems.Add(step.Pos, fmt.Sprintf("step %s would wait for approval to destroy", known.path), "give it allow_destroy, or give --auto-approve")
-			}
-		}
-	}
-	return problems.Err()
-}
-
 // DeleteSchedule removes a schedule from both Temporal and the store, even if only one has it.
 // A run that it has started goes on.
-func (s Site) DeleteSchedule(ctx context.Context, connection client.Client, name string) error {
+func (s Site) DeleteSchedule(ctx context.Context, temporal client.Client, name string) error {
 	if err := checkScheduleName(name); err != nil {
 		return err
 	}
-	err := connection.ScheduleClient().GetHandle(ctx, scheduleID(name)).Delete(ctx)
+	err := temporal.ScheduleClient().GetHandle(ctx, scheduleID(name)).Delete(ctx)
 	if notFound(err) {
 		_, err = s.schedule(name)
 	}
@@ -193,14 +65,58 @@ func (s Site) DeleteSchedule(ctx context.Context, connection client.Client, name
 	return s.Ledger.Store.Delete(scheduleFolder(name))
 }
 
-// PauseSchedule stops a schedule from firing by itself, or lets it again.
-func (s Site) PauseSchedule(ctx context.Context, connection client.Client, name string, paused bool) error {
+// handleOf returns Temporal's half of a schedule, and how that stands.
+func (s Site) handleOf(ctx context.Context, temporal client.Client, name string) (client.ScheduleHandle, *client.ScheduleDescription, error) {
 	if _, err := s.schedule(name); err != nil {
+		return nil, nil, err
+	}
+	handle := temporal.ScheduleClient().GetHandle(ctx, scheduleID(name))
+	description, err := handle.Describe(ctx)
+	if notFound(err) {
+		err = diag.Problem{Cause: fmt.Sprintf("Temporal has lost the schedule %q", name), Remedy: "run `starter schedule delete " + name + "`, and create it again"}
+	}
+	return handle, description, err
+}
+
+// PauseSchedule stops a schedule from firing by itself, or lets it again.
+func (s Site) PauseSchedule(ctx context.Context, temporal client.Client, name string, paused bool) error {
+	switch handle, _, err := s.handleOf(ctx, temporal, name); {
+	case err != nil:
 		return err
-	}
-	handle := connection.ScheduleClient().GetHandle(ctx, scheduleID(name))
-	if paused {
+	case paused:
 		return handle.Pause(ctx, client.SchedulePauseOptions{Note: "paused with starter"})
+	default:
+		return handle.Unpause(ctx, client.ScheduleUnpauseOptions{Note: "unpaused with starter"})
 	}
-	return handle.Unpause(ctx, client.ScheduleUnpauseOptions{Note: "unpaused with starter"})
+}
+
+// TriggerSchedule fires a schedule now, even if it is paused, and returns the id of its run once that has begun.
+func (s Site) TriggerSchedule(ctx context.Context, temporal client.Client, name string) (string, error) {
+	handle, before, err := s.handleOf(ctx, temporal, name)
+	if err != nil {
+		return "", err
+	}
+	if err := handle.Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP}); err != nil {
+		return "", err
+	}
+	for deadline := time.Now().Add(jobPatience); time.Now().Before(deadline); time.Sleep(2 * pollInterval) {
+		now, err := handle.Describe(ctx)
+		if err != nil {
+			return "", err
+		}
+		fired, recent := now.Info.NumActions-before.Info.NumActions, now.Info.RecentActions
+		if fired == 0 && now.Info.NumActionsSkippedOverlap > before.Info.NumActionsSkippedOverlap {
+			return "", diag.Problem{Cause: fmt.Sprintf("the last firing of %s is still going", name), Remedy: "see `starter schedule show " + name + "`"}
+		}
+		if fired == 0 || len(recent) == 0 {
+			continue
+		}
+		switch firing, err := s.firing(ctx, temporal, recent[max(0, len(recent)-fired)]); {
+		case err != nil || firing.Run != "":
+			return firing.Run, err
+		case firing.Status != outline.Pending:
+			return "", diag.Problem{Cause: firing.Reason}
+		}
+	}
+	return "", fmt.Errorf("no worker took the firing for %s; one that comes within the schedule's --catch-up still starts it", jobPatience)
 }

@@ -36,6 +36,9 @@ type Submitted struct {
 	err     error
 }
 
+// Delegated reports whether the request is for Submit, and not for Start.
+func (p *Prepared) Delegated() bool { return p.site.shared != nil || p.FromSnapshot() }
+
 // Submit hands the request, with a snapshot of its files, to the daemon or to a cluster's workers.
 func (p *Prepared) Submit(ctx context.Context, temporal client.Client) (*Submitted, error) {
 	j, packed, err := p.freeze()
@@ -69,17 +72,6 @@ func (p *Prepared) submit(ctx context.Context, temporal client.Client, j job, pa
 		s.outcome, s.err = workflows.OutcomeOf(func(into any) error { return s.workflow.Get(context.WithoutCancel(ctx), into) })
 	}()
 	return s, nil
-}
-
-// putJob stores a job, with its snapshot if it has a new one.
-func (s Site) putJob(folder string, j job, packed []byte) error {
-	if packed != nil {
-		j.Files = folder + filesBlob
-		if err := s.putSealed(j.Files, packed); err != nil {
-			return err
-		}
-	}
-	return save(s, folder+jobBlob, j)
 }
 
 // AwaitBegin returns once a worker has begun the execution, or a dry run has ended. If ctx ends
@@ -145,8 +137,8 @@ func (s *Submitted) withdraw(force bool) bool {
 // discard removes a job that has no execution, and with it a run that has none.
 func (s *Submitted) discard() error {
 	site := s.prepared.site
-	if _, err := site.Ledger.Header(s.hosting.Run); errors.Is(err, fs.ErrNotExist) {
-		return site.forget(s.hosting.Run)
+	if unborn, err := site.forgetUnborn(s.hosting.Run); unborn {
+		return err
 	}
 	return site.Ledger.Store.Delete(s.hosting.Job)
 }

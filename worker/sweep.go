@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"starter/internal/engine"
 	"starter/internal/owner"
 )
 
@@ -42,5 +43,5 @@ func (s Site) sweep(tree fs.DirEntry) error {
 	case !pruned:
 		return s.tree(run).Shed()
 	}
-	return errors.Join(s.tree(run).Remove(), os.RemoveAll(s.Home.Path("terraform", run)), os.RemoveAll(s.Home.Path("apply", run)), owner.Forget(s.Home, run))
+	return errors.Join(s.tree(run).Remove(), engine.RemoveScratch(s.Home, run), owner.Forget(s.Home, run))
 }

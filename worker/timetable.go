@@ -19,6 +19,8 @@ const (
 	leastCatchUp   = 10 * time.Second
 )
 
+const cronForm = "write minute, hour, day of month, month and day of week (0 or 7 is Sunday), like '0 3 * * mon-fri'; or @daily"
+
 // Timetable is what a user says of a schedule, besides its plan.
 type Timetable struct {
 	Name     string        `json:"name"`
@@ -43,9 +45,10 @@ func (t Timetable) Check() error {
 	problems.AddError(diag.Pos{}, checkScheduleName(t.Name))
 	fields := strings.Fields(t.Cron)
 	_, zoneErr := time.LoadLocation(t.TimeZone)
-	refuse(t.Cron == "" && (t.Every < time.Second || t.Every%time.Second != 0), "--every must be a whole number of seconds, and at least one", "write it like 90s or 24h")
+	refuse(t.Cron == "" && t.Every == 0, "the schedule has no times", "give --cron an expression, or --every a length of time")
+	refuse(t.Every != 0 && (t.Every < time.Second || t.Every%time.Second != 0), "--every must be a whole number of seconds, and at least one", "write it like 90s or 24h")
 	refuse(t.Cron != "" && len(fields) != 5 && (len(fields) != 1 || !strings.HasPrefix(fields[0], "@")) || strings.ContainsAny(t.Cron, "=#"),
-		fmt.Sprintf("%q is not a cron expression", t.Cron), "write minute, hour, day of month, month and day of week, like '0 3 * * sun'; or @daily")
+		fmt.Sprintf("%q is not a cron expression", t.Cron), cronForm)
 	refuse(zoneErr != nil || t.TimeZone == "Local", fmt.Sprintf("there is no time zone %q", t.TimeZone), "write it like Europe/Berlin")
 	refuse(t.CatchUp < leastCatchUp, fmt.Sprintf("--catch-up must be at least %s", leastCatchUp), "")
 	hook, err := url.Parse(t.Notify)

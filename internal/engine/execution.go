@@ -116,10 +116,6 @@ func New(config Config) (*Execution, error) {
 // Attached ends when the execution lets go. Work that outlives us is waited for under it.
 func (e *Execution) Attached() context.Context { return e.ctx }
 
-// Scratch returns the path of a private local folder that lasts until the run is pruned.
-func (e *Execution) Scratch(purpose, name string) string {
-	return e.Home.Path(purpose, e.header.ID, name)
-}
 
 // Interrupt lets running work end, and starts nothing new but `always` steps. With force it
 // also stops running commands and interrupts Terraform.

@@ -53,7 +53,7 @@ func (e *Execution) Source(source terraform.Source) (terraform.Source, error) {
 		err = e.Tree.ShareState(file)
 	}
 	if source.State == "" {
-		err = errors.Join(err, e.Tree.Divert(source.Providers(), e.Tree.Original(source.Providers())))
+		err = errors.Join(err, e.Tree.Divert(source.Providers(), e.Tree.Original(source.Providers())), e.Tree.Share(source.Unsaved()))
 	}
 	return source, err
 }

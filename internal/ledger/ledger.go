@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base32"
@@ -57,16 +58,16 @@ type Entry struct {
 }
 
 func entryName(h Header) string {
-	return strings.Join([]string{h.Started.UTC().Format("20060102T150405.000000"), h.ID, digest(h.Folder), planOfEstate(h.Estate, h.PlanFile)}, "_")
+	return strings.Join([]string{h.Started.UTC().Format("20060102T150405.000000"), h.ID, digest(h.Folder), planOfEstate(h)}, "_")
 }
 
 // StartedIn reports whether the run was started from folder.
 func (e Entry) StartedIn(folder string) bool { return e.folder == digest(folder) }
 
-// Of reports whether the run is one of this plan on this estate.
-func (e Entry) Of(estate, planFile string) bool { return e.plan == planOfEstate(estate, planFile) }
+// Of reports whether the run is of the same plan and estate as another.
+func (e Entry) Of(other Header) bool { return e.plan == planOfEstate(other) }
 
-func planOfEstate(estate, planFile string) string { return digest(estate + "\x00" + planFile) }
+func planOfEstate(h Header) string { return digest(h.Estate + "\x00" + cmp.Or(h.KnownAs, h.PlanFile)) }
 
 // Entries lists the runs, newest first.
 func (l Ledger) Entries() ([]Entry, error) {

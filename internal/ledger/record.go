@@ -25,6 +25,8 @@ type Header struct {
 	// Parameters are those of the first execution, in case it dies before it has begun.
 	Parameters []byte `json:"parameters,omitempty"`
 	Spec       []byte `json:"spec,omitempty"` // likewise
+	// KnownAs, on a cluster, stands for PlanFile in telling which runs are of one plan: checkouts have different paths.
+	KnownAs string `json:"known_as,omitempty"`
 	// AdHoc is set for one action with no plan. Its estate is its own.
 	AdHoc bool `json:"ad_hoc,omitempty"`
 }

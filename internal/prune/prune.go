@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -168,7 +167,7 @@ func (p Pruner) survey(chosen ledger.Summary, hosts *sweeper) error {
 }
 
 func (p Pruner) erase(run ledger.Summary) error {
-	if err := errors.Join(os.RemoveAll(p.Home.Path("terraform", run.ID)), os.RemoveAll(p.Home.Path("apply", run.ID))); err != nil {
+	if err := engine.RemoveScratch(p.Home, run.ID); err != nil {
 		return err
 	}
 	if err := p.Ledger.Delete(run.Header); err != nil {

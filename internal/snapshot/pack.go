@@ -6,26 +6,28 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"starter/internal/diag"
 )
 
 // The limits of a snapshot, which is held in memory and stored with every run.
 const (
-	MaxBytes = 128 << 20
-	MaxFiles = 100_000
+	maxBytes = 128 << 20
+	maxFiles = 100_000
 )
 
 const dataFolder = ".terraform"
 
 type packer struct {
 	entries map[string]fs.FileInfo
+	// ways has, for each link on the way to a path that was asked for, its target as a relative path.
+	ways    map[string]string
 	private []fs.FileInfo
 	size    int64
 }
@@ -33,7 +35,7 @@ type packer struct {
 // Pack returns a snapshot of the files and folders at the absolute paths, with whatever their
 // relative links lead to. It leaves out private, .git, Terraform's state and what Terraform has installed.
 func Pack(paths, private []string) ([]byte, error) {
-	p := &packer{entries: map[string]fs.FileInfo{}}
+	p := &packer{entries: map[string]fs.FileInfo{}, ways: map[string]string{}}
 	for _, path := range private {
 		if info, err := os.Stat(path); err == nil {
 			p.private = append(p.private, info)
@@ -41,7 +43,7 @@ func Pack(paths, private []string) ([]byte, error) {
 	}
 	// A folder comes before what is in it, so each path is reached the way that its folder has it.
 	for _, path := range slices.Sorted(slices.Values(paths)) {
-		if err := p.add(path, os.Stat); err != nil {
+		if err := p.reach(path, "."); err != nil {
 			return nil, err
 		}
 	}
@@ -49,7 +51,7 @@ func Pack(paths, private []string) ([]byte, error) {
 	compressor, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // the level is valid
 	archive := tar.NewWriter(compressor)
 	for _, path := range slices.Sorted(maps.Keys(p.entries)) {
-		if err := write(archive, path, p.entries[path]); err != nil {
+		if err := p.write(archive, path); err != nil {
 			return nil, err
 		}
 	}
@@ -57,11 +59,41 @@ func Pack(paths, private []string) ([]byte, error) {
 	return packed.Bytes(), err
 }
 
-func (p *packer) add(path string, stat func(string) (fs.FileInfo, error)) error {
-	if p.covers(path) {
+// reach adds what has this name at the end of a way, where it really is. Each link on the way is
+// added as a link, so that ".." leads in a tree where it leads here.
+func (p *packer) reach(way, name string) error {
+	reached := "/"
+	for part := range strings.SplitSeq(way, "/") {
+		reached = filepath.Join(reached, part)
+		if info, err := os.Lstat(reached); err == nil && info.Mode().Type() == fs.ModeSymlink {
+			if reached = p.follow(reached, info); reached == "" {
+				return nil
+			}
+		}
+	}
+	return p.add(filepath.Join(reached, name))
+}
+
+// follow returns where a link leads, or "" if that is nowhere in the snapshot. A link that its
+// folder has brought stays as it is written, and an absolute one means that path on the worker.
+func (p *packer) follow(link string, info fs.FileInfo) string {
+	target, err := filepath.EvalSymlinks(link)
+	written, _ := os.Readlink(link)
+	switch packed := p.entries[link] != nil; {
+	case err != nil || packed && p.ways[link] == "" && filepath.IsAbs(written):
+		return ""
+	case !packed:
+		p.entries[link] = info
+		p.ways[link], _ = filepath.Rel(filepath.Dir(link), target) // both are absolute
+	}
+	return target
+}
+
+func (p *packer) add(path string) error {
+	if p.entries[path] != nil {
 		return nil
 	}
-	info, err := stat(path)
+	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && p.leavesOut(path, info) {
 		return nil
 	} else if err != nil {
@@ -72,35 +104,26 @@ func (p *packer) add(path string, stat func(string) (fs.FileInfo, error)) error 
 		p.size += info.Size()
 	}
 	switch {
-	case p.size > MaxBytes || len(p.entries) > MaxFiles:
+	case p.size > maxBytes || len(p.entries) > maxFiles:
 		return diag.Problem{
-			Cause:  fmt.Sprintf("with %s, the plan's files are past the %d MB or %d files that a snapshot holds", path, MaxBytes>>20, MaxFiles),
+			Cause:  fmt.Sprintf("with %s, the plan's files are past the %d MB or %d files that a snapshot holds", path, maxBytes>>20, maxFiles),
 			Remedy: "give the plan a folder of its own; name a large file by an absolute path, or have the hosts fetch it",
 		}
 	case info.IsDir():
 		return p.addContents(path)
 	case info.Mode()&fs.ModeSymlink != 0:
 		if target, err := os.Readlink(path); err != nil || !filepath.IsAbs(target) {
-			return errors.Join(err, p.add(filepath.Join(filepath.Dir(path), target), os.Lstat))
+			way, name := filepath.Split(filepath.Dir(path) + "/" + target)
+			return errors.Join(err, p.reach(way, name))
 		}
 	}
 	return nil
 }
 
-// covers reports whether the path is there already, or lies behind a link that is.
-func (p *packer) covers(path string) bool {
-	for folder := filepath.Dir(path); folder != "/"; folder = filepath.Dir(folder) {
-		if info := p.entries[folder]; info != nil {
-			return !info.IsDir() || p.entries[path] != nil
-		}
-	}
-	return p.entries[path] != nil
-}
-
 func (p *packer) addContents(folder string) error {
 	entries, err := os.ReadDir(folder)
 	for _, entry := range entries {
-		if err := p.add(filepath.Join(folder, entry.Name()), os.Lstat); err != nil {
+		if err := p.add(filepath.Join(folder, entry.Name())); err != nil {
 			return err
 		}
 	}
@@ -117,13 +140,16 @@ func (p *packer) leavesOut(path string, info fs.FileInfo) bool {
 		slices.ContainsFunc(p.private, func(private fs.FileInfo) bool { return os.SameFile(private, info) })
 }
 
-func write(archive *tar.Writer, path string, info fs.FileInfo) (err error) {
+func (p *packer) write(archive *tar.Writer, path string) (err error) {
+	info := p.entries[path]
 	header := &tar.Header{Name: "." + path, Mode: int64(info.Mode().Perm()), Typeflag: tar.TypeDir}
 	var content []byte
 	switch {
 	case info.Mode().IsRegular():
 		content, err = os.ReadFile(path)
 		header.Typeflag, header.Size = tar.TypeReg, int64(len(content))
+	case p.ways[path] != "":
+		header.Typeflag, header.Linkname = tar.TypeSymlink, p.ways[path]
 	case !info.IsDir():
 		header.Typeflag = tar.TypeSymlink
 		header.Linkname, err = os.Readlink(path)
@@ -132,7 +158,7 @@ func write(archive *tar.Writer, path string, info fs.FileInfo) (err error) {
 		err = archive.WriteHeader(header)
 	}
 	if err == nil {
-		_, err = io.Copy(archive, bytes.NewReader(content))
+		_, err = archive.Write(content)
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func TestWhatIsFrozenSharedAndLeftOut(t *testing.T) {
 	leftOut := []string{"p/.git/config", "p/key", "p/tf/.terraform/providers/big"}
 	for _, remote := range []bool{false, true} {
 		dir, tree := folder(t), snapshot.Tree{Root: folder(t), Remote: remote}
-		all := append(append(append([]string{}, frozen...), shared...), leftOut...)
+		all := slices.Concat(frozen, shared, leftOut)
 		write(t, dir, "old", all...)
 		require.NoError(t, errors.Join(os.Symlink("../linked", dir+"/p/link"), os.Symlink(".", dir+"/p/loop"), os.Chmod(dir+"/p/plan.yaml", 0o776)))
 		unpack(t, tree, dir)
@@ -65,6 +66,20 @@ func TestWhatIsFrozenSharedAndLeftOut(t *testing.T) {
 		require.NoError(t, tree.Remove())
 		expect(t, dir, "new", all...)
 	}
+}
+
+func TestAFolderThatIsReachedThroughALinkKeepsItsNeighbours(t *testing.T) {
+	dir, tree := folder(t), snapshot.Tree{Root: folder(t), Remote: true}
+	write(t, dir, "text", "real/p/plan.yaml", "real/linked/file", "outside/file")
+	for link, target := range map[string]string{
+		"p": dir + "/real/p", "real/p/link": "../linked", "real/p/a": "z", "real/p/z": dir + "/outside", "real/p/circle": "circle/x",
+	} {
+		require.NoError(t, os.Symlink(target, filepath.Join(dir, link)))
+	}
+	unpack(t, tree, dir)
+	require.NoError(t, errors.Join(os.RemoveAll(dir+"/real"), os.RemoveAll(dir+"/outside")))
+	expect(t, tree.Path(dir), "text", "p/plan.yaml", "real/p/plan.yaml", "p/link/file")
+	expect(t, tree.Path(dir), "", "outside/file", "p/a/file")
 }
 
 func TestALaterSnapshotKeepsWhatTheRunMade(t *testing.T) {
@@ -90,6 +105,12 @@ func TestStateIsNeverLost(t *testing.T) {
 		write(t, tree.Path(dir), "applied", name)
 		expect(t, dir, "applied", name)
 	}
+	for range 2 {
+		require.NoError(t, tree.Share(tree.Path(dir+"/p/errored.tfstate")))
+	}
+	require.NoFileExists(t, dir+"/p/errored.tfstate")
+	write(t, tree.Path(dir), "unsaved", "p/errored.tfstate")
+	expect(t, dir, "unsaved", "p/errored.tfstate")
 	write(t, tree.Path(dir), "applied", "p/by-a-script/terraform.tfstate")
 	if err := tree.Remove(); err == nil {
 		t.Error("a tree with a state of its own was removed")

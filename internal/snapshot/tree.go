@@ -71,6 +71,16 @@ func (t Tree) ShareState(path string) error {
 	return errors.Join(file.Close(), os.RemoveAll(path), link(original, path), link(original+".backup", path+".backup"))
 }
 
+// Share makes a file that need not exist a link to its original, so that writing it makes that.
+func (t Tree) Share(path string) error {
+	folder, inside, err := t.resolve(filepath.Dir(path))
+	if err != nil || !inside {
+		return err
+	}
+	path = filepath.Join(folder, filepath.Base(path))
+	return link(t.Original(path), path)
+}
+
 // resolve follows the links of a path, whose folder it makes, and says whether it ends in the tree.
 func (t Tree) resolve(path string) (resolved string, inside bool, err error) {
 	if !t.Holds(path) {

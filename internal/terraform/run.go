@@ -136,12 +136,12 @@ const varsFile = "vars.tfvars.json"
 // checkUnsaved stops work while a state that the backend did not take lies in the folder.
 // A plan would not know of the resources in it, and a second failure would overwrite it.
 func (s *session) checkUnsaved() error {
-	path := filepath.Join(s.dir, "errored.tfstate")
+	path := followLinks(filepath.Join(s.dir, unsavedFile))
 	if !exists(path) {
 		return nil
 	}
 	return diag.Problem{
 		Cause:  path + " holds a state that Terraform could not save to its backend",
-		Remedy: fmt.Sprintf("in that folder, run `%s state push errored.tfstate`, remove the file, and resume", filepath.Base(s.binary)),
+		Remedy: fmt.Sprintf("in that folder, run `%s state push %s`, remove the file, and resume", filepath.Base(s.binary), unsavedFile),
 	}
 }

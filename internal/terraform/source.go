@@ -24,6 +24,7 @@ import (
 const (
 	defaultWorkspace = "default"
 	stateFile        = "terraform.tfstate"
+	unsavedFile      = "errored.tfstate"
 	// Two files of Terraform's data folder: the backend's settings, and the selected workspace.
 	pointerFile   = "terraform.tfstate"
 	workspaceFile = "environment"

@@ -135,27 +135,11 @@ func refusal(err error) (workflows.Outcome, error) {
 
 // unbegun passes an outcome on, and clears up after a new run that never came to be.
 func (s Site) unbegun(order Order, outcome workflows.Outcome, err error) (workflows.Outcome, error) {
-	if _, headerErr := s.Ledger.Header(order.Run); errors.Is(headerErr, fs.ErrNotExist) {
-		_, _ = s.forget(order.Run), s.tree(order.Run).Remove() // neither changes the outcome
+	if unborn, _ := s.forgetUnborn(order.Run); unborn { // a failure here does not change the outcome
+		_ = s.tree(order.Run).Remove() // the sweep gets whatever is left
 	}
 	return outcome, err
 }
-
-// pinOf returns the worker whose disk has something that the run needs, if any: Terraform at work or
-// its saved plan, a download, or whatever a step has done on localhost.
-func pinOf(run *ledger.Run) (worker string) {
-	var latest ledger.Work
-	for _, work := range run.Work {
-		needed := work.Attempt.Worker != "" && (work.Open() || work.Attempt.State == "")
-		if needed && (worker == "" || work.Open() && !latest.Open() || work.Open() == latest.Open() && work.Began > latest.Began) {
-			worker, latest = work.Attempt.Worker, *work
-		}
-	}
-	return worker
-}
-
-// queueOf is the task queue that only one worker takes jobs from.
-func queueOf(worker string) string { return clusterQueue + "@" + worker }
 
 // abridged keeps a reason well inside what Temporal stores.
 func abridged(reason string) string {

@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"net/url"
@@ -13,7 +12,6 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
-	"starter/internal/diag"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/report"
@@ -86,38 +84,4 @@ func (s Site) firing(ctx context.Context, temporal client.Client, action client.
 	}
 	firing.Run, firing.Status = summary.ID, summary.Status
 	return firing, err
-}
-
-// TriggerSchedule fires a schedule now, even if it is paused, and returns the id of its run once that has begun.
-func (s Site) TriggerSchedule(ctx context.Context, temporal client.Client, name string) (string, error) {
-	if _, err := s.schedule(name); err != nil {
-		return "", err
-	}
-	handle := temporal.ScheduleClient().GetHandle(ctx, scheduleID(name))
-	before, err := handle.Describe(ctx)
-	if err != nil {
-		return "", err
-	}
-	if err := handle.Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP}); err != nil {
-		return "", err
-	}
-	for ; ; time.Sleep(2 * pollInterval) {
-		now, err := handle.Describe(ctx)
-		if err != nil {
-			return "", err
-		}
-		fired, recent := now.Info.NumActions-before.Info.NumActions, now.Info.RecentActions
-		if fired == 0 && now.Info.NumActionsSkippedOverlap > before.Info.NumActionsSkippedOverlap {
-			return "", diag.Problem{Cause: fmt.Sprintf("the last firing of %s is still going", name), Remedy: "see `starter schedule show " + name + "`"}
-		}
-		if fired == 0 || len(recent) == 0 {
-			continue
-		}
-		switch firing, err := s.firing(ctx, temporal, recent[max(0, len(recent)-fired)]); {
-		case err != nil || firing.Run != "":
-			return firing.Run, err
-		case firing.Status != outline.Pending:
-			return "", diag.Problem{Cause: firing.Reason}
-		}
-	}
 }

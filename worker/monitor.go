@@ -2,12 +2,8 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
-	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -16,26 +12,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.temporal.io/sdk/client"
 
-	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/store"
 )
-
-// WorkerName returns the name of the worker that has this state folder. Work that is tied to the
-// folder's disk is pinned to that name, so it outlasts a restart and a new host name.
-func (s Site) WorkerName() (string, error) {
-	const file = "worker-name"
-	machine, err := os.Hostname()
-	if err != nil {
-		return "", err
-	}
-	folder := store.Folder(s.Home)
-	if err := folder.Create(file, []byte(machine+"-"+ledger.NewID()[:5]+"\n")); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	name, err := store.Get(folder, file)
-	return strings.TrimSpace(string(name)), err
-}
 
 // Monitor serves a service's /metrics and /healthz.
 type Monitor struct {
@@ -86,8 +65,18 @@ func (m *Monitor) trouble(ctx context.Context) string {
 	if _, err := m.service.Temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
 		return "Temporal does not answer"
 	}
-	if _, err := store.Get(m.service.Site.Ledger.Store, keyCheck); err != nil {
-		return "the store does not answer"
+	// A store has far more patience than a health check.
+	answers := make(chan bool, 1)
+	go func() {
+		_, err := store.Get(m.service.Site.Ledger.Store, keyCheck)
+		answers <- err == nil
+	}()
+	select {
+	case answered := <-answers:
+		if answered {
+			return ""
+		}
+	case <-ctx.Done():
 	}
-	return ""
+	return "the store does not answer"
 }

@@ -1,0 +1,112 @@
+package worker
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/internal/outline"
+	"starter/internal/project"
+	"starter/internal/secret"
+	"starter/internal/value"
+)
+
+// recall loads the run to be resumed, and returns the parameters that it was given.
+func (p *Prepared) recall() (value.Fields, error) {
+	summary, err := p.site.Ledger.Summary(p.Run)
+	switch {
+	case err != nil:
+		return nil, err
+	case summary.SupersededBy != "":
+		return nil, diag.Problem{
+			Cause:  fmt.Sprintf("run %s can no longer be resumed: run %s of the same plan has gone ahead since", p.Run, summary.SupersededBy),
+			Remedy: "resume that one, or start a new run",
+		}
+	case summary.Status == outline.Succeeded && len(p.Decisions[ledger.Redo]) == 0:
+		return nil, diag.Problem{Cause: fmt.Sprintf("run %s has succeeded, so there is nothing to carry on", p.Run), Remedy: "start a new run, or name a step with --redo"}
+	}
+	if p.reader, err = p.site.Ledger.Follow(p.Run); err != nil {
+		return nil, err
+	}
+	if err := p.reader.Read(func(ledger.Record) {}); err != nil {
+		return nil, err
+	}
+	p.run, p.begin.Execution = p.reader.Run, summary.Executions+1
+	parameters, sealedSpec := p.run.Begin.Parameters, p.run.Begin.Spec
+	if parameters == nil {
+		parameters, sealedSpec = p.run.Parameters, p.run.Spec
+	}
+	given := value.Fields{}
+	stored := project.Spec{Plan: p.run.PlanFile, Folder: p.run.Folder, Inventory: p.run.Begin.Inventory}
+	err = errors.Join(unseal(p.key, parameters, &given), unseal(p.key, sealedSpec, &stored))
+	if err != nil || p.Frozen.Job != "" { // a job says what its snapshot holds
+		return given, err
+	}
+	folder := p.Spec.Folder
+	p.Spec = stored.Resumed(p.Spec)
+	return given, p.recallJob(stored, folder)
+}
+
+// unseal lays a sealed JSON document, if there is one, over into.
+func unseal[T any](key *secret.Key, sealed []byte, into *T) error {
+	if sealed == nil {
+		return nil
+	}
+	encoded, err := key.Open(sealed)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
+}
+
+// recallJob takes up the variables of the job that the run was last given, if any. It also takes up
+// the job's files, to answer or cancel what they began, or where this machine lacks the originals.
+func (p *Prepared) recallJob(stored project.Spec, folder string) error {
+	jobs, err := p.site.Ledger.Store.List(jobsOf(p.Run))
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	if p.earlier, err = load[job](p.site, cmp.Or(p.run.Begin.Job, jobsOf(p.Run)+"/"+jobs[0])+jobBlob); err != nil {
+		return err
+	}
+	if err := p.earlier.export(false); err != nil {
+		return err
+	}
+	_, missing := os.Stat(cmp.Or(stored.Plan, stored.Inventory, stored.Folder))
+	ranHere := p.run.Begin.Job == "" && p.run.Begin.Execution > 0
+	answering := p.Cancel != nil || len(p.Approve) > 0
+	if !ranHere && !answering {
+		p.warnOfOtherFiles(stored.Plan, folder, missing == nil)
+	}
+	if ranHere || missing == nil && !answering {
+		return nil
+	}
+	if p.Spec.Inventory != stored.Inventory {
+		return diag.Problem{Cause: "the run goes on from its snapshot, which has an inventory of its own", Remedy: "leave out --inventoryfile"}
+	}
+	p.thawed, p.Spec = true, p.earlier.Request.Spec
+	p.Spec.NoRerun = true // its project is only a passing copy
+	p.Frozen.Estate, p.Frozen.Tree = p.run.Estate, p.site.tree(ledger.NewID())
+	return p.site.unpack(p.earlier, p.Frozen.Tree)
+}
+
+// warnOfOtherFiles tells whoever resumes a run from folder that a checkout of their own is not what it reads.
+func (p *Prepared) warnOfOtherFiles(planFile, folder string, exists bool) {
+	const remedy = "to carry on with an edited plan, put it at that path; or start a new run"
+	relative, _ := filepath.Rel(folder, planFile)
+	switch {
+	case planFile == "":
+	case !exists:
+		p.Warnings.Warn(diag.Pos{}, "there is no "+planFile+" on this machine, so the run keeps the plan that it had, and no edit of yours is used", remedy)
+	case p.site.shared != nil && folder != p.run.Folder && !filepath.IsLocal(relative):
+		p.Warnings.Warn(diag.Pos{}, "the plan is read from "+planFile+", as when the run was started, and not from this folder", remedy)
+	}
+}
+
+// FromSnapshot reports whether the run goes on with the files of an earlier job.
+func (p *Prepared) FromSnapshot() bool { return p.thawed }
