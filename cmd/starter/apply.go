@@ -23,7 +23,6 @@ func newApplyCommand(g *globals) *cobra.Command {
 MANIFEST is a file, a folder of them, or - for standard input. By default it is what is piped in, or
 else the project's manifests folder or site.pp. Modules and Hiera data come from the project.`,
 		Example: "  starter apply site.pp --noop -t web-1 --run-as root\n  starter apply -e 'include nginx' -t web --run-as root",
-		Args:    cobra.MaximumNArgs(1),
 	}
 	a, flags := action.Action{Kind: action.Apply}, &boltFlags{globals: g}
 	flags.declare(command)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ func newApproveCommand(g *globals) *cobra.Command {
 		Long: `Say yes to what a run is waiting for, and carry it on. "starter status" shows the question.
 
 For a Terraform step, the saved plan that was shown is the one that is applied.`,
-		Args: cobra.MaximumNArgs(1),
+		PreRunE: g.refuseTargets,
 		RunE: func(command *cobra.Command, args []string) error {
 			site, summary, err := pickUnfinished(args)
 			if err != nil {
@@ -31,7 +30,7 @@ For a Terraform step, the saved plan that was shown is the one that is applied.`
 				return diag.Problem{Cause: fmt.Sprintf("run %s is not waiting for approval", run.ID), Remedy: "see `starter status " + run.ID + "`"}
 			}
 			if site.Alive(run.ID) {
-				fmt.Fprintln(os.Stderr, "Waiting for the steps that are still running.")
+				note("Waiting for the steps that are still running.")
 				awaitOwner(site, run.ID, func() {})
 			}
 			return e.carryOut(command.Context(), site)

@@ -5,17 +5,15 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"starter/internal/diag"
+	"starter/internal/inventory"
 	"starter/internal/project"
-	"starter/internal/report"
-	"starter/internal/task"
 	"starter/internal/value"
 )
 
@@ -36,11 +34,11 @@ type boltFlags struct {
 	group       *cobra.Command
 }
 
-const boltAnnotation = "bolt"
-
-// isBolts reports whether a command keeps Bolt's exit statuses and way of failing.
-func isBolts(command *cobra.Command) bool {
-	return command != nil && (command.Annotations[boltAnnotation] != "" || isBolts(command.Parent()))
+// boltNoun returns a noun such as `file`, with Bolt's flags for the verbs below it.
+func boltNoun(g *globals, name, short string) (*cobra.Command, *boltFlags) {
+	command, flags := &cobra.Command{Use: name, Short: short}, &boltFlags{globals: g}
+	flags.declare(command)
+	return command, flags
 }
 
 // declare gives a verb, and those below it, Bolt's flags and way of failing.
@@ -54,56 +52,22 @@ func (b *boltFlags) declare(command *cobra.Command) {
 	flags.StringArrayVarP(&b.spec.ModulePath, "modulepath", "m", nil, "`FOLDERS` of modules, joined by :")
 	flags.UintVarP(&b.concurrency, "concurrency", "c", 0, "the most `HOSTS` to work on at once")
 	flags.BoolVarP(&b.verbose, "verbose", "v", false, "say more")
+	flags.BoolFunc("no-verbose", "", func(string) error { return flags.Set("verbose", "false") })
 	flags.BoolVar(&b.stream, "stream", false, "show output as it comes")
 	b.toggle("save-rerun", "write .rerun.json", func(on bool) { b.saveRerun = &on })
 	b.declareConnection()
 
-	flags.FuncP("nodes", "n", "", func(hosts string) error {
-		b.targets = append(b.targets, hosts)
-		return nil
-	})
+	flags.FuncP("nodes", "n", "", b.addTargets)
 	flags.StringVar(&b.spec.Project, "boltdir", "", "")
 	flags.StringVar(&b.spec.Config, "configfile", "", "")
 	// These change only how Bolt logs, or things that starter does not have.
 	for _, name := range []string{"log-level", "description", "compile-concurrency"} {
-		flags.String(name, "", "")
+		flags.Func(name, "", func(string) error { return nil })
 	}
-	for _, name := range strings.Fields("debug trace clear-cache color no-color no-verbose ssl no-ssl ssl-verify no-ssl-verify") {
+	for _, name := range strings.Fields("debug trace clear-cache color no-color ssl no-ssl ssl-verify no-ssl-verify") {
 		flags.Bool(name, false, "")
 	}
 	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = flag.Usage == "" })
-}
-
-func (b *boltFlags) declareConnection() {
-	option := func(name, short, usage string) {
-		b.set.FuncP(name, short, usage, func(text string) (err error) {
-			if name == "private-key" && !strings.HasPrefix(text, "~") {
-				text, err = filepath.Abs(text)
-			}
-			b.connection[name] = value.String(text)
-			return err
-		})
-	}
-	option("user", "u", "log in as `USER`")
-	option("password", "p", "log in with `PASSWORD`, which other users of this machine can see")
-	option("private-key", "", "log in with the key in `FILE`")
-	option("run-as", "", "run as `USER`, through sudo")
-	option("sudo-password", "", "give sudo this `PASSWORD`, which other users of this machine can see")
-	option("sudo-executable", "", "use `PROGRAM` in place of sudo")
-	option("connect-timeout", "", "give a host this many `SECONDS` to answer")
-	option("tmpdir", "", "put scripts and tasks under this `FOLDER` of the host")
-	option("ssh-command", "", "")
-	option("copy-command", "", "")
-	b.set.StringVar(&b.transport, "transport", "", "the default `TRANSPORT`: ssh or local")
-	for _, name := range []string{"password", "sudo-password"} {
-		b.set.BoolFunc(name+"-prompt", "ask for the "+strings.ReplaceAll(name, "-", " "), func(string) error {
-			b.prompts = append(b.prompts, name)
-			return nil
-		})
-	}
-	for name, usage := range map[string]string{"host-key-check": "check host keys", "tty": "", "cleanup": "", "native-ssh": ""} {
-		b.toggle(name, usage, func(on bool) { b.connection[name] = value.Bool(on) })
-	}
 }
 
 // toggle declares --NAME and --no-NAME.
@@ -146,56 +110,24 @@ func (b *boltFlags) open() (*project.Project, error) {
 	return opened, nil
 }
 
-// connect asks for any passwords, and puts the connection flags in the spec.
-func (b *boltFlags) connect() error {
-	for _, name := range b.prompts {
-		operator := findOperator()
-		if operator == nil {
-			return errors.New("--" + name + "-prompt needs a terminal to ask on")
+// words returns the hosts that --targets, --query or --rerun names, and whether one of them was given.
+func (b *boltFlags) words(ctx context.Context, opened *project.Project) (words []string, given bool, err error) {
+	switch ways := slices.DeleteFunc([]bool{len(b.targets) > 0, b.query != "", b.rerun != ""}, func(used bool) bool { return !used }); {
+	case len(ways) == 0:
+		return nil, false, nil
+	case len(ways) > 1:
+		err = errors.New("give only one of --targets, --query and --rerun")
+	case b.rerun != "":
+		words, err = opened.Rerun(b.rerun)
+	case b.query != "":
+		if opened.Inventory == nil {
+			err = opened.ReadInventory(prompting()).Err()
 		}
-		answer, err := operator.Secret(context.Background(), "Please enter your "+strings.ReplaceAll(name, "-", " "))
-		if err != nil {
-			return err
+		if err == nil {
+			words, err = opened.Inventory.Open(inventory.FindInState).Query(ctx, b.query)
 		}
-		b.connection[name] = value.String(answer)
+	default:
+		words, err = b.targetWords()
 	}
-	config := value.Fields{}
-	if len(b.connection) > 0 {
-		config["ssh"], config["local"] = value.Map(b.connection), value.Map(b.connection)
-	}
-	if b.transport != "" {
-		config["transport"] = value.String(b.transport)
-	}
-	if len(config) > 0 {
-		b.spec.Connection = value.Map(config)
-	}
-	return nil
+	return words, true, err
 }
-
-// heed returns the problems if there is an error among them, and otherwise prints any warnings.
-func heed(problems diag.Problems) error {
-	if len(problems) > 0 && problems.Err() == nil {
-		complain(problems)
-	}
-	return problems.Err()
-}
-
-// failAsBolt reports an error the way that Bolt's commands do: with status 1, and as JSON if that
-// was asked for. kind is for an error that has none of its own.
-func failAsBolt(command *cobra.Command, g *globals, kind string, err error) exitStatus {
-	if g.format != formatJSON {
-		complain(err)
-		return exitFailed
-	}
-	document := task.ErrorOf(err, kind).In(nil)
-	if command.Annotations[itemsAnnotation] != "" {
-		document["items"] = value.List()
-	}
-	if err := report.WriteJSON(command.OutOrStdout(), document); err != nil {
-		complain(err)
-	}
-	return exitFailed
-}
-
-// itemsAnnotation marks a verb whose JSON always has a list of items.
-const itemsAnnotation = "items"

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,11 +20,14 @@ func newCancelCommand(g *globals) *cobra.Command {
 		Short: "End a run, and free its estate",
 		Long: `End a run: start nothing new, let running work end, run the "always" steps and free the
 estate. It returns when that is done. A cancelled run can be resumed.`,
-		Args: cobra.MaximumNArgs(1),
+		PreRunE: g.refuseTargets,
 		RunE: func(command *cobra.Command, args []string) error {
 			site, run, err := pickUnfinished(args)
 			if err != nil {
 				return err
+			}
+			if !run.HoldsEstate() && !site.Alive(run.ID) {
+				note("Run %s had already ended, so there is nothing to cancel.", run.ID)
 			}
 			return cancelRun(command.Context(), g, site, run.Header, cancellation)
 		},
@@ -42,7 +43,7 @@ func cancelRun(ctx context.Context, g *globals, site worker.Site, run ledger.Hea
 	}
 	defer temporal.Close()
 	if site.Alive(run.ID) {
-		fmt.Fprintf(os.Stderr, "Cancelling run %s, and waiting for it to end.\n", run.ID)
+		note("Cancelling run %s, and waiting for it to end.", run.ID)
 		awaitOwner(site, run.ID, worker.Canceller(ctx, temporal, run, cancellation))
 	}
 	summary, err := site.Ledger.Summary(run.ID)
@@ -72,7 +73,7 @@ func cancelRun(ctx context.Context, g *globals, site worker.Site, run ledger.Hea
 	if err != nil {
 		return err
 	}
-	return g.printOutcome(site, ended, false)
+	return g.printOutcome(site, ended)
 }
 
 // awaitOwner returns once no process is carrying the run on, calling meanwhile now and then.

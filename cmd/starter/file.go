@@ -2,17 +2,20 @@ package main
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/action"
+	"starter/internal/diag"
 	"starter/internal/project"
 )
 
 func newFileCommand(g *globals) *cobra.Command {
-	command, flags := boltVerb(g, "file", "Copy files to and from hosts")
-	twoPaths := cobra.MatchAll(cobra.ExactArgs(2), func(_ *cobra.Command, args []string) error {
+	command, flags := boltNoun(g, "file", "Copy files to and from hosts")
+	twoPaths := cobra.MatchAll(checkArguments, func(_ *cobra.Command, args []string) error {
 		if args[0] == "" || args[1] == "" {
 			return errors.New("a path is empty")
 		}
@@ -39,4 +42,16 @@ func newFileCommand(g *globals) *cobra.Command {
 		}),
 	)
 	return command
+}
+
+// findFile looks in this folder first, and then in the modules.
+func findFile(opened *project.Project, reference string) (string, error) {
+	if _, err := os.Stat(reference); err == nil {
+		return filepath.Abs(reference)
+	}
+	name, _, _ := strings.Cut(reference, "/")
+	if _, isModule := opened.Modules.Dir(name); !isModule || name == reference {
+		return "", diag.Problem{Cause: "there is no file " + reference, Remedy: "name one from this folder, or a module's as MODULE/FILE"}
+	}
+	return opened.Modules.File(reference)
 }

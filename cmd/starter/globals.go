@@ -2,8 +2,15 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"strings"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"starter/internal/diag"
+	"starter/internal/inventory"
 )
 
 // globals are the flags that every verb takes.
@@ -15,8 +22,33 @@ type globals struct {
 
 func (g *globals) declare(flags *pflag.FlagSet) {
 	flags.StringVarP(&g.inventoryFile, "inventoryfile", "i", "", "inventory `FILE` (default: inventory.yaml beside the plan, then in this folder)")
-	flags.StringArrayVarP(&g.targets, "targets", "t", nil, "the `HOSTS` to act on, or for a plan's targets parameter")
+	flags.FuncP("targets", "t", "the `HOSTS` to act on, or a plan's targets parameter; also @FILE or -", g.addTargets)
 	flags.Var(&g.format, "format", "how to print results: human or json")
+}
+
+func (g *globals) addTargets(hosts string) error {
+	g.targets = append(g.targets, hosts)
+	return nil
+}
+
+// targetWords reads what --targets names. It returns nil if the flag was not given.
+func (g *globals) targetWords() ([]string, error) {
+	words, err := inventory.Words(g.targets, os.Stdin)
+	if err != nil {
+		return nil, diag.Problem{Cause: "--targets: " + err.Error()}
+	}
+	if len(words) == 0 && len(g.targets) > 0 {
+		return nil, diag.Problem{Cause: "--targets names no host"}
+	}
+	return words, nil
+}
+
+// refuseTargets is for a verb that changes things, and that --targets would only seem to narrow.
+func (g *globals) refuseTargets(command *cobra.Command, _ []string) error {
+	if len(g.targets) == 0 {
+		return nil
+	}
+	return diag.Problem{Cause: fmt.Sprintf("`%s` cannot be limited to some hosts", command.CommandPath()), Remedy: "leave out --targets"}
 }
 
 type format string
@@ -30,10 +62,12 @@ func (f *format) String() string { return string(*f) }
 func (*format) Type() string     { return "FORMAT" }
 
 func (f *format) Set(text string) error {
-	if text == "rainbow" { // Bolt's human, in more colours
-		text = string(formatHuman)
-	}
-	if *f = format(text); *f != formatHuman && *f != formatJSON {
+	switch chosen := format(strings.ToLower(text)); chosen {
+	case formatHuman, formatJSON:
+		*f = chosen
+	case "rainbow": // Bolt's human, in more colours
+		*f = formatHuman
+	default:
 		return errors.New("use human or json")
 	}
 	return nil

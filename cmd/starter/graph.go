@@ -2,22 +2,17 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
 	"starter/internal/graph"
 	"starter/internal/inventory"
-	"starter/internal/ledger"
-	"starter/internal/outline"
 	"starter/internal/project"
-	"starter/internal/report"
 )
 
 var drawings = map[string]func(*graph.Graph) string{
@@ -27,7 +22,7 @@ var drawings = map[string]func(*graph.Graph) string{
 func newGraphCommand(g *globals) *cobra.Command {
 	var as string
 	command := &cobra.Command{
-		Use:   "graph [PLAN | RUN]",
+		Use:   "graph [PLAN|RUN]",
 		Short: "Draw a plan's steps, or a run's with its critical path",
 		Long: `Draw the steps of a plan, sub-plans and conditional steps included. That needs no server,
 host, Terraform or parameter values.
@@ -36,7 +31,6 @@ For a run, each step also shows its status and duration, and the critical path i
 chain of dependent steps that took longest. RUN is an id or a unique prefix; by default, the
 latest run started from this folder.`,
 		Example: "  starter graph plan.yaml --as dot | dot -Tsvg > plan.svg",
-		Args:    cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			draw := drawings[strings.ToLower(as)]
 			if draw == nil {
@@ -46,11 +40,7 @@ latest run started from this folder.`,
 			if err != nil {
 				return err
 			}
-			if g.format == formatJSON {
-				return report.WriteJSON(command.OutOrStdout(), shape)
-			}
-			_, err = io.WriteString(command.OutOrStdout(), report.Clean(draw(shape)))
-			return err
+			return g.print(shape, draw(shape))
 		},
 	}
 	command.Flags().StringVar(&as, "as", "text", "draw as `KIND`: text, mermaid or dot")
@@ -68,37 +58,15 @@ func findGraph(g *globals, args []string) (*graph.Graph, error) {
 			return graph.OfPlan(loaded.Plan.Preview()), nil
 		}
 	}
-	site, summary, err := pickRun(args)
+	site, run, err := loadRun(args)
 	if err != nil {
 		return nil, err
 	}
-	run, err := site.Ledger.Load(summary.ID)
-	if err != nil {
-		return nil, err
-	}
-	return graph.OfRun(run.Fill(run.Begin.Outline), timingsOf(run, run.End == nil && site.Alive(run.ID))), nil
+	return graph.OfRun(run.Fill(run.Begin.Outline), graph.Timings(run, run.End == nil && site.Alive(run.ID))), nil
 }
 
 // namesPlan reports whether a plain word is a module that has a plan of its own name.
 func namesPlan(word string) bool {
 	_, problems := project.Open(project.Spec{Plan: word})
 	return problems.Err() == nil
-}
-
-// timingsOf gives the steps of the latest execution. One that it kept has the times of its real work.
-func timingsOf(run *ledger.Run, alive bool) map[outline.Path]graph.Timing {
-	timings := map[outline.Path]graph.Timing{}
-	for path, step := range run.Steps {
-		if step.Execution != run.Begin.Execution {
-			continue
-		}
-		timing := graph.Timing{Status: step.Status, Started: step.Started, Ended: step.Ended}
-		if step.Status == outline.Running && alive {
-			timing.Ended = time.Now()
-		} else if step.Status == outline.Running {
-			timing.Status = outline.Unknown
-		}
-		timings[path] = timing
-	}
-	return timings
 }

@@ -3,7 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -26,10 +26,13 @@ RUN is an id or a unique prefix; by default, the latest run started from this fo
 		Example: `  starter logs --step install --target web-1
   starter logs -f
   starter logs --step dump --target db --raw > dump.sql`,
-		Args: cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) (err error) {
-			query.Targets = append(query.Targets, g.targets...)
-			if query.Form, err = logForm(g.format, raw, command.OutOrStdout()); err != nil {
+		RunE: func(command *cobra.Command, args []string) error {
+			words, err := g.targetWords()
+			if err != nil {
+				return err
+			}
+			query.Targets = append(query.Targets, words...)
+			if query.Form, err = logForm(g.format, raw); err != nil {
 				return err
 			}
 			if query.Stream != "" && query.Stream != report.Stdout && query.Stream != report.Stderr {
@@ -42,7 +45,7 @@ RUN is an id or a unique prefix; by default, the latest run started from this fo
 			if err != nil {
 				return err
 			}
-			err = sourceOf(site).Logs(command.Context(), command.OutOrStdout(), run.ID, query)
+			err = sourceOf(site).Logs(command.Context(), os.Stdout, run.ID, query)
 			if errors.Is(err, report.ErrLost) {
 				return fmt.Errorf("%w, so there may be more output on the hosts\n  `starter resume %s` reattaches", err, run.ID)
 			}
@@ -59,11 +62,11 @@ RUN is an id or a unique prefix; by default, the latest run started from this fo
 	return command
 }
 
-func logForm(format format, raw bool, out io.Writer) (report.LogForm, error) {
+func logForm(format format, raw bool) (report.LogForm, error) {
 	switch {
 	case raw && format == formatJSON:
 		return 0, diag.Problem{Cause: "--raw and --format json do not go together"}
-	case raw && report.IsTerminal(out):
+	case raw && report.IsTerminal(os.Stdout):
 		return 0, diag.Problem{Cause: "--raw would let a host's output drive this terminal", Remedy: "send it to a file or a pipe"}
 	case raw:
 		return report.LogRaw, nil

@@ -1,8 +1,8 @@
-// Command starter runs infrastructure plans as durable DAGs.
+// Command starter runs infrastructure plans as durable DAGs. This package has its flags and
+// wiring, with each verb in the file of its name.
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +12,7 @@ import (
 
 	"starter/internal/diag"
 	"starter/internal/headroom"
+	"starter/internal/launch"
 	"starter/internal/terraform"
 )
 
@@ -34,48 +35,36 @@ func main() {
 	if terraform.Main() {
 		return
 	}
-	os.Exit(int(execute(context.Background())))
+	os.Exit(int(execute()))
 }
 
-func execute(ctx context.Context) exitStatus {
+func execute() exitStatus {
 	g := &globals{format: formatHuman}
-	root := &cobra.Command{
-		Use:   "starter",
-		Short: "Run infrastructure plans that resume where they failed",
-		Long: `Run infrastructure plans that resume where they failed.
-
-Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
-3 stopped for a decision; 130 cancelled.`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	g.declare(root.PersistentFlags())
+	root := newRootCommand(g)
 	accepted := false
 	root.PersistentPreRunE = func(command *cobra.Command, _ []string) error {
-		err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+		err := checkUsage(command, os.Args[1:])
 		accepted = err == nil
 		return err
 	}
-	for _, verb := range verbs() {
-		root.AddCommand(verb(g))
-	}
-	addCompletions(g, root)
-
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root.ExecuteC()
 	if err == nil {
 		return 0
 	}
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		return status
 	}
-	if !accepted {
+	if !accepted && !diag.Is(err) {
 		err = diag.Problem{Cause: err.Error(), Remedy: fmt.Sprintf("see `%s --help`", command.CommandPath())}
 	}
 	if isBolts(command) {
-		return failAsBolt(command, g, "bolt/cli-error", err)
+		return failAsBolt(command, g, cliError, err)
 	}
 	complain(err)
-	if diag.Is(err) {
+	switch {
+	case errors.Is(err, launch.ErrInterrupted):
+		return exitCancelled
+	case diag.Is(err):
 		return exitBadInput
 	}
 	return exitFailed

@@ -2,16 +2,26 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"starter/internal/diag"
 	"starter/internal/ledger"
-	"starter/internal/report"
 	"starter/worker"
 )
 
 // pickRun returns the run that args names or, with no args, the latest started from this folder.
 func pickRun(args []string) (worker.Site, ledger.Summary, error) {
 	return pick(args, "no run", func(ledger.Summary) bool { return true })
+}
+
+// loadRun is pickRun with all the run's records.
+func loadRun(args []string) (worker.Site, *ledger.Run, error) {
+	site, summary, err := pickRun(args)
+	if err != nil {
+		return site, nil, err
+	}
+	run, err := site.Ledger.Load(summary.ID)
+	return site, run, err
 }
 
 // pickUnfinished is pickRun for the verbs that carry a run on. They take an ad hoc run only by name.
@@ -24,6 +34,9 @@ func pick(args []string, none string, fits func(ledger.Summary) bool) (site work
 		return site, run, err
 	}
 	if len(args) > 0 {
+		if strings.ContainsAny(args[0], "./:") {
+			return site, run, diag.Problem{Cause: args[0] + " is not the id of a run", Remedy: "leave it out for the latest run started from this folder, or see `starter runs`"}
+		}
 		id, err := site.Ledger.Find(args[0])
 		if err == nil {
 			run, err = site.Ledger.Summary(id)
@@ -47,9 +60,4 @@ func pick(args []string, none string, fits func(ledger.Summary) bool) (site work
 		}
 	}
 	return site, run, diag.Problem{Cause: none + " was started from this folder", Remedy: "name the run; `starter runs` lists them"}
-}
-
-// sourceOf returns what runs are shown from.
-func sourceOf(site worker.Site) report.Source {
-	return report.Source{Ledger: site.Ledger, Alive: site.Alive}
 }

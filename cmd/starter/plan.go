@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"starter/internal/action"
 	"starter/internal/bolt"
 	"starter/internal/ledger"
+	"starter/internal/listing"
 	"starter/internal/outline"
 	"starter/internal/project"
 	"starter/internal/report"
@@ -19,8 +21,8 @@ import (
 )
 
 func newPlanCommand(g *globals) *cobra.Command {
-	command, flags := boltVerb(g, "plan", "Run and list plans, as Bolt does")
-	command.AddCommand(newPlanRunCommand(flags), newPlanShowCommand(flags))
+	command, flags := boltNoun(g, "plan", "Run and list plans, as Bolt does")
+	command.AddCommand(newPlanRunCommand(flags), flags.showCommand("plan", listing.Plans, flags.describePlan))
 	return command
 }
 
@@ -30,14 +32,13 @@ func newPlanRunCommand(flags *boltFlags) *cobra.Command {
 		Use:     "run PLAN [name=value...]",
 		Short:   "Run a plan of any kind, with Bolt's flags, output and exit statuses",
 		Example: "  starter plan run reboot -t web --run-as root",
-		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			err := flags.runPlan(command, e, args)
 			switch {
 			case errors.As(err, new(exitStatus)):
 				return exitFailed
 			case err != nil && flags.format == formatJSON:
-				return errors.Join(report.WriteJSON(os.Stdout, task.ErrorOf(err, task.BadParameters).Value()), exitFailed)
+				return cmp.Or[error](report.WriteJSON(os.Stdout, task.ErrorOf(err, task.BadParameters).Value()), exitFailed)
 			}
 			return err
 		},
@@ -50,7 +51,7 @@ func newPlanRunCommand(flags *boltFlags) *cobra.Command {
 
 func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string) error {
 	if e.parameters != "" && len(args) > 1 {
-		return &task.Error{Kind: "bolt/cli-error", Err: errParametersTwice}
+		return &task.Error{Kind: cliError, Err: errParametersTwice}
 	}
 	b.spec.Plan, b.spec.Verbose = args[0], b.verbose
 	opened, err := b.open()
@@ -68,12 +69,30 @@ func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string)
 	if err != nil {
 		return err
 	}
-	b.targets, e.stream = words, b.stream
-	e.request.Spec, e.request.Arguments, e.request.Concurrency = b.spec, args[1:], b.concurrency
-	if e.boltProject = opened; b.format == formatHuman {
-		e.progress = os.Stdout // where Bolt's users look for a plan's messages
+	e.stream = b.stream
+	e.request.Spec, e.request.Arguments, e.request.Targets, e.request.Concurrency = b.spec, args[1:], words, b.concurrency
+	prepared, err := e.prepare(site)
+	if err != nil {
+		return err
 	}
-	return e.carryOut(command.Context(), site)
+	progress := os.Stderr
+	if b.format == formatHuman {
+		progress = os.Stdout // where Bolt's users look for a plan's messages
+	}
+	run, err := e.followPlan(command.Context(), site, prepared, progress)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(e.endAsBolt(site, opened, run), exitFor(run.End.Status))
+}
+
+func (b *boltFlags) describePlan(name string) (listing.Listing, error) {
+	b.spec.Plan = name
+	opened, err := b.open()
+	if err != nil {
+		return listing.Listing{}, b.blamePlan(err)
+	}
+	return listing.Plan(opened, name)
 }
 
 // blamePlan gives the error of a project that cannot be opened Bolt's kind, if it is only the plan that is missing.
@@ -101,7 +120,7 @@ func (e *execution) endAsBolt(site worker.Site, opened *project.Project, run *le
 		return sourceOf(site).Outcome(os.Stdout, run)
 	}
 	if run.End.Status != outline.Succeeded {
-		fmt.Fprintf(os.Stderr, "Carry on with `starter resume %s`.\n", run.ID)
+		note("Carry on with `starter resume %s`.", run.ID)
 	}
 	return report.WriteJSON(os.Stdout, document)
 }

@@ -16,7 +16,6 @@ func newRunCommand(g *globals) *cobra.Command {
 The first Ctrl-C starts nothing new, lets running work end and runs the "always" steps.
 The second also stops running commands and interrupts Terraform.`,
 		Example: "  starter run plans/puppet compilers=2",
-		Args:    cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			site, err := worker.OpenSite()
 			if err != nil {

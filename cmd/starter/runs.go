@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
@@ -14,7 +16,6 @@ func newRunsCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "runs",
 		Short: "List runs, newest first",
-		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if limit < 1 {
 				return diag.Problem{Cause: "--limit must be at least 1", Remedy: "--all lists every run"}
@@ -32,15 +33,15 @@ func newRunsCommand(g *globals) *cobra.Command {
 			}
 			runs := sourceOf(site).List(entries[:min(limit, len(entries))])
 			if g.format == formatJSON {
-				return report.WriteJSON(command.OutOrStdout(), runs)
+				return report.WriteJSON(os.Stdout, runs)
 			}
 			if len(runs) == 0 {
-				command.PrintErrln("There are no runs yet. `starter run PLAN` starts one.")
+				note("There are no runs yet. `starter run PLAN` starts one.")
 				return nil
 			}
-			err = report.Runs(command.OutOrStdout(), runs)
+			err = report.Runs(os.Stdout, runs)
 			if len(runs) < len(entries) {
-				command.PrintErrf("These are the latest %d of %d. --all lists every run.\n", len(runs), len(entries))
+				note("These are the latest %d of %d. --all lists every run.", len(runs), len(entries))
 			}
 			return err
 		},

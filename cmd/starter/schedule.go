@@ -2,12 +2,12 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
 
+	"starter/internal/launch"
 	"starter/internal/report"
 	"starter/worker"
 )
@@ -23,11 +23,9 @@ func newScheduleCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "schedule",
 		Short: "Run a plan at set times, with no terminal open",
-		Args:  cobra.NoArgs,
-		RunE:  func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	named := func(verb, summary string, run func(scheduler, context.Context, string) error) *cobra.Command {
-		return &cobra.Command{Use: verb + " NAME", Short: summary, Args: cobra.ExactArgs(1), ValidArgsFunction: completeSchedule,
+		return &cobra.Command{Use: verb + " NAME", Short: summary, ValidArgsFunction: completeSchedule, PreRunE: g.refuseTargets,
 			RunE: func(command *cobra.Command, args []string) error {
 				site, err := worker.OpenSite()
 				if err != nil {
@@ -47,7 +45,7 @@ func newScheduleCommand(g *globals) *cobra.Command {
 	}
 	command.AddCommand(
 		newScheduleCreateCommand(g),
-		&cobra.Command{Use: "list", Short: "List schedules, with their next and last runs", Args: cobra.NoArgs,
+		&cobra.Command{Use: "list", Short: "List schedules, with their next and last runs",
 			RunE: func(command *cobra.Command, _ []string) error { return listSchedules(command.Context(), g) },
 		},
 		named("show", "Show a schedule and its latest firings", scheduler.show),
@@ -96,7 +94,7 @@ func listSchedules(ctx context.Context, g *globals) error {
 	case g.format == formatJSON:
 		return report.WriteJSON(os.Stdout, schedules)
 	case len(schedules) == 0:
-		fmt.Fprintln(os.Stderr, "There are no schedules. `starter schedule create` makes one.")
+		note("There are no schedules. `starter schedule create` makes one.")
 		return nil
 	}
 	return report.Schedules(os.Stdout, schedules)
@@ -114,7 +112,7 @@ func (s scheduler) show(ctx context.Context, name string) error {
 }
 
 func (s scheduler) trigger(ctx context.Context, name string) error {
-	defer noteSlowWorker()()
+	defer launch.NoteSlowWorker().Stop()
 	run, err := s.site.TriggerSchedule(ctx, s.temporal, name)
 	if err != nil {
 		return err
@@ -126,6 +124,6 @@ func (s scheduler) delete(ctx context.Context, name string) error {
 	if err := s.site.DeleteSchedule(ctx, s.temporal, name); err != nil {
 		return err
 	}
-	fmt.Fprintf(os.Stderr, "Schedule %s is deleted.\n", name)
+	note("Schedule %s is deleted.", name)
 	return nil
 }

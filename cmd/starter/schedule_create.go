@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
+	"starter/internal/launch"
 	"starter/worker"
 )
 
@@ -28,7 +29,6 @@ A scheduled run has no terminal, no SSH agent and none of your environment but w
 names. So the plan is first tried as a dry run in that setting, with a login to each host.`,
 		Example: `  starter schedule create nightly site --cron '0 3 * * *' --time-zone Europe/Berlin
   starter schedule create drift site --every 6h --env GOOGLE_APPLICATION_CREDENTIALS`,
-		Args: cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) (err error) {
 			table.Name, e.request.Spec.Plan, e.request.Arguments = args[0], args[1], args[2:]
 			if table.Env, err = readVariables(variables); err != nil {
@@ -40,7 +40,7 @@ names. So the plan is first tried as a dry run in that setting, with a login to 
 	flags := command.Flags()
 	flags.StringVar(&table.Cron, "cron", "", "fire at the times of this cron `EXPR`")
 	flags.StringVar(&table.TimeZone, "time-zone", "UTC", "the `ZONE` of --cron, such as Europe/Berlin")
-	flags.DurationVar(&table.Every, "every", 0, "fire once in each `DURATION`, counted from now")
+	flags.Var((*longDuration)(&table.Every), "every", "fire once in each `DURATION`, counted from now")
 	flags.DurationVar(&table.CatchUp, "catch-up", worker.DefaultCatchUp, "drop a firing that is more than this `DURATION` late")
 	flags.StringArrayVar(&variables, "env", nil, "give runs the variable `NAME[=VALUE]`, by default with its value here; stored encrypted")
 	flags.StringVar(&table.Notify, "notify", "", "post to this `URL` when a firing needs a person")
@@ -82,9 +82,9 @@ func (e *execution) schedule(ctx context.Context, table worker.Timetable) error 
 		// Ctrl-C must not leave half a schedule.
 		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 		defer stop()
-		fmt.Fprintln(os.Stderr, "Trying the plan as a dry run, as it will be run unattended.")
+		note("Trying the plan as a dry run, as it will be run unattended.")
 		if site.Cluster() != nil {
-			defer noteSlowWorker()()
+			defer launch.NoteSlowWorker().Stop()
 		}
 		err := prepared.Schedule(ctx, s.temporal, table)
 		if failed, ok := errors.AsType[worker.FailedRehearsal](err); ok {
@@ -96,7 +96,7 @@ func (e *execution) schedule(ctx context.Context, table worker.Timetable) error 
 			return err
 		}
 		if site.Cluster() == nil {
-			fmt.Fprintln(os.Stderr, "It fires while the server runs. `starter server unit` has that start at boot.")
+			note("It fires while the server runs. `starter server unit` has that start at boot.")
 		}
 		return s.show(ctx, table.Name)
 	})

@@ -1,13 +1,15 @@
 package main
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"starter/internal/plan"
 	"starter/internal/report"
 )
 
-func newSchemaCommand(*globals) *cobra.Command {
+func newSchemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema",
 		Short: "Print the JSON Schema of plans, for editors",
@@ -16,13 +18,12 @@ that uses yaml-language-server:
 
   # yaml-language-server: $schema=plan.schema.json`,
 		Example: "  starter schema > plan.schema.json",
-		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			schema, err := plan.Schema()
 			if err != nil {
 				return err
 			}
-			return report.WriteJSON(command.OutOrStdout(), schema)
+			return report.WriteJSON(os.Stdout, schema)
 		},
 	}
 }

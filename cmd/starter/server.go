@@ -1,18 +1,21 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.temporal.io/sdk/client"
 
 	"starter/internal/home"
-	"starter/internal/report"
 	"starter/internal/server"
 	"starter/internal/server/daemon"
 	"starter/internal/shell"
+	"starter/worker"
 )
 
 func newServerCommand(g *globals) *cobra.Command {
@@ -23,59 +26,62 @@ func newServerCommand(g *globals) *cobra.Command {
 
 It starts when a command needs it, and exits when nothing has used it for 15 minutes and
 no schedule exists. ` + server.IdleVariable + ` sets another time; 0 keeps it running.`,
-		// Without these, a mistyped verb would print the help and succeed.
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
 	var foreground bool
-	start := serverVerb("start", "Start the server, unless it is running", func(command *cobra.Command, dir home.Dir) error {
+	start := serverVerb("start", "Start the server, unless it is running", func(ctx context.Context, dir home.Dir) error {
 		if foreground {
-			return daemon.Run(command.Context(), dir, hostSchedules(dir))
+			return daemon.Run(ctx, dir, hostSchedules(dir))
 		}
-		if _, err := server.Start(command.Context(), dir); err != nil {
+		if _, err := server.Start(ctx, dir); err != nil {
 			return err
 		}
-		return printServerStatus(command, g, dir)
+		return g.printServerStatus(ctx, dir)
 	})
 	start.Flags().BoolVar(&foreground, "foreground", false, "be the server, rather than start one in the background")
 	command.AddCommand(
 		start,
 		serverVerb("stop", "Stop the server; a command that is carrying a run starts it again", stopServer),
 		serverVerb("unit", "Print a systemd user unit, so that schedules fire after a reboot", printUnit),
-		serverVerb("status", "Say whether the server is running, and where", func(command *cobra.Command, dir home.Dir) error {
-			return printServerStatus(command, g, dir)
-		}),
-		serverVerb("env", `Print settings for the temporal CLI: eval "$(starter server env)"`, func(command *cobra.Command, dir home.Dir) error {
-			return printServerEnvironment(command, g, dir)
-		}),
+		serverVerb("status", "Say whether the server is running, and where", g.printServerStatus),
+		serverVerb("env", `Print settings for the temporal CLI: eval "$(starter server env)"`, g.printServerEnvironment),
 	)
 	return command
 }
 
-func serverVerb(name, summary string, run func(*cobra.Command, home.Dir) error) *cobra.Command {
+func serverVerb(name, summary string, run func(context.Context, home.Dir) error) *cobra.Command {
 	return &cobra.Command{
 		Use:   name,
 		Short: summary,
-		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			dir, err := home.Open()
 			if err != nil {
 				return err
 			}
-			return run(command, dir)
+			return run(command.Context(), dir)
 		},
 	}
 }
 
-func stopServer(command *cobra.Command, dir home.Dir) error {
-	stopped, err := server.Stop(command.Context(), dir)
+// hostSchedules has the daemon serve its state folder's schedules. Whoever started it, their runs
+// see only the variables that they were given.
+func hostSchedules(dir home.Dir) daemon.Guest {
+	return func(temporal client.Client) (stop func(), err error) {
+		service := &worker.Service{Site: worker.LocalSite(dir), Temporal: temporal, Env: server.DaemonEnvironment(dir), Log: slog.Default()}
+		now, cancel := context.WithCancel(context.Background())
+		cancel()
+		return func() { service.Drain(now) }, service.Start()
+	}
+}
+
+func stopServer(ctx context.Context, dir home.Dir) error {
+	stopped, err := server.Stop(ctx, dir)
 	switch {
 	case err != nil:
 		return err
 	case stopped:
-		command.PrintErrln("The server has stopped.")
+		note("The server has stopped.")
 	default:
-		command.PrintErrln("The server was not running.")
+		note("The server was not running.")
 	}
 	return nil
 }
@@ -90,7 +96,7 @@ type serverStatus struct {
 	Log     string    `json:"log"`
 }
 
-func printServerStatus(command *cobra.Command, g *globals, dir home.Dir) error {
+func (g *globals) printServerStatus(_ context.Context, dir home.Dir) error {
 	endpoint, running, err := server.Running(dir)
 	if err != nil {
 		return err
@@ -103,15 +109,11 @@ func printServerStatus(command *cobra.Command, g *globals, dir home.Dir) error {
 		text = fmt.Sprintf("The server is running.\n  process  %d, since %s\n  address  %s\n  web UI   %s\n  log      %s\n",
 			status.PID, status.Started.Local().Format(time.DateTime), status.Address, status.UI, status.Log)
 	}
-	if g.format == formatJSON {
-		return report.WriteJSON(command.OutOrStdout(), status)
-	}
-	_, err = fmt.Fprint(command.OutOrStdout(), text)
-	return err
+	return g.print(status, text)
 }
 
-func printServerEnvironment(command *cobra.Command, g *globals, dir home.Dir) error {
-	endpoint, err := server.Start(command.Context(), dir)
+func (g *globals) printServerEnvironment(ctx context.Context, dir home.Dir) error {
+	endpoint, err := server.Start(ctx, dir)
 	if err != nil {
 		return err
 	}
@@ -123,13 +125,9 @@ func printServerEnvironment(command *cobra.Command, g *globals, dir home.Dir) er
 		"TEMPORAL_TLS_CLIENT_CERT_PATH":    folder.Path(server.ClientFile),
 		"TEMPORAL_TLS_CLIENT_KEY_PATH":     folder.Path(server.ClientFile),
 	}
-	if g.format == formatJSON {
-		return report.WriteJSON(command.OutOrStdout(), settings)
-	}
+	exports := ""
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if _, err := fmt.Fprintf(command.OutOrStdout(), "export %s=%s\n", name, shell.Quote(settings[name])); err != nil {
-			return err
-		}
+		exports += fmt.Sprintf("export %s=%s\n", name, shell.Quote(settings[name]))
 	}
-	return nil
+	return g.print(settings, exports)
 }

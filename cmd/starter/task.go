@@ -1,28 +1,20 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io"
-	"path"
-	"path/filepath"
-	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/action"
+	"starter/internal/listing"
 	"starter/internal/plan"
 	"starter/internal/project"
-	"starter/internal/report"
 	"starter/internal/task"
-	"starter/internal/value"
 )
 
 func newTaskCommand(g *globals) *cobra.Command {
-	command, flags := boltVerb(g, "task", "Run and list tasks")
-	command.AddCommand(newTaskRunCommand(flags), newTaskShowCommand(flags))
+	command, flags := boltNoun(g, "task", "Run and list tasks")
+	command.AddCommand(newTaskRunCommand(flags), flags.showCommand("task", listing.Tasks, flags.describeTask))
 	return command
 }
 
@@ -33,14 +25,14 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 		Use:     "run TASK [name=value...]",
 		Short:   "Run a task on hosts",
 		Example: "  starter task run package action=install name=nginx -t web --run-as root",
-		Args:    cobra.MinimumNArgs(1),
 	}, func(opened *project.Project, args []string) (action.Action, error) {
 		a := action.Action{Kind: action.Task, Object: args[0], Noop: noop}
 		loaded, err := task.Load(opened.Modules, args[0])
 		if err != nil {
 			return a, err
 		}
-		switch err = heed(loaded.Warnings); {
+		warn(loaded.Warnings)
+		switch {
 		case parameters != "" && len(args) > 1:
 			err = errParametersTwice
 		case parameters != "":
@@ -48,7 +40,7 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 			if file, err = readParameters(parameters); err == nil {
 				a.Parameters, err = plan.Signature(loaded).ReadParameters(file)
 			}
-		case err == nil:
+		default:
 			a.Parameters, err = plan.Signature(loaded).ParseArguments(args[1:])
 		}
 		if err == nil {
@@ -62,105 +54,31 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 	return run
 }
 
-func newTaskShowCommand(flags *boltFlags) *cobra.Command {
-	var filter string
-	show := &cobra.Command{
-		Use:   "show [TASK]",
-		Short: "List the tasks, or describe one",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			opened, err := flags.open()
+// showCommand makes `task show` or `plan show`, as kind says.
+func (b *boltFlags) showCommand(kind string, list func(*project.Project, string) listing.Listing, describe func(name string) (listing.Listing, error)) *cobra.Command {
+	show := &cobra.Command{Use: "show [" + strings.ToUpper(kind) + "]", Short: "List the " + kind + "s, or describe one"}
+	filter := show.Flags().String("filter", "", "list only the "+kind+"s whose names hold `TEXT`")
+	show.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			described, err := describe(args[0])
 			if err != nil {
 				return err
 			}
-			if len(args) == 0 {
-				return listTasks(command.OutOrStdout(), opened, filter, flags.format)
-			}
-			loaded, err := task.Load(opened.Modules, args[0])
-			if err != nil {
-				return err
-			}
-			return errors.Join(heed(loaded.Warnings), describeTask(command.OutOrStdout(), loaded, flags.format))
-		},
+			return b.printListing(described)
+		}
+		opened, err := b.open()
+		if err != nil {
+			return err
+		}
+		return b.printListing(list(opened, *filter))
 	}
-	show.Flags().StringVar(&filter, "filter", "", "list only the tasks whose names hold `TEXT`")
 	return show
 }
 
-func listTasks(out io.Writer, opened *project.Project, filter string, format format) error {
-	return listContent(out, opened, "tasks", task.Names(opened.Modules), filter, format, func(name string) (value.Value, bool, error) {
-		loaded, err := task.Load(opened.Modules, name)
-		if err != nil {
-			return value.Value{}, false, err
-		}
-		return loaded.Metadata.Get("description"), loaded.Private, nil
-	})
-}
-
-// listContent lists tasks or plans, as kind says: those that pass the filter and the project's setting of that name.
-func listContent(out io.Writer, opened *project.Project, kind string, names []string, filter string, format format,
-	describe func(name string) (description value.Value, private bool, err error),
-) error {
-	patterns := opened.Settings.Texts(kind)
-	listed := func(name string) bool {
-		return opened.Settings.Node(kind) == nil || slices.ContainsFunc(patterns, func(pattern string) bool {
-			matched, _ := path.Match(pattern, name) // a bad pattern matches nothing
-			return matched
-		})
+func (b *boltFlags) describeTask(name string) (listing.Listing, error) {
+	opened, err := b.open()
+	if err != nil {
+		return listing.Listing{}, err
 	}
-	var rows []value.Value
-	for _, name := range names {
-		if !strings.Contains(name, filter) || !listed(name) {
-			continue
-		}
-		if description, private, err := describe(name); err != nil {
-			complain(fmt.Errorf("warning: the %s %s is left out: %w", strings.TrimSuffix(kind, "s"), name, err))
-		} else if !private {
-			rows = append(rows, value.List(value.String(name), description))
-		}
-	}
-	if format == formatJSON {
-		return report.WriteJSON(out, value.Fields{kind: value.List(rows...), "modulepath": value.ListOf(opened.Modules.Dirs, value.String)})
-	}
-	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, strings.ToUpper(kind[:1])+kind[1:])
-	for _, row := range rows {
-		summary, _, _ := strings.Cut(report.Clean(row.List()[1].Str()), "\n")
-		fmt.Fprintf(table, "  %s\t%s\n", row.List()[0].Str(), summary)
-	}
-	fmt.Fprintf(table, "\nModulepath\n  %s\n", report.Clean(strings.Join(opened.Modules.Dirs, ":")))
-	return table.Flush()
-}
-
-func describeTask(out io.Writer, t *task.Task, format format) error {
-	if format == formatJSON {
-		files := value.ListOf(t.Executables(), func(file string) value.Value {
-			return value.Map(value.Fields{"name": value.String(filepath.Base(file)), "path": value.String(file)})
-		})
-		return report.WriteJSON(out, value.Fields{"name": value.String(t.Name), "files": files, "metadata": t.Metadata, "module_dir": value.String(t.ModuleDir)})
-	}
-	var usage, details strings.Builder
-	for _, p := range t.Parameters {
-		if word := p.Name + "=<value>"; p.Required() {
-			usage.WriteString(" " + word)
-		} else {
-			usage.WriteString(" [" + word + "]")
-		}
-		fmt.Fprintf(&details, "  %s  %s\n", p.Name, p.Type)
-		if p.Description != "" {
-			fmt.Fprintf(&details, "    %s\n", p.Description)
-		}
-		if !p.Default.IsZero() && !p.Sensitive {
-			fmt.Fprintf(&details, "    Default: %s\n", p.Default.Text())
-		}
-	}
-	if t.SupportsNoop {
-		usage.WriteString(" [--noop]")
-	}
-	text := fmt.Sprintf("%s\n  %s\n\nUsage\n  starter task run %[1]s --targets <targets>%[3]s\n\n", t.Name, t.Description, &usage)
-	if details.Len() > 0 {
-		text += "Parameters\n" + details.String() + "\n"
-	}
-	_, err := fmt.Fprintln(out, report.Clean(text+"Module\n  "+t.ModuleDir))
-	return err
+	return listing.Task(opened, name)
 }

@@ -1,13 +1,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 
 	"starter/internal/diag"
-	"starter/internal/report"
 	"starter/internal/server"
 	"starter/worker"
 )
@@ -21,17 +21,12 @@ func newUICommand(g *globals) *cobra.Command {
 
 This signs the browser in until the server next stops, so the links that other
 commands print work too. The UI is read-only.`,
-		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			link, err := openUI(command, args, onlyLink)
+			link, err := openUI(command.Context(), args, onlyLink)
 			if err != nil {
 				return err
 			}
-			if g.format == formatJSON {
-				return report.WriteJSON(command.OutOrStdout(), map[string]string{"url": link})
-			}
-			_, err = fmt.Fprintln(command.OutOrStdout(), link)
-			return err
+			return g.print(map[string]string{"url": link}, link+"\n")
 		},
 	}
 	command.Flags().BoolVar(&onlyLink, "print", false, "open nothing, and print a link that signs a browser in (keep it secret)")
@@ -45,7 +40,7 @@ type pages interface {
 }
 
 // openUI returns the link to print, having opened it unless onlyLink is set.
-func openUI(command *cobra.Command, args []string, onlyLink bool) (string, error) {
+func openUI(ctx context.Context, args []string, onlyLink bool) (string, error) {
 	pageIn, err := uiPage(args)
 	if err != nil {
 		return "", err
@@ -60,11 +55,11 @@ func openUI(command *cobra.Command, args []string, onlyLink bool) (string, error
 			return "", diag.Problem{Cause: "the address of the cluster's web UI is not known", Remedy: "set " + server.UIVariable}
 		}
 		if !onlyLink {
-			err = openBrowser(command, link)
+			err = openBrowser(link)
 		}
 		return link, err
 	}
-	endpoint, err := server.Start(command.Context(), site.Home)
+	endpoint, err := server.Start(ctx, site.Home)
 	if err != nil {
 		return "", err
 	}
@@ -76,7 +71,7 @@ func openUI(command *cobra.Command, args []string, onlyLink bool) (string, error
 	if err != nil {
 		return "", err
 	}
-	return link, openBrowser(command, file)
+	return link, openBrowser(file)
 }
 
 // uiPage finds the page that args asks for, before any server is started for it.
@@ -84,11 +79,7 @@ func uiPage(args []string) (func(pages) string, error) {
 	if len(args) == 0 {
 		return pages.RunsURL, nil
 	}
-	site, summary, err := pickRun(args)
-	if err != nil {
-		return nil, err
-	}
-	run, err := site.Ledger.Load(summary.ID)
+	_, run, err := loadRun(args)
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +89,8 @@ func uiPage(args []string) (func(pages) string, error) {
 	return func(ui pages) string { return ui.RunURL(run.Begin.Workflow, run.Begin.WorkflowRun) }, nil
 }
 
-func openBrowser(command *cobra.Command, address string) error {
-	command.PrintErrln("Opening a browser. If it shows nothing, `starter ui --print` gives a link to paste.")
+func openBrowser(address string) error {
+	note("Opening a browser. If it shows nothing, `starter ui --print` gives a link to paste.")
 	browser.Stdout = browser.Stderr
 	if err := browser.OpenURL(address); err != nil {
 		return fmt.Errorf("open a browser: %w", err)

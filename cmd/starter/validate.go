@@ -9,7 +9,6 @@ import (
 	"starter/internal/inventory"
 	"starter/internal/outline"
 	"starter/internal/project"
-	"starter/internal/report"
 )
 
 // verdict is what validate prints as JSON.
@@ -28,7 +27,6 @@ func newValidateCommand(g *globals) *cobra.Command {
 It needs no server, host, Terraform or parameter values.
 
 The exit status is 0 if the plan is valid, also with warnings, and 2 if it is not.`,
-		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			loaded, problems := project.Load(project.Spec{Plan: args[0], Inventory: g.inventoryFile}, inventory.Hooks{})
 			found := verdict{Valid: problems.Err() == nil, Problems: append(diag.Problems{}, problems.Sorted()...)}
@@ -37,20 +35,15 @@ The exit status is 0 if the plan is valid, also with warnings, and 2 if it is no
 					found.Steps++
 				}
 			}
-			if g.format == formatJSON {
-				if err := report.WriteJSON(command.OutOrStdout(), found); err != nil || found.Valid {
+			if g.format == formatHuman {
+				if err := heed(problems); err != nil {
 					return err
 				}
-				return exitBadInput
 			}
-			if !found.Valid {
-				return problems
+			if err := g.print(found, fmt.Sprintf("%s is valid (steps: %d)\n", args[0], found.Steps)); err != nil || found.Valid {
+				return err
 			}
-			if len(problems) > 0 {
-				complain(problems)
-			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "%s is valid (steps: %d)\n", report.Clean(args[0]), found.Steps)
-			return err
+			return exitBadInput
 		},
 	}
 }

@@ -26,7 +26,7 @@ type workerOptions struct {
 	runs   int
 }
 
-func newWorkerCommand(*globals) *cobra.Command {
+func newWorkerCommand() *cobra.Command {
 	var options workerOptions
 	command := &cobra.Command{
 		Use:   "worker",
@@ -39,7 +39,6 @@ process's SSH keys, cloud credentials and PATH.
 
 On SIGTERM or Ctrl-C it takes no more runs, and waits for those that it has. After --drain, or a
 second signal, it leaves them to another worker, which reattaches to their commands.`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return runWorker(command.Context(), options) },
 	}
 	flags := command.Flags()
@@ -104,7 +103,7 @@ func runWorker(ctx context.Context, options workerOptions) error {
 	return nil
 }
 
-func newServeCommand(*globals) *cobra.Command {
+func newServeCommand() *cobra.Command {
 	return &cobra.Command{Use: worker.ServeVerb, Hidden: true, RunE: func(command *cobra.Command, _ []string) error {
 		var order worker.Order
 		if err := json.NewDecoder(os.Stdin).Decode(&order); err != nil {

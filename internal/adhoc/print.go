@@ -1,10 +1,9 @@
 package adhoc
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"strings"
 	"time"
 
@@ -28,7 +27,7 @@ func writeResult(w io.Writer, result action.Result, log string) {
 		}
 		parts = append(parts, log, fields.Get(task.OutputKey).Str())
 	default:
-		parts = append(parts, fields.Get(task.OutputKey).Str(), indented(result.Value))
+		parts = append(parts, fields.Get(task.OutputKey).Str(), otherFields(result.Value))
 	}
 	var text strings.Builder
 	verb := "Finished"
@@ -44,19 +43,15 @@ func writeResult(w io.Writer, result action.Result, log string) {
 	_, _ = io.WriteString(w, text.String())
 }
 
-// indented returns the keys of a value that have no meaning of their own, as JSON.
-func indented(fields value.Fields) string {
-	rest := value.Fields{}
-	for key, field := range fields {
-		if key != task.ErrorKey && key != task.OutputKey {
-			rest[key] = field
-		}
+// otherFields returns the keys of a value that have no meaning of their own, as JSON.
+func otherFields(fields value.Fields) string {
+	rest := maps.Clone(fields)
+	delete(rest, task.ErrorKey)
+	delete(rest, task.OutputKey)
+	if len(rest) == 0 {
+		return ""
 	}
-	var text bytes.Buffer
-	if len(rest) > 0 {
-		_ = json.Indent(&text, []byte(value.Map(rest).Text()), "", "  ") // it is JSON
-	}
-	return text.String()
+	return report.Indented(value.Map(rest))
 }
 
 // WriteSummary prints the lines with which Bolt ends.
@@ -80,12 +75,7 @@ func WriteSummary(w io.Writer, results []action.Result, took time.Duration) erro
 	return err
 }
 
-func targets(count int) string {
-	if count == 1 {
-		return "1 target"
-	}
-	return fmt.Sprintf("%d targets", count)
-}
+func targets(count int) string { return report.Count(count, "target") }
 
 // WriteJSON prints Bolt's document for a kind of action.
 func WriteJSON(w io.Writer, kind string, results []action.Result, took time.Duration) error {

@@ -8,13 +8,8 @@ import (
 	"time"
 
 	"starter/internal/outline"
+	"starter/internal/report"
 )
-
-// Timing is what a run knows of one step or part.
-type Timing struct {
-	Status         outline.Status
-	Started, Ended time.Time
-}
 
 // Graph is a plan's steps, ready to be drawn.
 type Graph struct {
@@ -36,14 +31,7 @@ type Time struct {
 type Seconds float64
 
 func (s Seconds) String() string {
-	d := time.Duration(float64(s) * float64(time.Second))
-	switch {
-	case d < time.Second:
-		return d.Round(time.Millisecond).String()
-	case d < time.Minute:
-		return d.Round(100 * time.Millisecond).String()
-	}
-	return d.Round(time.Second).String()
+	return report.Duration(time.Duration(float64(s) * float64(time.Second)))
 }
 
 // Node is a step, or one part of a step that repeats.

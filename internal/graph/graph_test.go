@@ -39,19 +39,19 @@ func TestCriticalPath(t *testing.T) {
 }
 
 func TestText(t *testing.T) {
-	const want = `  STEP        STATUS     TOOK  DOES                                   AFTER
-* provision   succeeded  10s   terraform                              -
-  quick       succeeded  4s    command on ${{ "<a>" }}\, conditional  provision
-* roll        succeeded  6s    group, repeats                         provision
-* ├ [b]       succeeded  3s    group                                  -
-* │ ├ drain   succeeded  3s    command                                -
-  │ └ notify  succeeded  1s    http                                   -
-* └ [a]       succeeded  3s    group                                  [b]
-    ├ drain   succeeded  1s    command                                -
-*   └ notify  succeeded  3s    http                                   -
-  end         pending          message, always                        quick, roll
+	const want = `  STEP        STATUS     TOOK   DOES                                   AFTER
+* provision   succeeded  10.0s  terraform                              -
+  quick       succeeded  4.0s   command on ${{ "<a>" }}\, conditional  provision
+* roll        succeeded  6.0s   group, repeats                         provision
+* ├ [b]       succeeded  3.0s   group                                  -
+* │ ├ drain   succeeded  3.0s   command                                -
+  │ └ notify  succeeded  1.0s   http                                   -
+* └ [a]       succeeded  3.0s   group                                  [b]
+    ├ drain   succeeded  1.0s   command                                -
+*   └ notify  succeeded  3.0s   http                                   -
+  end         pending           message, always                        quick, roll
 
-* critical path: 16s; one after another: 22s
+* critical path: 16.0s; one after another: 22.0s
 `
 	if got := run().Text(); got != want {
 		t.Errorf("got\n%s", got)
@@ -65,7 +65,7 @@ func TestPictures(t *testing.T) {
 			"style n2 stroke-dasharray", `subgraph n3["roll · group, repeats"]`, "n3 --> n6",
 		},
 		OfPlan(steps).DOT(): {`label="quick\ncommand on ${{ \"<a>\" }}\\, conditional", style="rounded,filled,dashed"`, "n1 -> n4 [lhead=cluster_n3];", "n5 -> n6 [ltail=cluster_n3];"},
-		run().Mermaid():     {"n1 ==> n3", "n1 --> n2", "%% critical path: 16s"},
+		run().Mermaid():     {"n1 ==> n3", "n1 --> n2", "%% critical path: 16.0s"},
 		run().DOT():         {`n1 -> n5 [lhead=cluster_n3, color="#c0392b", penwidth=3];`, "n1 -> n2 [];"},
 	} {
 		for _, want := range wanted {

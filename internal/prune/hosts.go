@@ -21,13 +21,6 @@ const (
 	removalPatience = time.Minute
 )
 
-// Unreached is a host that keeps the journals of removed runs.
-type Unreached struct {
-	Host  string `json:"host"`
-	RunAs string `json:"run_as,omitempty"`
-	Cause string `json:"cause"`
-}
-
 // knownPins checks host keys as a run does, but makes no first contact: by now, the address of a
 // machine that has no pin may be anybody's.
 type knownPins struct{ ledger.Ledger }

@@ -30,28 +30,6 @@ type Pruner struct {
 	DryRun bool
 }
 
-// Report says what became of the runs that were old enough.
-type Report struct {
-	DryRun  bool  `json:"dry_run"`
-	Removed []Run `json:"removed"`
-	// Kept are the runs that must stay, and Failed those that could not be read or removed.
-	Kept      []Run       `json:"kept"`
-	Failed    []Run       `json:"failed"`
-	Unreached []Unreached `json:"unreached"`
-}
-
-// Run is one run of a Report.
-type Run struct {
-	ID      string    `json:"id"`
-	Plan    string    `json:"plan"`
-	Started time.Time `json:"started,omitzero"`
-	Reason  string    `json:"reason,omitempty"`
-}
-
-func described(run ledger.Summary, reason string) Run {
-	return Run{run.ID, run.Plan, run.Started, reason}
-}
-
 const inUse = "a process is carrying it on"
 
 // Named removes the runs, or none of them if one must stay.

@@ -57,7 +57,7 @@ func (s Source) DryRun(w io.Writer, run *ledger.Run) error {
 		var totals []string
 		for _, action := range []string{wouldKeep, wouldRun, wouldSkip, wouldAsk, wouldFail, wouldMiss} {
 			if counts[action] > 0 {
-				totals = append(totals, strings.Replace(action, wouldAsk, "ask about", 1)+" "+count(counts[action], "step"))
+				totals = append(totals, strings.Replace(action, wouldAsk, "ask about", 1)+" "+Count(counts[action], "step"))
 			}
 		}
 		p.linef("\nThis was a dry run of %s, and changed nothing. A real one would %s.", oneLine(v.Plan), strings.Join(totals, ", "))

@@ -52,7 +52,7 @@ func (v *view) writeTolerated(p page) {
 		p.linef("%s %s failed%s%s", p.as(outline.Waiting, "Tolerated:"), pathsOf(parts), onHosts(distinct(hosts)), because(reason))
 	}
 	if more := len(troubles) - stepsShown; more > 0 {
-		p.linef("%s the failures of %s", p.as(outline.Waiting, "Tolerated:"), count(more, "more step"))
+		p.linef("%s the failures of %s", p.as(outline.Waiting, "Tolerated:"), Count(more, "more step"))
 	}
 }
 
@@ -88,7 +88,7 @@ func (v *view) writeTroubles(p page) {
 		v.writeTrouble(p, parts)
 	}
 	if more := len(troubles) - stepsShown; more > 0 {
-		p.linef("\n%s did not succeed: see `starter status %s`.", count(more, "more step"), v.ID)
+		p.linef("\n%s did not succeed: see `starter status %s`.", Count(more, "more step"), v.ID)
 	}
 }
 
@@ -134,7 +134,7 @@ func (v *view) writeTrouble(p page, parts []*step) {
 	}
 	name := parts[0].path
 	if len(parts) > 1 {
-		name, where = name.Plain(), where+", in "+count(len(parts), "part")
+		name, where = name.Plain(), where+", in "+Count(len(parts), "part")
 	}
 	p.linef("\nStep %s %s%s", p.bold(oneLine(name)), p.as(status, predicate(status)), where)
 	writeMessages(p, parts)

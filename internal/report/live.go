@@ -80,7 +80,7 @@ func elapsed(since time.Time) string {
 	if d < time.Minute {
 		return fmt.Sprintf("%ds", d/time.Second)
 	}
-	return duration(d)
+	return Duration(d)
 }
 
 func (l *live) footer(running int) string {
@@ -88,7 +88,7 @@ func (l *live) footer(running int) string {
 	if l.total == 0 {
 		l.total = len(maps.Collect(outline.All(p.run.Begin.Outline)))
 	}
-	return p.faint(fmt.Sprintf("%8s run %s: %d of %s, %d running", elapsed(p.run.BeganAt), p.run.ID, len(p.ended), count(l.total, "step"), running))
+	return p.faint(fmt.Sprintf("%8s run %s: %d of %s, %d running", elapsed(p.run.BeganAt), p.run.ID, len(p.ended), Count(l.total, "step"), running))
 }
 
 // details returns up to rows lines on a step's running units: the latest output of each.

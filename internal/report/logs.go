@@ -204,7 +204,7 @@ func (c *selection) narrowToOne(run *ledger.Run) error {
 	}
 	latest := run.Work[only].Attempt.Number
 	if c.Attempt > latest {
-		return diag.Problem{Cause: fmt.Sprintf("%s has had only %s", names(found), count(latest, "attempt"))}
+		return diag.Problem{Cause: fmt.Sprintf("%s has had only %s", names(found), Count(latest, "attempt"))}
 	}
 	c.step, c.Targets, c.batched = only.Step, []string{only.Target}, map[ledger.Unit]bool{}
 	c.Stream, c.Attempt = cmp.Or(c.Stream, Stdout), cmp.Or(c.Attempt, latest)

@@ -35,11 +35,11 @@ func (v *view) writeHeadline(p page) {
 	case v.lost:
 		state = p.as(v.status, "has "+lostWorker) + ", so its status is unknown"
 	case v.status == outline.Succeeded:
-		state += " in " + duration(v.took())
+		state += " in " + Duration(v.took())
 	case v.status == outline.Running && v.took() > 0:
-		state += ", for " + duration(v.took()) + " so far"
+		state += ", for " + Duration(v.took()) + " so far"
 	case v.End != nil:
-		state += " after " + duration(v.took())
+		state += " after " + Duration(v.took())
 	}
 	p.linef("Run %s of %s %s.", p.bold(v.ID), oneLine(v.Plan), state)
 }
@@ -51,7 +51,7 @@ func (v *view) writeEnding(p page) {
 	v.writeTolerated(p)
 	v.writeTroubles(p)
 	if v.End != nil && !v.End.Result.IsZero() {
-		p.lines("", cleanLines(indented(v.End.Result)))
+		p.lines("", cleanLines(Indented(v.End.Result)))
 	}
 	if v.status.Done() {
 		return
@@ -75,8 +75,8 @@ func (v *view) writeChoices(p page) {
 	}
 }
 
-// indented returns a string as it is, and anything else as JSON laid out for reading.
-func indented(result value.Value) string {
+// Indented returns a string as it is, and anything else as JSON laid out for reading.
+func Indented(result value.Value) string {
 	var text bytes.Buffer
 	if result.Kind() == value.KindString || json.Indent(&text, []byte(result.Text()), "", "  ") != nil {
 		return result.Text()

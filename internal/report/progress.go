@@ -106,7 +106,7 @@ func (p *progress) takeStep(step *ledger.Step) {
 	case step.Status == outline.Skipped || step.Status == outline.Pending:
 		p.say(step.Status, string(step.Status), subject, step.Message)
 	default:
-		p.say(step.Status, string(step.Status), subject+p.hostsOf(step)+p.faint(" in "+duration(step.Ended.Sub(step.Started))), step.Message)
+		p.say(step.Status, string(step.Status), subject+p.hostsOf(step)+p.faint(" in "+Duration(step.Ended.Sub(step.Started))), step.Message)
 	}
 }
 
@@ -159,7 +159,7 @@ func (p *progress) add(status outline.Status, word, subject, message string) {
 
 func (p *progress) sumUpKept() {
 	if len(p.kept) > 0 {
-		p.add(outline.Skipped, "kept", count(len(p.kept), "finished step")+": "+names(p.kept), "")
+		p.add(outline.Skipped, "kept", Count(len(p.kept), "finished step")+": "+names(p.kept), "")
 		p.kept = nil
 	}
 }

@@ -68,7 +68,7 @@ func Runs(w io.Writer, runs []Listed) error {
 			run.Ended = time.Now()
 		}
 		if !run.Ended.IsZero() {
-			took = duration(max(0, run.Ended.Sub(run.Started)))
+			took = Duration(max(0, run.Ended.Sub(run.Started)))
 		}
 		rows = append(rows, []string{oneLine(run.ID), p.status(run.Status), started, took, oneLine(run.Plan), oneLine(run.Estate), oneLine(run.note())})
 	}
@@ -85,7 +85,7 @@ func (l Listed) note() string {
 	case l.Resumable:
 		return "can be resumed"
 	case l.Executions > 1:
-		return "resumed " + count(l.Executions-1, "time")
+		return "resumed " + Count(l.Executions-1, "time")
 	}
 	return ""
 }

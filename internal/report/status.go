@@ -14,7 +14,7 @@ func (s Source) Status(w io.Writer, run *ledger.Run) error {
 	return s.write(w, run, func(v *view, p page) {
 		started := localTime(v.Started)
 		if v.Begin.Execution > 1 {
-			started += ", resumed " + count(v.Begin.Execution-1, "time") + ", last at " + localTime(v.BeganAt)
+			started += ", resumed " + Count(v.Begin.Execution-1, "time") + ", last at " + localTime(v.BeganAt)
 		}
 		p.table([][]string{{"Plan", oneLine(v.PlanFile)}, {"Estate", oneLine(v.Estate)}, {"Started", started}})
 		p.linef("")
@@ -22,7 +22,7 @@ func (s Source) Status(w io.Writer, run *ledger.Run) error {
 		for _, s := range v.steps {
 			took := ""
 			if span := v.span(s.started, s.ended); span > 0 {
-				took = duration(span)
+				took = Duration(span)
 			}
 			rows = append(rows, []string{s.label(), p.status(s.status), took, s.detail()})
 		}

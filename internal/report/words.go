@@ -14,14 +14,16 @@ import (
 // namesShown is how many hosts or steps a line names before it counts the rest.
 const namesShown = 5
 
-func count(n int, noun string) string {
+// Count words a number of things: "1 step", "2 steps".
+func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-func duration(d time.Duration) string {
+// Duration words a length of time, to the precision that matters at that length.
+func Duration(d time.Duration) string {
 	switch {
 	case d < time.Second:
 		return fmt.Sprintf("%dms", d.Milliseconds())

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"starter/internal/diag"
+	"starter/internal/ledger"
+	"starter/internal/listing"
+	"starter/internal/report"
+	"starter/worker"
+)
+
+// print writes a result to standard output: the document as JSON, or else the text.
+func (g *globals) print(document any, text string) error {
+	if g.format == formatJSON {
+		return report.WriteJSON(os.Stdout, document)
+	}
+	_, err := fmt.Print(report.Clean(text))
+	return err
+}
+
+func (g *globals) printListing(l listing.Listing) error {
+	warn(l.Warnings)
+	return g.print(l.Document, l.Text)
+}
+
+func (g *globals) printOutcome(site worker.Site, run *ledger.Run) error {
+	if g.format == formatJSON {
+		return sourceOf(site).JSON(os.Stdout, run)
+	}
+	return sourceOf(site).Outcome(os.Stdout, run)
+}
+
+// sourceOf returns what runs are shown from.
+func sourceOf(site worker.Site) report.Source {
+	return report.Source{Ledger: site.Ledger, Alive: site.Alive}
+}
+
+// note writes a line that is no part of the result.
+func note(format string, args ...any) {
+	fmt.Fprintln(os.Stderr, report.Clean(fmt.Sprintf(format, args...)))
+}
+
+// noteLink says where the web UI shows a run. A cluster need not have one.
+func noteLink(link string) {
+	if link != "" {
+		note("Web UI: %s", link)
+	}
+}
+
+func complain(err error) { note("%v", err) }
+
+func warn(warnings diag.Problems) {
+	if len(warnings) > 0 {
+		complain(warnings)
+	}
+}
+
+// heed returns the problems if there is an error among them, and otherwise prints any warnings.
+func heed(problems diag.Problems) error {
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	warn(problems)
+	return nil
+}
