@@ -121,6 +121,7 @@ func (c *Compiler) check(e *Expr, env *cel.Env, place *Place, allowRaw bool) dia
 		root.SetKindCase(call.Args()[0])
 	}
 	indexesToFields(root)
+	untypeComputedKeys(parsed.NativeRep())
 	problems := e.resolve(place)
 	checked, issues := env.Check(parsed)
 	for _, m := range c.provider.misses {
@@ -148,16 +149,4 @@ func down(pos diag.Pos, lines int) diag.Pos {
 		return pos
 	}
 	return diag.Pos{File: pos.File, Line: pos.Line + lines}
-}
-
-// indexesToFields turns x['name'] into x.name, so that both are checked alike.
-func indexesToFields(root ast.Expr) {
-	factory := ast.NewExprFactory()
-	ast.PostOrderVisit(root, ast.NewExprVisitor(func(node ast.Expr) {
-		if operand, key, ok := asIndex(node); ok {
-			if field, ok := key.AsLiteral().(types.String); ok {
-				node.SetKindCase(factory.NewSelect(node.ID(), operand, string(field)))
-			}
-		}
-	}))
 }

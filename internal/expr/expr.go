@@ -46,13 +46,7 @@ func (e *Expr) Eval(scope Scope) (value.Value, error) {
 		return value.Value{}, e.Fail(err)
 	}
 	v, err := program.eval(scope)
-	switch {
-	case isTooCostly(err):
-		err = fmt.Errorf("%w\n  move work that is the same for every element out of the loop, with cel.bind or an eval step", err)
-	case err != nil && strings.HasPrefix(err.Error(), "no such overload"):
-		err = fmt.Errorf("a value is null or of the wrong type (%w)", err)
-	}
-	return v, e.Fail(err)
+	return v, e.Fail(withRemedy(err))
 }
 
 // Bool computes a condition.

@@ -73,10 +73,11 @@ func TestValues(t *testing.T) {
 		`yaml.encode({'b': ['yes', '0644'], 'a': 1})`: "a: 1\nb:\n  - \"yes\"\n  - \"0644\"\n", `yaml.decode('a: [1, 1.10]')`: `{"a":[1,"1.10"]}`,
 		`base64.encode('ab')`: `YWI=`, `base64.decode('YWI=\n')`: `ab`, `sha256('abc').substring(0, 8)`: `ba7816bf`,
 		`url.encode('a b/&+')`: `a%20b%2F%26%2B`, `shell.quote("it's")`: `'it'\''s'`,
-		`merge({'a': {'x': 1, 'y': 1}}, {'a': {'y': 2}})`:  `{"a":{"x":1,"y":2}}`,
-		`(groups.master + []).transformList(i, h, h.name)`: `["m0","m1"]`,
-		`merge([{'a': {'x': 1}}, {}, {'a': {'y': 2}}])`:    `{"a":{"x":1,"y":2}}`,
-		`steps.a.ok || steps.a.stdout == ''`:               `true`,
+		`merge({'a': {'x': 1, 'y': 1}}, {'a': {'y': 2}})`:            `{"a":{"x":1,"y":2}}`,
+		`(groups.master + []).transformList(i, h, h.name)`:           `["m0","m1"]`,
+		`merge([{'a': {'x': 1}}, {}, {'a': {'y': 2}}])`:              `{"a":{"x":1,"y":2}}`,
+		`steps.a.ok || steps.a.stdout == ''`:                         `true`,
+		`{params.name: 1, 1 + 1: 2, {'k': 'z'}.k: {target.name: 3}}`: `{"2":2,"a b":1,"z":{"m1":3}}`, `versioncmp('1.10', '1.9')`: `1`,
 		// Work that is honest, over 10,000 hosts.
 		`size(groups.fleet.filter(t, !(t in groups.half)))`:                                              `5000`,
 		`cel.bind(names, groups.half.map(t, t.name), size(groups.fleet.filter(t, t.name in names)))`:     `5000`,
@@ -115,8 +116,19 @@ func TestRunawaysAreStopped(t *testing.T) {
 		big + `s.replace('a', s))`, big + `s.split('').join(s))`, big + `regex.replace(s, 'a', s))`,
 		`groups.fleet.map(t, groups.fleet)`,
 	} {
-		if _, err := compile(t, source).Eval(testScope()); !isTooCostly(err) {
+		if _, err := compile(t, source).Eval(testScope()); !errors.Is(err, errTooCostly) {
 			t.Errorf("%.80s: %v", source, err)
+		}
+	}
+}
+
+func TestCheckingIsBounded(t *testing.T) {
+	compile(t, "[1]"+strings.Repeat(".map(x, {x: x})", 60))
+	for _, source := range []string{
+		"[" + strings.Repeat("1, ", maxNodes) + "1]", strings.Repeat("(", 300) + "1" + strings.Repeat(")", 300), "'" + strings.Repeat("a", 100_000) + "'",
+	} {
+		if _, err := new(Compiler).Compile(here, source, anywhere); err == nil || !strings.Contains(err.Error(), "in eval steps") {
+			t.Errorf("%.20s: %v", source, err)
 		}
 	}
 }
@@ -129,7 +141,7 @@ func TestFailuresNameTheirPlaceAndReason(t *testing.T) {
 		}
 	}
 	for source, want := range map[string]string{
-		`target.vars.role`: "no such key: role", `params.none + 1`: "null or of the wrong type", `1.0 / 0.0`: "finite",
+		`target.vars.role`: "no such key: role\n  where a key may be absent", `int('3\n')`: "trim()", `params.none + 1`: "null or of the wrong type", `1.0 / 0.0`: "finite",
 		`merge({}, [])`: "two maps", `json.decode('{')`: "json.decode", `params.name`: "gives a string, not true or false",
 	} {
 		if _, err := compile(t, source).Bool(scope); err == nil || !strings.Contains(err.Error(), want) {

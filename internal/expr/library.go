@@ -24,11 +24,15 @@ import (
 	"starter/internal/yamlfile"
 )
 
+// maxNodes bounds an expression, since checking one takes quadratic time.
+const maxNodes = 2000
+
 // library is every function, and no name. It is built on first use: many commands never need it.
 var library = sync.OnceValues(func() (*cel.Env, error) {
 	return cel.NewEnv(
 		// A sum with an empty list is the other list unwrapped, whose items then reach this adapter.
 		cel.CustomTypeAdapter(adapter{}),
+		cel.ExpressionNodeLimit(maxNodes),
 		cel.OptionalTypes(), cel.CrossTypeNumericComparisons(true), cel.EnableMacroCallTracking(),
 		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateDurationLiterals(), cel.ValidateTimestampLiterals()),
 		ext.Strings(), ext.Lists(), ext.Sets(), ext.Math(), ext.Bindings(), ext.Regex(), ext.TwoVarComprehensions(),

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -25,11 +26,15 @@ func (e *Expr) syntaxProblem(issue *cel.Error) diag.Problem {
 		Pos:   down(e.pos, issue.Location.Line()-1),
 		Cause: fmt.Sprintf("invalid CEL in %s: %s", e.quoted(), strings.Replace(message, "mismatched input '<EOF>'", "it ends too soon", 1)),
 	}
-	switch {
+	switch odd := oddName.FindStringSubmatch(e.source); {
+	case pastLimit.MatchString(message):
+		problem.Remedy = splitIt
 	case strings.Contains(e.source, "${{"):
 		problem.Remedy = "this is an expression already: leave out the ${{ }}"
 	case strings.Contains(message, "'= '") || strings.Contains(message, "at: '="):
 		problem.Remedy = "compare with =="
+	case odd != nil:
+		problem.Remedy = fmt.Sprintf("this name is written %s['%s']", odd[1], odd[2])
 	case wordOperator.MatchString(e.source):
 		problem.Remedy = "CEL spells them &&, || and !"
 	default:
@@ -38,14 +43,21 @@ func (e *Expr) syntaxProblem(issue *cel.Error) diag.Problem {
 	return problem
 }
 
+const splitIt = "compute its parts in eval steps"
+
 var (
 	wordOperator = regexp.MustCompile(`\b(and|or|not) `)
+	pastLimit    = regexp.MustCompile(`^expression .*limit|^max recursion`)
+	oddName      = regexp.MustCompile(`\b(params|steps|groups)\.(\d[\w-]*|(?:in|true|false|null)\b)`)
 	undeclared   = regexp.MustCompile(`^undeclared reference to '([^']*)'`)
 	noOverload   = regexp.MustCompile(`^found no matching overload for '([^']*)' applied to '(.*)'$`)
 )
 
 func (e *Expr) typeProblem(issue *cel.Error, env *cel.Env) diag.Problem {
 	problem := diag.Problem{Pos: down(e.pos, issue.Location.Line()-1), Cause: fmt.Sprintf("in %s: %s", e.quoted(), issue.Message)}
+	if pastLimit.MatchString(issue.Message) {
+		problem.Remedy = splitIt
+	}
 	if match := noOverload.FindStringSubmatch(issue.Message); match != nil {
 		problem.Cause = fmt.Sprintf("wrong types in %s: %s does not apply to %s", e.quoted(), strings.Trim(match[1], "_@"), match[2])
 		problem.Remedy = "convert with string(), int() or double(), or use dyn() to mix types"
@@ -62,7 +74,7 @@ func (e *Expr) suggestName(name string, env *cel.Env) string {
 		return "raw() works only as the whole of a ${{ }} in shell text"
 	}
 	if !strings.Contains(e.source, name+"(") {
-		if nearest := diag.Nearest(name, roots); nearest != "" {
+		if diag.Nearest(name, roots) != "" {
 			return diag.Suggest(name, roots)
 		}
 		return "put text in quotes, or start from one of: " + strings.Join(roots, ", ")
@@ -90,4 +102,20 @@ func (e *Expr) missProblem(m miss, place *Place) diag.Problem {
 		}
 	}
 	return problem
+}
+
+// withRemedy adds what usually helps to an error that arose as an expression was evaluated.
+func withRemedy(err error) error {
+	switch {
+	case err == nil:
+	case errors.Is(err, errTooCostly):
+		return fmt.Errorf("%w\n  move work that is the same for every element out of the loop, with cel.bind or an eval step", err)
+	case strings.HasPrefix(err.Error(), "no such overload"):
+		return fmt.Errorf("a value is null or of the wrong type (%w)", err)
+	case strings.HasPrefix(err.Error(), "no such key"):
+		return fmt.Errorf("%w\n  where a key may be absent, write x.?key.orValue(…) or has(x.key)", err)
+	case strings.HasPrefix(err.Error(), "type conversion error from 'string'"):
+		return fmt.Errorf("%w\n  a command's output usually ends in a newline: remove it with trim()", err)
+	}
+	return err
 }

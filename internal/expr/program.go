@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -177,5 +176,3 @@ func (p *program) eval(scope Scope) (value.Value, error) {
 	}
 	return fromCEL(out)
 }
-
-func isTooCostly(err error) bool { return errors.Is(err, errTooCostly) }

@@ -110,9 +110,8 @@ func (p *provider) typeOf(t *types.Type) *Type {
 	case types.ListKind:
 		return ListOf(p.typeOf(t.Parameters()[0]))
 	case types.MapKind:
-		if t.Parameters()[0].Kind() == types.StringKind {
-			return MapOf(p.typeOf(t.Parameters()[1]))
-		}
+		// Keys of any type become text as the value leaves the expression.
+		return MapOf(p.typeOf(t.Parameters()[1]))
 	case types.StructKind:
 		return p.object(t.TypeName())
 	default:

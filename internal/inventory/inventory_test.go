@@ -198,6 +198,19 @@ targets:
 	}
 }
 
+func TestAStringUnderTargetsIsOneURIOrSeveral(t *testing.T) {
+	wantSelected(t, load(t, "targets: 'a.example:2222, root@b.example'").Open(nil), "all", "a.example:2222 root@b.example")
+	if got := one(t, load(t, "targets: 'u:a, b@c.example'").Open(nil), "all"); got.Endpoint.Password != "a, b" {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestATimeoutMayHaveAUnit(t *testing.T) {
+	if got := one(t, load(t, "config: {ssh: {connect-timeout: 2m}}").Open(nil), "a.example"); got.Endpoint.ConnectTimeout != 2*time.Minute {
+		t.Errorf("got %v", got.Endpoint.ConnectTimeout)
+	}
+}
+
 func TestUnusableTargets(t *testing.T) {
 	for config, want := range map[string]string{
 		"{transport: winrm, winrm: {password: hunter2}}": `inventory.yaml:1:48: the transport "winrm" is not supported`,

@@ -97,10 +97,10 @@ func (l *loader) readChild(parent *group, n *node, depth int) {
 func readEntries(n *node, problems *diag.Problems) []*entry {
 	if n.isScalar() {
 		var entries []*entry
-		for _, word := range splitWords(n.text) {
+		for _, word := range listedWords(n.text) {
 			_, err := parseURI(word)
 			problems.AddError(n.pos, err)
-			entries = append(entries, &entry{pos: n.pos, name: withoutPassword(word), uri: word, bare: true})
+			entries = append(entries, &entry{pos: n.pos, name: WithoutPassword(word), uri: word, bare: true})
 		}
 		return entries
 	}
@@ -119,10 +119,10 @@ func readEntries(n *node, problems *diag.Problems) []*entry {
 	if e.name == "" && (*problems)[before:].Err() == nil {
 		problems.Add(n.pos, "a target needs a uri or a name", "")
 	}
-	if name := withoutPassword(e.name); name != e.name && e.uri == "" {
+	if name := WithoutPassword(e.name); name != e.name && e.uri == "" {
 		e.uri = e.name
 	}
-	e.name = withoutPassword(e.name)
+	e.name = WithoutPassword(e.name)
 	problems.AddError(n.pos, checkName("target name", e.name))
 	if e.uri != "" {
 		_, err := parseURI(e.uri)
@@ -136,16 +136,6 @@ func readEntries(n *node, problems *diag.Problems) []*entry {
 		e.aliases = append(e.aliases, alias.text)
 	}
 	return []*entry{e}
-}
-
-func isSeparator(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-
-// splitWords splits a list of hosts given as one string, but not one URI whose password holds a comma.
-func splitWords(text string) []string {
-	if text = strings.TrimSpace(text); withoutPassword(text) != text && strings.Count(text, "@") == 1 && !strings.ContainsFunc(withoutPassword(text), isSeparator) {
-		return []string{text}
-	}
-	return strings.FieldsFunc(text, isSeparator)
 }
 
 func checkName(what, name string) error {

@@ -153,9 +153,9 @@ func readConnectTimeout(s *settings, f field) (err error) {
 }
 
 func seconds(key string, n *node) (time.Duration, error) {
-	duration, err := time.ParseDuration(strings.TrimSuffix(n.text, "s") + "s")
-	if err != nil || duration <= 0 {
-		return 0, n.wrong(key, "a number of seconds")
+	duration, ok := yamlfile.ParseDuration(n.text)
+	if !ok || duration == 0 {
+		return 0, n.wrong(key, "a number of seconds, or a duration such as 2m")
 	}
 	return duration, nil
 }

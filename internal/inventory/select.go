@@ -77,7 +77,7 @@ func (s *selection) word(ctx context.Context, word string) ([]string, error) {
 	if g := s.group(word); g != nil {
 		return s.members(ctx, g)
 	}
-	name := withoutPassword(word)
+	name := WithoutPassword(word)
 	known, err := s.currentIndex()
 	if err != nil {
 		return nil, err

@@ -116,7 +116,7 @@ func (f *Fleet) build(ctx context.Context, x *index, name string) (*Target, erro
 	if merged, err = f.overlay(ctx, merged, amended.layers); err != nil {
 		return nil, err
 	}
-	t.URI, t.Vars, t.Facts, t.Features = withoutPassword(address), merged.vars, merged.facts, merged.features
+	t.URI, t.Vars, t.Facts, t.Features = WithoutPassword(address), merged.vars, merged.facts, merged.features
 	t.PluginHooks, t.Groups, t.Aliases, t.layers = merged.hooks, merged.groups, unique(t.Aliases), merged.layers
 	for _, feature := range slices.Sorted(maps.Keys(amended.features)) {
 		if t.Features = slices.DeleteFunc(slices.Clone(t.Features), func(had string) bool { return had == feature }); amended.features[feature] {

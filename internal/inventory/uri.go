@@ -29,7 +29,8 @@ func splitURI(text string) (scheme, login, place string) {
 	return scheme, text[:at+1], text[at+1:]
 }
 
-func withoutPassword(text string) string {
+// WithoutPassword returns an address as it may be shown. Any other text is returned as it is.
+func WithoutPassword(text string) string {
 	scheme, login, place := splitURI(text)
 	if user, _, found := strings.Cut(login, ":"); found {
 		return scheme + user + "@" + place
@@ -46,7 +47,7 @@ func parseURI(text string) (uri, error) {
 		return parsed, nil // Other transports have places of their own, such as a container or a URL.
 	}
 	fail := func(cause error) (uri, error) {
-		return uri{}, fmt.Errorf("%q is not a valid address: %w", withoutPassword(text), cause)
+		return uri{}, fmt.Errorf("%q is not a valid address: %w", WithoutPassword(text), cause)
 	}
 	if _, err := netip.ParseAddr(parsed.host); err == nil {
 		return parsed, nil

@@ -152,12 +152,7 @@ func (s *source) readRoot(root *yamlfile.Node) {
 	s.reportRepeats(root, map[*yamlfile.Node]bool{})
 	keys := s.keysOf(root, "a plan")
 	keys.raw("starter")
-	for _, entry := range root.Entries() {
-		// These hold anchors for the rest of the file to use.
-		if strings.HasPrefix(entry.Key, "x-") {
-			keys.raw(entry.Key)
-		}
-	}
+	keys.holdsAnchors = true
 	s.plan.Description = description(keys)
 	s.readParameters(keys.raw("parameters"))
 	s.plan.Estate = field(keys, "estate", site{source: s}, asName)

@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"starter/internal/diag"
 	"starter/internal/expr"
+	"starter/internal/inventory"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -37,15 +37,15 @@ func parsed[T any](want string, kinds []value.Kind, parse func(string) (T, bool)
 
 var (
 	// asText takes anything, with a list or map as JSON.
-	asText = conversion[string]{want: "text", kinds: slices.Concat(scalarKinds, []value.Kind{value.KindList, value.KindMap}), convert: expr.Text}
+	asText = conversion[string]{want: "text", kinds: slices.Concat(scalarKinds, []value.Kind{value.KindList, value.KindMap}), whole: true, convert: expr.Text}
 	// asName is one line that is not empty, such as a user or a path.
 	asName = parsed("one line of text", scalarKinds, func(text string) (string, bool) {
 		return text, text != "" && !strings.ContainsAny(text, "\n\x00")
 	})
 	asBool     = parsed("true or false", []value.Kind{value.KindString, value.KindBool}, yamlfile.ParseBool)
-	asDuration = parsed("a duration such as 90s, 5m or 1h30m", numberKinds, parseDuration)
+	asDuration = parsed("a duration such as 90s, 5m or 1h30m", numberKinds, yamlfile.ParseDuration)
 	asTimeout  = parsed("a duration above zero, such as 90s, 5m or 1h30m", numberKinds, func(text string) (time.Duration, bool) {
-		duration, ok := parseDuration(text)
+		duration, ok := yamlfile.ParseDuration(text)
 		return duration, ok && duration > 0
 	})
 	// asMode takes no integer from an expression: 420 could mean 0420 or 0644.
@@ -91,15 +91,6 @@ func intBetween(least, most int) conversion[int] {
 		n, err := strconv.Atoi(text)
 		return n, err == nil && n >= least && n <= most
 	})
-}
-
-// parseDuration takes a bare number as seconds.
-func parseDuration(text string) (time.Duration, bool) {
-	duration, err := time.ParseDuration(strings.ReplaceAll(text, " ", ""))
-	if err != nil {
-		duration, err = time.ParseDuration(text + "s")
-	}
-	return duration, err == nil && duration >= 0 && !strings.HasSuffix(text, "n") && !strings.HasSuffix(text, "u")
 }
 
 func parseMode(text string) (fs.FileMode, bool) {
@@ -177,7 +168,7 @@ func hostWords(v value.Value) ([]string, error) {
 	case v.Kind() == value.KindList:
 		return flatten(v, hostWords)
 	case v.Kind() == value.KindString:
-		return strings.FieldsFunc(v.Str(), func(r rune) bool { return r == ',' || unicode.IsSpace(r) }), nil
+		return inventory.SplitWords(v.Str()), nil
 	case name.Str() != "":
 		return []string{name.Str()}, nil
 	case v.Err() != nil:

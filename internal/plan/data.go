@@ -26,14 +26,15 @@ type data struct {
 	ok bool
 }
 
-// data compiles node. Scalars without quotes are read for typ, or if asText just as they were typed.
-func (at site) data(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
+// data compiles node. Scalars without quotes are read for typ, but in the top textLevels
+// levels of node they are the text that was typed.
+func (at site) data(node *yamlfile.Node, typ *ptype.Type, textLevels int) data {
 	switch {
 	case node.Kind() == value.KindList:
-		return at.listData(node, typ, asText)
+		return at.listData(node, typ, textLevels-1)
 	case node.Kind() == value.KindMap:
 		return at.mapData(node, func(entry yamlfile.Entry) data {
-			return at.data(entry.Value, typ.Part(value.KindMap, entry.Key), asText)
+			return at.data(entry.Value, typ.Part(value.KindMap, entry.Key), textLevels-1)
 		})
 	case strings.Contains(node.Text(), expr.Opening):
 		template := at.template(node, false)
@@ -46,8 +47,9 @@ func (at site) data(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
 		}
 		return d
 	}
+	at.warnOfOtherSyntax(node)
 	v := typ.Read(node)
-	if asText && node.IsScalar() {
+	if textLevels > 0 && node.IsScalar() {
 		v = value.String(node.Text())
 	}
 	if comment := node.Comment(); len(comment) > 1 && comment[1] != ' ' && comment[1] != '#' {
@@ -56,15 +58,21 @@ func (at site) data(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
 	return data{pos: node.Pos, eval: func(expr.Scope) (value.Value, error) { return v, nil }, typ: typeOfKind(v.Kind(), nil), ok: true}
 }
 
+// constant returns the value of data that is ok and not computed, for which nothing can fail.
+func (d *data) constant() value.Value {
+	v, _ := d.eval(expr.Scope{})
+	return v
+}
+
 func (d *data) include(part data, placed flows) {
 	d.computed, d.flows, d.ok = d.computed || part.computed, append(d.flows, placed...), d.ok && part.ok
 }
 
-func (at site) listData(node *yamlfile.Node, typ *ptype.Type, asText bool) data {
+func (at site) listData(node *yamlfile.Node, typ *ptype.Type, textLevels int) data {
 	d := data{pos: node.Pos, typ: expr.ListOf(nil), ok: true}
 	parts := make([]data, len(node.Items()))
 	for i, item := range node.Items() {
-		parts[i] = at.data(item, typ.Part(value.KindList, strconv.Itoa(i)), asText)
+		parts[i] = at.data(item, typ.Part(value.KindList, strconv.Itoa(i)), textLevels)
 		d.include(parts[i], parts[i].flows.blurred())
 	}
 	d.eval = func(scope expr.Scope) (_ value.Value, err error) {

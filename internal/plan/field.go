@@ -47,7 +47,9 @@ type conversion[T any] struct {
 	// choices lists the values, if they are few.
 	choices []string
 	// typed keeps YAML's numbers and booleans, which are otherwise taken as the text that was typed.
-	typed    bool
+	typed bool
+	// whole takes a list or map as one piece of JSON, in which they are kept too.
+	whole    bool
 	fallback T
 	required bool
 }
@@ -62,6 +64,17 @@ func (c conversion[T]) or(fallback T) conversion[T] {
 func (c conversion[T]) needed() conversion[T] {
 	c.required = true
 	return c
+}
+
+// textLevels is how many levels of the key's value hold text: the value itself, and then its parts.
+func (c conversion[T]) textLevels() int {
+	switch {
+	case c.typed:
+		return 0
+	case c.whole:
+		return 1
+	}
+	return 2
 }
 
 func (c conversion[T]) admits(kind value.Kind) error {
@@ -90,7 +103,7 @@ func field[T any](keys *keyReader, key string, at site, c conversion[T]) Field[T
 	if node == nil {
 		return Field[T]{fallback: c.fallback}
 	}
-	d := at.data(node, nil, !c.typed)
+	d := at.data(node, nil, c.textLevels())
 	f := Field[T]{fallback: c.fallback, data: d, constant: d.ok && !d.computed}
 	f.eval = func(scope expr.Scope) (T, error) {
 		v, err := d.eval(scope)
@@ -105,9 +118,8 @@ func field[T any](keys *keyReader, key string, at site, c conversion[T]) Field[T
 	}
 	var err error
 	if kind, known := d.typ.Kind(); f.constant {
-		v, _ := d.eval(expr.Scope{}) // with no expression, nothing can fail
 		var converted T
-		converted, err = c.apply(v)
+		converted, err = c.apply(d.constant())
 		f.eval, f.constant = func(expr.Scope) (T, error) { return converted, nil }, err == nil
 	} else if known && d.ok {
 		err = c.admits(kind)

@@ -17,6 +17,8 @@ type keyReader struct {
 	// noun is what messages call the map: "a command step".
 	noun  string
 	asked []string
+	// holdsAnchors allows any key that starts with x-, as a place for anchors.
+	holdsAnchors bool
 }
 
 // usualKeys is room for all that a step is asked for.
@@ -84,7 +86,7 @@ func suggestKey(key string, known []string) string {
 // finish reports the keys that nobody asked for.
 func (k *keyReader) finish() {
 	for _, entry := range k.node.Entries() {
-		if !slices.Contains(k.asked, entry.Key) {
+		if !slices.Contains(k.asked, entry.Key) && (!k.holdsAnchors || !strings.HasPrefix(entry.Key, "x-")) {
 			k.problems.Add(entry.KeyPos, fmt.Sprintf("%q is not a key of %s", entry.Key, k.noun), suggestKey(entry.Key, k.asked))
 		}
 	}

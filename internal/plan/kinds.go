@@ -84,6 +84,15 @@ var kinds = []*kind{
 	{key: outline.KindGroup, action: action[Group], common: containerKeys},
 }
 
+// Kinds returns the key of each kind of step.
+func Kinds() []string {
+	keys := make([]string, len(kinds))
+	for i, k := range kinds {
+		keys[i] = k.key
+	}
+	return keys
+}
+
 // pause is `wait` with a duration, which needs no host.
 var pause = &kind{key: "wait", action: action[Wait], common: []string{"redo_with"}}
 
@@ -122,10 +131,7 @@ func nounOf(key string) string {
 }
 
 func (e *entry) reportNoKind() {
-	var keys []string
-	for _, k := range kinds {
-		keys = append(keys, k.key)
-	}
+	keys := Kinds()
 	for _, given := range e.node.Entries() {
 		isCommon := slices.Contains(judgedKeys, given.Key) || slices.Contains([]string{"name", "needs", "when", "always"}, given.Key)
 		if suggestion := suggestKey(given.Key, keys); !isCommon && suggestion != suggestKey("", keys) {

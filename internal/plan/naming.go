@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"starter/internal/outline"
 	"starter/internal/yamlfile"
 )
 
@@ -50,12 +51,12 @@ func (b *block) name(written []*entry) {
 	}
 }
 
-// actionText is what follows a step's action key. A group goes by its first step, so that it
-// keeps its name when the others are edited.
+// actionText is what follows a step's action key: of a map, only its keys. A group goes by its
+// first step, so that it keeps its name when the others are edited.
 func actionText(step *yamlfile.Node, kind string) string {
 	action := step.Get(kind)
-	if len(action.Items()) == 0 {
-		return action.Text()
+	if kind != outline.KindGroup || len(action.Items()) == 0 {
+		return strings.Join(append(action.Value().Keys(), action.Texts()...), " ")
 	}
 	first := action.Items()[0]
 	if name := first.Get("name").Text(); name != "" || len(first.Entries()) == 0 {

@@ -45,7 +45,9 @@ func (s *source) readParameter(entry yamlfile.Entry) Parameter {
 	}
 	keys := s.keysOf(entry.Value, "a parameter")
 	defer keys.finish()
-	if text := keys.take("type", false); text != nil {
+	if text := keys.take("type", false); text != nil && !text.IsScalar() {
+		s.problems.Add(text.Pos, "a type must be text, not "+text.Kind().String(), `write it in quotes, such as "Array[String]"`)
+	} else if text != nil {
 		var err error
 		p.Type, err = ptype.Parse(text.Text())
 		s.problems.AddError(text.Pos, err)

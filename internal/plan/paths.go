@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/value"
 )
 
 // resolve makes a local path absolute: from the home folder after ~, else from the plan's folder.
@@ -51,12 +52,34 @@ const (
 func localPath(keys *keyReader, key string, at site, c conversion[string], want entity) Field[string] {
 	f := field(keys, key, at, c)
 	if path, ok := f.known(); ok {
-		f.constant = keys.exists(f.data.pos, path, want)
-		if written := keys.node.Get(key).Text(); !filepath.IsAbs(written) && !strings.HasPrefix(written, "~") {
-			keys.plan.Uses = append(keys.plan.Uses, path)
+		f.constant = keys.use(f.data.pos, keys.node.Get(key).Text(), path, want)
+	}
+	return f
+}
+
+// localPaths is localPath for a key that names several, which written converts to paths as they were typed.
+func localPaths(keys *keyReader, key string, at site, written conversion[[]string], want entity) Field[[]string] {
+	f := field(keys, key, at, refined(written, func(paths []string) (_ []string, err error) {
+		for i := 0; i < len(paths) && err == nil; i++ {
+			paths[i], err = keys.asPath().apply(value.String(paths[i]))
+		}
+		return paths, err
+	}))
+	if paths, ok := f.known(); ok {
+		typed, _ := written.apply(f.data.constant()) // it has been converted once already
+		for i, path := range paths {
+			keys.use(f.data.pos, typed[i], path, want)
 		}
 	}
 	return f
+}
+
+// use notes that the plan reads path, which it names as written, and reports whether that exists.
+func (s *source) use(pos diag.Pos, written, path string, want entity) bool {
+	if !filepath.IsAbs(written) && !strings.HasPrefix(written, "~") {
+		s.plan.Uses = append(s.plan.Uses, path)
+	}
+	return s.exists(pos, path, want)
 }
 
 func (s *source) exists(pos diag.Pos, path string, want entity) bool {

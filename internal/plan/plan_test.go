@@ -145,6 +145,46 @@ steps:
 	gives(t, p.Steps[4].Action.(*HTTP).Method, none, "POST")
 }
 
+func TestDataSentAsJSONKeepsItsTypes(t *testing.T) {
+	p := mustCompile(t, `starter: 1
+steps:
+  - {files: {a.json: {port: 80, tls: [true]}, b: True}, destination: /v, targets: web}
+  - {command: cat, stdin: {n: 1}, env_vars: {A: [1]}, targets: web}
+`)
+	gives(t, p.Steps[0].Action.(*Files).Texts, expr.Scope{}, map[string]string{"a.json": `{"port":80,"tls":[true]}`, "b": "True"})
+	gives(t, p.Steps[1].Action.(*Command).Stdin, expr.Scope{}, `{"n":1}`)
+	gives(t, p.Steps[1].Action.(*Command).Env, expr.Scope{}, map[string]string{"A": "[1]"})
+}
+
+func TestEveryRelativePathIsKnownToBeUsed(t *testing.T) {
+	p := mustCompile(t, `starter: 1
+steps:
+  - {terraform: plan, var_files: [a.tfvars]}
+  - {http: "https://example.com/", ca: ca.pem}
+  - {apply: "include a", modulepath: "modules:/", targets: web}
+-- a.tfvars --
+-- ca.pem --
+-- modules/a --
+`)
+	if got := strings.ReplaceAll(strings.Join(p.Uses, " "), p.Dir+"/", ""); got != "a.tfvars ca.pem modules" {
+		t.Errorf("it uses %s", got)
+	}
+}
+
+func TestTheOutlineHoldsNoPassword(t *testing.T) {
+	p := mustCompile(t, "starter: 1\nsteps: [{command: ls, targets: ['web, u:hunter2@a.example', 'ssh://u:hunter2@b.example']}]")
+	if got := p.Outline()[0].Targets; got != "web, u@a.example, ssh://u@b.example" {
+		t.Errorf("the targets are %s", got)
+	}
+}
+
+func TestUnnamedStepsGoByTheirListOrMap(t *testing.T) {
+	p := mustCompile(t, "starter: 1\nsteps: [{package: [git, vim], targets: web}, {files: {motd: hi}, destination: /etc, targets: web}]")
+	if !strings.HasPrefix(p.Steps[0].Name, "package_git_vim_") || !strings.HasPrefix(p.Steps[1].Name, "files_motd_") {
+		t.Errorf("named %s and %s", p.Steps[0].Name, p.Steps[1].Name)
+	}
+}
+
 func TestComputedKeys(t *testing.T) {
 	p := mustCompile(t, `starter: 1
 parameters: {x: {}}

@@ -33,6 +33,8 @@ var (
 
 	variableName = regexp.MustCompile(`^[a-z_]\w*$`)
 	asVariables  = conversion[map[string]string]{want: "a map", kinds: asMap.kinds, typed: true, convert: variables}
+	// asSearchPath takes a list of paths, any of which may be several joined by colons.
+	asSearchPath = refined(asTexts, func(given []string) ([]string, error) { return filepath.SplitList(strings.Join(given, ":")), nil })
 )
 
 func (a *Apply) read(r *stepReader) {
@@ -47,12 +49,7 @@ func (a *Apply) read(r *stepReader) {
 	} else if !hieraConfig.IsSet() && project.HieraConfig != "" {
 		r.plan.Uses = append(r.plan.Uses, masterless.HieraPaths(project.HieraConfig)...)
 	}
-	modulePath := field(r.keyReader, "modulepath", r.each, refined(asTexts, r.resolveFolders).or(project.ModulePath))
-	if folders, known := modulePath.known(); known {
-		for _, folder := range folders {
-			r.exists(modulePath.data.pos, folder, aFolder)
-		}
-	}
+	modulePath := localPaths(r.keyReader, "modulepath", r.each, asSearchPath.or(project.ModulePath), aFolder)
 	a.Request.eval = func(scope expr.Scope) (masterless.Request, error) {
 		request := masterless.Request{Project: project}
 		var diffs bool
@@ -132,18 +129,6 @@ func (s *source) isCode(text string) bool {
 		_, err = os.Stat(path)
 	}
 	return err != nil
-}
-
-// resolveFolders takes a list of paths, any of which may be several joined by colons.
-func (s *source) resolveFolders(given []string) (folders []string, err error) {
-	for _, path := range filepath.SplitList(strings.Join(given, ":")) {
-		folder, err := s.asPath().needed().apply(value.String(path))
-		if err != nil {
-			return nil, err
-		}
-		folders = append(folders, folder)
-	}
-	return folders, nil
 }
 
 func variables(v value.Value) (map[string]string, error) {

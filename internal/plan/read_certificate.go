@@ -5,6 +5,7 @@ import (
 
 	"starter/internal/certificate"
 	"starter/internal/expr"
+	"starter/internal/yamlfile"
 )
 
 // Certificate issues a TLS certificate from an authority that the estate keeps.
@@ -15,7 +16,7 @@ type Certificate struct {
 }
 
 var asLifetime = parsed("a duration from 1h to 87600h, which is ten years", numberKinds, func(text string) (time.Duration, bool) {
-	duration, ok := parseDuration(text)
+	duration, ok := yamlfile.ParseDuration(text)
 	return duration, ok && duration >= time.Hour && duration <= certificate.MaxLifetime
 }).or(365 * 24 * time.Hour)
 

@@ -145,7 +145,7 @@ func (c *compiler) namesPlan(text string) bool {
 // argument compiles what is passed for one parameter of sub, and checks it as far as it is known.
 func (r *stepReader) argument(at site, sub *Plan, entry yamlfile.Entry) data {
 	parameter, known := sub.parameter(entry.Key)
-	d := at.data(entry.Value, parameter.Type, false)
+	d := at.data(entry.Value, parameter.Type, 0)
 	if !known {
 		r.problems = append(r.problems, sub.unknownParameter(entry.KeyPos, entry.Key))
 		return d
@@ -153,7 +153,7 @@ func (r *stepReader) argument(at site, sub *Plan, entry yamlfile.Entry) data {
 	wanted, wantsOne := parameter.Type.Kind()
 	remedy := "it is declared at " + diag.Pos{File: parameter.Pos.File, Line: parameter.Pos.Line}.String()
 	if kind, isOne := d.typ.Kind(); d.ok && !d.computed {
-		v, _ := d.eval(expr.Scope{}) // with no expression, nothing can fail
+		v := d.constant()
 		if err := parameter.check(v); err != nil && (!v.IsZero() || parameter.Required) {
 			r.problems.Add(d.pos, err.Error(), remedy)
 		}

@@ -95,7 +95,7 @@ func waitsForSSH(node *yamlfile.Node) bool { return strings.EqualFold(node.Text(
 
 func (a *Wait) read(r *stepReader) {
 	if !waitsForSSH(r.raw("wait")) {
-		a.For = field(r.keyReader, "wait", r.once, parsed("ssh, or a duration such as 30s", numberKinds, parseDuration).needed())
+		a.For = field(r.keyReader, "wait", r.once, parsed("ssh, or a duration such as 30s", numberKinds, yamlfile.ParseDuration).needed())
 	}
 }
 
@@ -142,14 +142,17 @@ func (a *HTTP) read(r *stepReader) {
 	a.Method = field(r.keyReader, "method", r.each, asMethod.or(method))
 	a.Headers = field(r.keyReader, "headers", r.each, asHeaders)
 	a.Body = field(r.keyReader, "body", r.each, asValue)
+
 	isPEM := func(text string) bool { return strings.Contains(text, "-----BEGIN") }
-	a.CA = field(r.keyReader, "ca", r.each, refined(asText, func(text string) (string, error) {
+	asAuthority := refined(asText, func(text string) (string, error) {
 		if isPEM(text) {
 			return text, nil
 		}
 		return r.asPath().apply(value.String(text))
-	}))
-	if ca, known := a.CA.known(); known && !isPEM(ca) {
-		r.exists(a.CA.data.pos, ca, aFile)
+	})
+	if isPEM(r.node.Get("ca").Text()) {
+		a.CA = field(r.keyReader, "ca", r.each, asAuthority)
+	} else {
+		a.CA = localPath(r.keyReader, "ca", r.each, asAuthority, aFile)
 	}
 }

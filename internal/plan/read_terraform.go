@@ -37,16 +37,7 @@ func (a *Terraform) read(r *stepReader) {
 		return
 	}
 	a.Vars = field(keys, "vars", r.once, asFields)
-	a.VarFiles = field(keys, "var_files", r.once, refined(asTexts, func(paths []string) (_ []string, err error) {
-		for i := 0; i < len(paths) && err == nil; i++ {
-			paths[i], err = r.resolve(paths[i])
-		}
-		return paths, err
-	}))
-	files, _ := a.VarFiles.known()
-	for _, file := range files {
-		r.exists(a.VarFiles.data.pos, file, aFile)
-	}
+	a.VarFiles = localPaths(keys, "var_files", r.once, asTexts, aFile)
 	if a.Operation != "destroy" {
 		a.Replace = field(keys, "replace", r.once, asTexts)
 	}

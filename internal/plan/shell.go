@@ -26,6 +26,10 @@ func shellText(keys *keyReader, key string, at site) Shell {
 			"put the whole command in quotes, or below a | on a line of its own")
 		return Shell{}
 	}
+	if node.IsJoined() {
+		keys.problems.Add(node.Pos, "YAML joins these lines into one, so the later ones would be arguments of the first",
+			fmt.Sprintf(`write "%s: |" above several commands, or "%[1]s: >" above one long one`, key))
+	}
 	template := at.template(node, true)
 	if template == nil {
 		return Shell{}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"starter/internal/diag"
@@ -76,8 +77,21 @@ func (at site) note(exprs ...*expr.Expr) {
 }
 
 func (at site) template(node *yamlfile.Node, forShell bool) *expr.Template {
+	at.warnOfOtherSyntax(node)
 	defer at.blameComment(node, len(at.problems))
 	return at.templateText(node.TextPos(), node.Text(), forShell)
+}
+
+// otherSyntax matches one of a plan's names inside the {{ }} or ${ } of other tools.
+var otherSyntax = regexp.MustCompile(`(?:(?:^|[^$])\{\{|\$\{) *((?:params|steps)\.\w+|target\.(?:name|uri|host|vars|facts)\b)`)
+
+func (s *source) warnOfOtherSyntax(node *yamlfile.Node) {
+	if !strings.Contains(node.Text(), "{") {
+		return
+	}
+	if match := otherSyntax.FindStringSubmatch(node.Text()); match != nil {
+		s.problems.Warn(node.Pos, match[1]+" is not inside ${{ }}, so it stays as it is typed", "write ${{ "+match[1]+" }}")
+	}
 }
 
 // templateText returns nil after reporting a mistake.
@@ -125,7 +139,7 @@ func expression(keys *keyReader, key string, at site) *expr.Expr {
 		text = value.Bool(b).Text()
 	}
 	// Wrapping the whole in ${{ }} is a habit from other tools, and can mean nothing else.
-	if inner, ok := strings.CutPrefix(strings.TrimSpace(text), expr.Opening); ok && !strings.Contains(inner, expr.Opening) {
+	if inner, ok := strings.CutPrefix(strings.TrimSpace(text), expr.Opening); ok && strings.HasSuffix(inner, "}}") && !strings.Contains(inner, expr.Opening) {
 		text = strings.TrimSuffix(inner, "}}")
 	}
 	e, err := keys.exprs.Compile(node.TextPos(), text, at.place())

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"starter/internal/expr"
-	"starter/internal/value"
+	"starter/internal/inventory"
 	"starter/internal/yamlfile"
 )
 
@@ -113,11 +113,9 @@ func (r *stepReader) hosts(key string, at site) Field[[]string] {
 	if words, known := f.known(); known && len(words) == 0 {
 		r.problems.Add(f.data.pos, fmt.Sprintf("%q names no host", key), "name a group or a target")
 	}
-	node := r.node.Get(key)
-	for _, part := range append([]*yamlfile.Node{node}, node.Items()...) {
-		if part.IsScalar() && !strings.Contains(part.Text(), expr.Opening) {
-			words, _ := hostWords(value.String(part.Text())) // text always splits
-			for _, word := range words {
+	for _, part := range r.node.Get(key).Scalars() {
+		if !strings.Contains(part.Text(), expr.Opening) {
+			for _, word := range inventory.SplitWords(part.Text()) {
 				r.uses = append(r.uses, hostUse{pos: part.Pos, word: word})
 			}
 		}
@@ -125,14 +123,18 @@ func (r *stepReader) hosts(key string, at site) Field[[]string] {
 	return f
 }
 
-// targetsText is `targets` as written, cut to 60 bytes.
+// targetsText is `targets` as written, without passwords and cut to 60 bytes.
 func targetsText(node *yamlfile.Node) string {
 	const limit = 60
-	words := []string{node.Text()}
-	for _, item := range node.Items() {
-		words = append(words, item.Text())
+	parts := node.Texts()
+	for i, part := range parts {
+		words := strings.Fields(part)
+		for j, word := range words {
+			words[j] = inventory.WithoutPassword(word)
+		}
+		parts[i] = strings.Join(words, " ")
 	}
-	text := strings.Join(strings.Fields(strings.Trim(strings.Join(words, ", "), ", ")), " ")
+	text := strings.Join(parts, ", ")
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
 	}

@@ -67,15 +67,7 @@ func (s Settings) Flag(key string, otherwise bool) bool {
 }
 
 // Texts returns a setting that is a list, or one string.
-func (s Settings) Texts(key string) (texts []string) {
-	node := s.Node(key)
-	for _, item := range append([]*yamlfile.Node{node}, node.Items()...) {
-		if item.IsScalar() {
-			texts = append(texts, item.Text())
-		}
-	}
-	return texts
-}
+func (s Settings) Texts(key string) []string { return s.Node(key).Texts() }
 
 func readSettings(dir, config string, problems *diag.Problems) (s Settings) {
 	if dir != "" {

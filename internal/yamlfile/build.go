@@ -18,6 +18,7 @@ type builder struct {
 	maxSize int
 	// anchored holds nil for an anchor that is still being built.
 	anchored map[*yaml.Node]*Node
+	lines    []string
 	// bangs holds the place of each lone !. The parser drops one that starts a value, as an
 	// empty tag, which would turn `unless: ! test` into its opposite.
 	bangs map[diag.Pos]bool
@@ -25,6 +26,7 @@ type builder struct {
 
 func newBuilder(file string, text []byte) *builder {
 	b := &builder{file: file, maxSize: maxExpanded(len(text)), anchored: map[*yaml.Node]*Node{}, bangs: map[diag.Pos]bool{}}
+	b.lines = strings.Split(string(text), "\n")
 	pos, previous := diag.Pos{File: file, Line: 1}, rune(0)
 	for _, character := range string(text) {
 		if previous == '!' && unicode.IsSpace(character) {
@@ -64,6 +66,7 @@ func (b *builder) build(source *yaml.Node) (*Node, error) {
 		err = b.fillMap(node, source)
 	default:
 		fillScalar(node, source)
+		node.line = b.lines[min(source.Line, len(b.lines))-1]
 	}
 	if source.Anchor != "" {
 		b.anchored[source] = node

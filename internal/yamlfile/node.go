@@ -3,9 +3,7 @@
 package yamlfile
 
 import (
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"starter/internal/diag"
@@ -21,6 +19,8 @@ type Node struct {
 	text    string
 	mark    byte
 	comment string
+	// line is the line of the file on which a scalar starts.
+	line    string
 	items   []*Node
 	entries []Entry
 
@@ -88,12 +88,32 @@ func (n *Node) Comment() string {
 	return n.comment
 }
 
+// IsJoined reports whether n is a scalar without quotes that goes on over several lines, which YAML has joined with spaces.
+func (n *Node) IsJoined() bool {
+	firstWord, _, _ := strings.Cut(n.Text(), " ")
+	// The first line may hold only an anchor.
+	return n.IsPlain() && !strings.Contains(n.line, n.text) && strings.Contains(n.line, firstWord)
+}
+
 // Items returns a list's items.
 func (n *Node) Items() []*Node {
 	if n == nil {
 		return nil
 	}
 	return n.items
+}
+
+// Scalars returns n if it is a scalar, and the scalars among its items if it is a list.
+func (n *Node) Scalars() []*Node {
+	return slices.DeleteFunc(append([]*Node{n}, n.Items()...), func(part *Node) bool { return !part.IsScalar() })
+}
+
+// Texts returns the Text of each of Scalars.
+func (n *Node) Texts() (texts []string) {
+	for _, scalar := range n.Scalars() {
+		texts = append(texts, scalar.text)
+	}
+	return texts
 }
 
 // Entries returns a map's entries in file order. A repeated key appears twice.
@@ -117,42 +137,5 @@ func (n *Node) Get(key string) *Node {
 // Bool reads n where a boolean is expected, taking yes, no, on and off too.
 func (n *Node) Bool() (b, ok bool) { return ParseBool(n.Text()) }
 
-// ParseBool reads the words that YAML authors use for booleans, in any letter case.
-func ParseBool(text string) (b, ok bool) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on":
-		return true, true
-	case "false", "no", "off":
-		return false, true
-	}
-	return false, false
-}
-
 // Number reads n where a number is expected. As in Bolt, a leading 0 means octal.
 func (n *Node) Number() (number value.Value, ok bool) { return parseNumber(n.Text()) }
-
-var floatSyntax = regexp.MustCompile(`^[-+]?(\d+\.\d*|\.\d+|\d+)([eE][-+]?\d+)?$`)
-
-func parseNumber(text string) (value.Value, bool) {
-	if n, err := strconv.ParseInt(text, 0, 64); err == nil {
-		return value.Int(n), true
-	}
-	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-		return value.Int(n), true
-	}
-	if f, err := strconv.ParseFloat(text, 64); err == nil && floatSyntax.MatchString(text) {
-		return value.Float(f), true
-	}
-	return value.Value{}, false
-}
-
-// plainValue gives the value of a scalar without quotes that is not null.
-func plainValue(text string) value.Value {
-	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
-		return value.Bool(strings.EqualFold(text, "true"))
-	}
-	if number, ok := parseNumber(text); ok && number.Text() == text {
-		return number
-	}
-	return value.String(text)
-}

@@ -39,6 +39,8 @@ func syntaxProblem(name string, text []byte, err error) diag.Problem {
 	// Such a line reads as text, so the parser may stumble only further on.
 	if at := slices.IndexFunc(lines[:problem.Line], noBreakSpace.Match); at >= 0 {
 		problem.Line, problem.Cause, problem.Remedy = at+1, "a no-break space (U+00A0) stands where YAML needs a space", "retype it as an ordinary space"
+	} else if problem.Line > 1 && strings.HasPrefix(message, "mapping values are not allowed") && tightColon.Match(lines[problem.Line-2]) {
+		problem.Line, problem.Cause, problem.Remedy = problem.Line-1, "no space follows the colon, so YAML reads this line as text", `write it as "key: value"`
 	}
 	return problem
 }
@@ -68,6 +70,7 @@ func faultyLine(lines [][]byte, from int, whole error) int {
 var (
 	unquotedInFlow = regexp.MustCompile(`[\[{,]\s*([\w.-]+:\s+)?[^"'\[{,]*\$\{\{`)
 	noBreakSpace   = regexp.MustCompile(`^[ -]*([\w.-]+:)?\x{a0}`)
+	tightColon     = regexp.MustCompile(`^[ -]*[\w-]+:[^\s/]`)
 	secondColon    = regexp.MustCompile(`:\s.*:(\s|$)`)
 	quotedStart    = regexp.MustCompile(`^[\s-]*([\w.-]+:\s+)?("[^"]*"|'[^']*'|\[.*\]|\{.*\})\s*[^\s:#]`)
 )

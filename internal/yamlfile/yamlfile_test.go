@@ -50,6 +50,27 @@ func TestScalarsKeepTheirReadings(t *testing.T) {
 	}
 }
 
+func TestDurations(t *testing.T) {
+	for text, want := range map[string]string{
+		"90": "1m30s", "1.5": "1.5s", "5m": "5m0s", "1h 30 m": "1h30m0s", "0": "0s",
+		"1h30": "", "1 5s": "", "5n": "", "1d": "", "-1": "", "": "",
+	} {
+		if got, ok := ParseDuration(text); ok != (want != "") || ok && got.String() != want {
+			t.Errorf("%q gives %v, %t; want %q", text, got, ok, want)
+		}
+	}
+}
+
+func TestJoinedLinesAreKnown(t *testing.T) {
+	for text, want := range map[string]bool{
+		"a:\n  ls\n  pwd": true, "a: ls -l\n  /tmp": true, "a:\n  ls -l\nb: c": false, "a: &x\n  ls -l": false, "a: >\n  ls\n  -l": false, "{a: ls  -l, b: c}": false,
+	} {
+		if node, err := Parse("f", []byte(text)); err != nil || node.Get("a").IsJoined() != want {
+			t.Errorf("%q: %v, want %t", text, err, want)
+		}
+	}
+}
+
 func TestMistakes(t *testing.T) {
 	bomb := "a0: &a0 [x, x]\n"
 	for i := range 60 {
@@ -75,6 +96,7 @@ func TestMistakes(t *testing.T) {
 		{steps + "    targets: *web\n", 5, "starts with *"},
 		{steps + "    command: {{ x }}\n", 5, "a key must be text"},
 		{steps + "   command: ls\n    x: y\n", 5, "line the keys up"},
+		{steps + "  - command:ls\n    x: y\n", 5, "no space follows"},
 		{"a: 1\n---\nb: 2\n", 2, "second YAML document"},
 		{"a: 1\nb: caf\xe9\n", 2, "not UTF-8"},
 		{"a: \x1b[2J\n", 1, "U+001B"},
