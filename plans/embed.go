@@ -9,7 +9,9 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,11 +53,15 @@ func (f file) mode() fs.FileMode {
 }
 
 // Copy writes the plan to dir/name, and what it shares with other plans beside it.
+// Unless estate is empty, the plan and its day-2 plans name it as theirs.
 // A file that is already there is never replaced: if any differs, nothing is written.
-func Copy(name, dir string) error {
+func Copy(name, dir, estate string) error {
 	folders, known := shared[name]
 	if !known {
 		return diag.Problem{Cause: fmt.Sprintf("there is no shipped plan %q", name), Remedy: "choose one of " + strings.Join(Names(), ", ")}
+	}
+	if !estateName.MatchString(estate) {
+		return diag.Problem{Cause: fmt.Sprintf("%q cannot name an estate", estate), Remedy: "use letters, digits, dots, hyphens and underscores"}
 	}
 	files, err := read(append([]string{name}, folders...))
 	if err != nil {
@@ -64,6 +70,9 @@ func Copy(name, dir string) error {
 	var missing []file
 	var different []string
 	for _, f := range files {
+		if estate != "" && path.Dir(f.path) == name {
+			f.content = inEstate(f.content, estate)
+		}
 		f.path = filepath.Join(dir, f.path)
 		switch present, err := os.ReadFile(f.path); {
 		case errors.Is(err, fs.ErrNotExist):
@@ -83,6 +92,17 @@ func Copy(name, dir string) error {
 		}
 	}
 	return nil
+}
+
+var estateName = regexp.MustCompile(`^[\w.-]*$`)
+
+// inEstate adds `estate:` to a plan, and leaves any other file as it is.
+func inEstate(content []byte, estate string) []byte {
+	const firstLine = "starter: 1\n"
+	if rest, isPlan := bytes.CutPrefix(content, []byte(firstLine)); isPlan {
+		return fmt.Appendf(nil, "%sestate: %q\n%s", firstLine, estate, rest)
+	}
+	return content
 }
 
 func read(folders []string) (files []file, err error) {

@@ -1,13 +1,15 @@
 package plans
 
 import (
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
+	"starter/internal/expr"
 	"starter/internal/inventory"
 	"starter/internal/plan"
 )
@@ -15,7 +17,7 @@ import (
 func TestCopyHasEveryFileOfTheCheckoutWithItsMode(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range Names() {
-		if err := Copy(name, dir); err != nil {
+		if err := Copy(name, dir, ""); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -36,38 +38,38 @@ func TestCopyHasEveryFileOfTheCheckoutWithItsMode(t *testing.T) {
 	}
 }
 
-func TestEachCopyCompilesAlone(t *testing.T) {
+func TestEachCopyCompilesAloneInItsEstate(t *testing.T) {
 	for _, name := range Names() {
 		dir := t.TempDir()
-		if err := Copy(name, dir); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := os.Stat(filepath.Join(dir, name, "README.md")); err != nil {
-			t.Error(err)
-		}
-		files, _ := fs.Glob(os.DirFS(dir), name+"/*.yaml")
+		require.NoError(t, Copy(name, dir, "1.10"))
+		require.FileExists(t, filepath.Join(dir, name, "README.md"))
+		files, _ := filepath.Glob(filepath.Join(dir, name, "*.yaml"))
+		require.NotEmpty(t, files)
 		for _, file := range files {
-			file = filepath.Join(dir, file)
-			if base := filepath.Base(file); base == "hiera.yaml" || base == "bolt-project.yaml" {
-				continue
-			}
-			if strings.HasPrefix(filepath.Base(file), "inventory") {
-				if _, problems := inventory.Load(file); len(problems) > 0 {
-					t.Error(problems)
-				}
-				continue
-			}
-			empty, _ := inventory.Load("")
-			if _, problems := plan.Compile(file, empty); len(problems) > 0 {
-				t.Error(problems)
+			switch base := filepath.Base(file); {
+			case base == "hiera.yaml" || base == "bolt-project.yaml":
+			case strings.HasPrefix(base, "inventory"):
+				_, problems := inventory.Load(file)
+				require.Empty(t, problems)
+			default:
+				empty, _ := inventory.Load("")
+				compiled, problems := plan.Compile(file, empty)
+				require.Empty(t, problems)
+				estate, err := compiled.Estate.Eval(expr.Scope{})
+				require.NoError(t, err)
+				require.Equal(t, "1.10", estate, file)
 			}
 		}
 	}
 }
 
+func TestAnEstatesNameIsNoExpression(t *testing.T) {
+	require.ErrorContains(t, Copy("lab", t.TempDir(), "${{ params.x }}"), "cannot name an estate")
+}
+
 func TestCopyNeverOverwrites(t *testing.T) {
 	dir := t.TempDir()
-	if err := Copy("lab", dir); err != nil {
+	if err := Copy("lab", dir, ""); err != nil {
 		t.Fatal(err)
 	}
 	edited := filepath.Join(dir, "lab", "plan.yaml")
@@ -75,7 +77,7 @@ func TestCopyNeverOverwrites(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	if err := Copy("puppet", dir); err == nil || !strings.Contains(err.Error(), edited) {
+	if err := Copy("puppet", dir, ""); err == nil || !strings.Contains(err.Error(), edited) {
 		t.Errorf("got %v, want a refusal that names %s", err, edited)
 	}
 	if content, _ := os.ReadFile(edited); string(content) != "mine" {
@@ -87,7 +89,7 @@ func TestCopyNeverOverwrites(t *testing.T) {
 }
 
 func TestCopyOfAnUnknownPlanListsTheOthers(t *testing.T) {
-	if err := Copy("../pe", t.TempDir()); err == nil || !strings.Contains(err.Error(), "pe, puppet") {
+	if err := Copy("../pe", t.TempDir(), ""); err == nil || !strings.Contains(err.Error(), "pe, puppet") {
 		t.Errorf("got %v", err)
 	}
 }

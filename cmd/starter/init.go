@@ -11,7 +11,8 @@ import (
 )
 
 func newInitCommand(g *globals) *cobra.Command {
-	return &cobra.Command{
+	var estate string
+	command := &cobra.Command{
 		Use:   "init " + strings.Join(plans.Names(), "|") + " [DIR]",
 		Short: "Copy a shipped plan out of the binary",
 		Long: `Write a working copy of a shipped plan to DIR/NAME, with the folders that it shares with
@@ -22,11 +23,13 @@ other plans beside it. DIR is this folder by default. No file is ever overwritte
 			if len(args) == 2 {
 				dir = args[1]
 			}
-			if err := plans.Copy(name, dir); err != nil {
+			if err := plans.Copy(name, dir, estate); err != nil {
 				return err
 			}
 			folder := filepath.Join(dir, name)
 			return g.print(map[string]string{"plan": folder}, fmt.Sprintf("Wrote %s. %s says what to fill in.\n", folder, filepath.Join(folder, "README.md")))
 		},
 	}
+	command.Flags().StringVar(&estate, "estate", "", "give the plan and its day-2 plans this estate `NAME`, as a shared cluster needs (default: their folder)")
+	return command
 }

@@ -58,7 +58,7 @@ func check(err error) {
 func newUser(t testing.TB) *clitest.User {
 	t.Helper()
 	user := clitest.NewUser(t)
-	check(plans.Copy("pe", user.Dir))
+	check(plans.Copy("pe", user.Dir, ""))
 	user.Dir = filepath.Join(user.Dir, "pe")
 	return user
 }
