@@ -122,18 +122,18 @@ steps:
 	<-c.workers[victim].Done
 	c.give("go")
 	outcome := running.Wait().Exits(1, "has taken it over", "Web UI: http://127.0.0.1:8233/namespaces/default/workflows/estate:takeover/")
-	equal(t, "the output of the command that lost its worker", outcome.Document().Step("long").Targets[0].Stdout, "before [sensitive]\nafter\n")
-	equal(t, "the tally", c.tally(), "needy; long later")
+	require.Equal(t, "before [sensitive]\nafter\n", outcome.Document().Step("long").Targets[0].Stdout, "the output of the command that lost its worker")
+	require.Equal(t, "needy; long later", c.tally())
 
 	// The teammate has no plan, no key for the hosts and nothing in the state folder.
 	require.NoError(t, os.RemoveAll(author.Dir))
 	teammate, id := c.member(t), outcome.Document().ID
 	teammate.Run("runs").Exits(0, id, "failed")
 	logs := teammate.Run("logs", id).Exits(0, "long@host2 | after", "needy@host1 ! no mirror")
-	equal(t, "the times that a line is shown", strings.Count(logs.Stdout, "before [sensitive]"), 1)
+	require.Equal(t, 1, strings.Count(logs.Stdout, "before [sensitive]"), "the times that a line is shown")
 	c.give("mirror")
 	teammate.Run("resume", id).Exits(0, "stored snapshot")
-	equal(t, "the tally", c.tally(), "needy needy; long later")
+	require.Equal(t, "needy needy; long later", c.tally())
 	for _, user := range []*clitest.User{author, teammate} {
 		user.Dir = user.Home
 		user.Run("server", "status").Exits(0, "not running")
@@ -168,8 +168,8 @@ steps:
 		return strings.HasPrefix(output(t, exec.Command("ps", "-o", "stat=", strconv.Itoa(job))), "Z")
 	})
 	require.NoError(t, stalled.Signal(syscall.SIGCONT))
-	equal(t, "the tally", c.tally(), "first second; ")
-	equal(t, "the run", author.Run("status", "--format", "json").Document().Step("first").Targets[0].Status, "succeeded")
+	require.Equal(t, "first second; ", c.tally())
+	require.Equal(t, "succeeded", author.Run("status", "--format", "json").Document().Step("first").Targets[0].Status, "the run")
 }
 
 func (c *cluster) testDrain(t *testing.T) {
@@ -191,14 +191,14 @@ steps:
 	c.give("first")
 	c.awaitTally(t, "first second; ")
 	time.Sleep(3 * time.Second) // past a heartbeat
-	equal(t, "whether it has let go", strings.Contains(leaving.Output(), `next worker" run=`+id), false)
-	equal(t, "the worker that has the run", c.busy(t), i)
+	require.NotContains(t, leaving.Output(), `next worker" run=`+id)
+	require.Equal(t, i, c.busy(t), "the worker that has the run")
 
 	require.NoError(t, leaving.Signal(syscall.SIGTERM))
-	equal(t, "the worker's exit status", leaving.Wait(), 0)
+	require.Equal(t, 0, leaving.Wait(), "the worker's exit status")
 	c.member(t).Run("cancel", "--force", id).Exits(0, "cancelled")
 	following.Wait().Exits(0)
-	equal(t, "the tally", c.tally(), "first second tidy; ")
+	require.Equal(t, "first second tidy; ", c.tally())
 	c.startWorker(i, leaving.user)
 }
 
@@ -221,7 +221,7 @@ output "id" { value = terraform_data.a.id }`)
 	holder, other := c.workers[i], c.workers[1-i]
 	// With the holder away, the other worker is sure to be the one that is asked.
 	require.NoError(t, holder.Signal(syscall.SIGTERM))
-	equal(t, "the exit status of an idle worker", holder.Wait(), 0)
+	require.Equal(t, 0, holder.Wait(), "the exit status of an idle worker")
 	approving := c.member(t).Start("approve", waiting.ID, "--format", "json")
 	other.Await("it passes the run on", func() bool {
 		return strings.Contains(other.Output(), "passed the run to the worker that has its files")
@@ -248,7 +248,7 @@ func (c *cluster) testRefusals(t *testing.T) {
 		author.Env = append(slices.Clone(c.env), setting)
 		author.Run("run", ".").Exits(2, cause)
 	}
-	equal(t, "the tally", c.tally(), "; ")
+	require.Equal(t, "; ", c.tally())
 }
 
 func (c *cluster) testOtherRuns(t *testing.T) {
@@ -261,5 +261,5 @@ func (c *cluster) testOtherRuns(t *testing.T) {
 	author.Run("schedule", "create", "daily", ".", "--cron", "0 0 29 2 *", "--env", "GREETING=from a schedule").Exits(0)
 	teammate := c.member(t)
 	teammate.Run("logs", "-f", line(teammate.Run("schedule", "trigger", "daily"))).Exits(0, "from a schedule")
-	equal(t, "the tally", c.tally(), "scheduled; ")
+	require.Equal(t, "scheduled; ", c.tally())
 }

@@ -57,7 +57,7 @@ steps:
 `))
 	user.Run("schedule", "create", "yearly", ".", "password=password-of-the-plan", "--cron", "30 3 1 1 *", "--time-zone", "Asia/Tokyo",
 		"--env", "TOKEN", "--notify", hook).Exits(0, "TOKEN")
-	equal(t, "the next firing", show(t, user, "yearly").Next[0].UTC().Format("Jan 2 15:04"), "Dec 31 18:30")
+	require.Equal(t, "Dec 31 18:30", show(t, user, "yearly").Next[0].UTC().Format("Jan 2 15:04"), "the next firing")
 	user.Env = nil
 
 	// The daemon stops in the middle of a command, and the next one collects it.
@@ -71,10 +71,10 @@ steps:
 	following := user.Start("logs", "-f", id)
 	fleet.give("go")
 	following.Wait().Exits(0, "slow-is-done", "no mirror for [sensitive]")
-	equal(t, "the tally", fleet.tally(), "slow needy tidy")
+	require.Equal(t, "slow needy tidy", fleet.tally())
 
 	told := nextPost(t, posts)
-	equal(t, "what the webhook was told", told.Schedule+" "+told.Run+" "+told.Status, "yearly "+id+" failed")
+	require.Equal(t, "yearly "+id+" failed", told.Schedule+" "+told.Run+" "+told.Status, "what the webhook was told")
 	if !strings.Contains(told.Reason, "host1: exit status 7: no mirror for [sensitive]") {
 		t.Errorf("the webhook was given the reason %q", told.Reason)
 	}
@@ -83,8 +83,8 @@ steps:
 	awaitSchedule(t, user, "yearly", "the firing ends", func(s schedule) bool { return s.Firings[0].Reason != "" })
 	fleet.give("mirror")
 	user.Run("resume").Exits(0)
-	equal(t, "the tally", fleet.tally(), "slow needy tidy needy tidy")
-	equal(t, "the firing", show(t, user, "yearly").Firings[0].Status, "succeeded")
+	require.Equal(t, "slow needy tidy needy tidy", fleet.tally())
+	require.Equal(t, "succeeded", show(t, user, "yearly").Firings[0].Status, "the firing")
 
 	// A cancel reaches the daemon's run, and the files that a run makes outlast it.
 	fleet.clearTally()
@@ -92,12 +92,12 @@ steps:
 	id = line(user.Run("schedule", "trigger", "yearly"))
 	fleet.awaitTally(t, "slow")
 	user.Run("cancel", "--force").Exits(0, "cancelled")
-	equal(t, "the tally", fleet.tally(), "slow tidy")
+	require.Equal(t, "slow tidy", fleet.tally())
 	fleet.give("go")
 	require.NoError(t, os.Remove(filepath.Join(user.Dir, "plan.yaml")))
 	user.Run("resume", id).Exits(0, "stored snapshot")
 	left, _ := filepath.Glob(filepath.Join(user.State, "trees", id, user.Dir, "*"))
-	equal(t, "what is left of the snapshot", strings.Join(left, " "), filepath.Join(user.State, "trees", id, user.Dir, "made"))
+	require.Equal(t, filepath.Join(user.State, "trees", id, user.Dir, "made"), strings.Join(left, " "), "what is left of the snapshot")
 
 	// Once the run is pruned, the next daemon removes those too.
 	user.Run("prune", id).Exits(0)
@@ -110,7 +110,7 @@ steps:
 		return err != nil
 	})
 
-	equal(t, "the number of further posts", len(posts), 0)
+	require.Empty(t, posts, "further posts")
 	nowhereIn(t, user.State, "token-in-the-environment", "password-of-the-plan", "path-of-the-hook")
 }
 
@@ -129,15 +129,15 @@ func TestADeletionThatAppearsLaterWaitsForApproval(t *testing.T) {
 
 	id := line(user.Run("schedule", "trigger", "tidy"))
 	told := nextPost(t, posts)
-	equal(t, "what the webhook was told", told.Run+" "+told.Status, id+" waiting")
+	require.Equal(t, id+" waiting", told.Run+" "+told.Status, "what the webhook was told")
 	user.Run("status").Exits(0, "terraform_data.extra", "starter approve "+id)
 	awaitSchedule(t, user, "tidy", "the firing ends", func(s schedule) bool { return s.Firings[0].Reason != "" })
 
 	// The run that waits keeps every later firing out, so each of those needs a person too.
 	user.Run("schedule", "trigger", "tidy").Exits(2, "has stopped midway")
-	equal(t, "what the webhook was told", nextPost(t, posts).Status, "skipped")
-	equal(t, "the state", resources(), "terraform_data.extra terraform_data.wanted")
+	require.Equal(t, "skipped", nextPost(t, posts).Status, "what the webhook was told")
+	require.Equal(t, "terraform_data.extra terraform_data.wanted", resources(), "the state")
 
 	user.Run("approve").Exits(0, "stored snapshot")
-	equal(t, "the state", resources(), "terraform_data.wanted")
+	require.Equal(t, "terraform_data.wanted", resources(), "the state")
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/clitest"
 	"starter/internal/home"
 	"starter/internal/labtest"
@@ -74,8 +76,8 @@ func TestAScheduleRebuildsALabAcrossARestartAndYieldsToAManualRun(t *testing.T) 
 			return f.Status == "skipped" && f.Run == "" && strings.Contains(f.Reason, "busy: run "+held)
 		})
 	})
-	equal(t, "the machine, while the estate is held", lab.Machines()["web"].ID, first)
-	equal(t, "the number of runs", len(decode[[]struct{}](t, line(user.Run("runs", "--format", "json")))), 2)
+	require.Equal(t, first, lab.Machines()["web"].ID, "the machine, while the estate is held")
+	require.Len(t, decode[[]struct{}](t, line(user.Run("runs", "--format", "json"))), 2, "the number of runs")
 	user.Run("cancel", "--force", held).Exits(0)
 
 	clitest.Eventually(t, "the first rebuild", func() bool { return len(builds()) > 0 })
@@ -91,8 +93,8 @@ func TestAScheduleRebuildsALabAcrossARestartAndYieldsToAManualRun(t *testing.T) 
 	user.Run("schedule", "pause", "rebuild").Exits(0, "paused")
 	awaitSchedule(t, user, "rebuild", "the last firing ends", func(s schedule) bool { return s.Firings[0].Status == "succeeded" })
 	all := builds()
-	equal(t, "the number of different machines", len(slices.Compact(slices.Sorted(slices.Values(all)))), len(all))
-	equal(t, "the machine in the project's own state", lab.Run("web", "cat ~lab/built"), all[len(all)-1])
+	require.Len(t, slices.Compact(slices.Sorted(slices.Values(all))), len(all), "the number of different machines")
+	require.Equal(t, all[len(all)-1], lab.Run("web", "cat ~lab/built"), "the machine in the project's own state")
 	if lab.Machines()["web"].ID == first {
 		t.Error("the project's own state still has the first machine")
 	}
@@ -140,7 +142,7 @@ func TestAScheduleIsRefusedThatCouldNotRunUnattended(t *testing.T) {
 	user.Run("schedule", "create", "s", "key.yaml", "--every", "1h", "--env", "KEY").Exits(0)
 	user.Run("schedule", "create", "s", "key.yaml", "--every", "2h").Exits(2, "already")
 	user.Run("schedule", "pause", "z").Exits(2, `no schedule "z"`)
-	equal(t, "what the checks have run", fleet.tally(), "")
+	require.Equal(t, "", fleet.tally(), "what the checks have run")
 	clitest.Eventually(t, "the checks have left no workflow open", func() bool {
 		list := exec.Command("sh", "-ec", `eval "$("$0" server env)"; temporal workflow list`, user.Binary)
 		list.Env = user.Command().Env

@@ -6,11 +6,8 @@ import (
 	"maps"
 	"os"
 	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,6 +18,7 @@ import (
 	"go.temporal.io/server/tools/sql"
 
 	"starter/internal/clitest"
+	"starter/internal/pgtest"
 )
 
 // TestMain lets the test binary be the two programs in Temporal's images, from the same release.
@@ -100,7 +98,7 @@ func TestTheCompositionIsPinnedPrivateAndHasNoDefaultPassword(t *testing.T) {
 			t.Errorf("the image of %s is %q", name, service.Image)
 		}
 		for _, port := range service.Ports {
-			equal(t, "the address of "+name, port.HostIP, "127.0.0.1")
+			require.Equal(t, "127.0.0.1", port.HostIP, "the address of "+name)
 		}
 	}
 	modules, err := os.ReadFile(filepath.Join(clitest.Root(), "go.mod"))
@@ -117,40 +115,13 @@ func TestTheCompositionIsPinnedPrivateAndHasNoDefaultPassword(t *testing.T) {
 	for _, name := range []string{"key", "compose.env"} {
 		info, err := os.Stat(filepath.Join(dir, ".cluster", name))
 		require.NoError(t, err)
-		equal(t, "the mode of "+name, info.Mode(), fs.FileMode(0o600))
+		require.Equal(t, fs.FileMode(0o600), info.Mode(), "the mode of "+name)
 	}
 	bare := exec.Command("docker-compose", "config")
 	bare.Dir = dir
 	if said, err := bare.CombinedOutput(); err == nil || !strings.Contains(string(said), "make up") {
 		t.Errorf("with no password, Compose says: %s", said)
 	}
-}
-
-// startPostgres returns the port of a server that is set up as the image sets one up from these variables.
-func startPostgres(t *testing.T, variables map[string]string) string {
-	dir, err := os.MkdirTemp("", "postgres-")
-	require.NoError(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(dir) })
-	nobody, err := user.Lookup("nobody") // PostgreSQL refuses to run as root
-	require.NoError(t, err)
-	id, err := strconv.Atoi(nobody.Uid)
-	require.NoError(t, err)
-	require.NoError(t, os.Chown(dir, id, id))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "password"), []byte(variables["POSTGRES_PASSWORD"]), 0o644))
-	port, owner := clitest.FreePort(t), variables["POSTGRES_USER"]
-	command := func(name string, args ...string) *exec.Cmd {
-		command := exec.Command(name, args...)
-		command.Dir, command.SysProcAttr = dir, &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}}
-		return command
-	}
-	output(t, command("initdb", "--no-sync", "--auth-host=scram-sha-256", "--pwfile=password", "--username="+owner, "data"))
-	server := clitest.Serve(t, command("postgres", "-D", "data", "-F", "-h", "127.0.0.1", "-p", port, "-k", dir))
-	t.Cleanup(func() {
-		_ = server.Signal(syscall.SIGQUIT) // which, unlike a kill, ends its children and frees its shared memory
-		<-server.Done
-	})
-	server.Await("PostgreSQL makes a database", func() bool { return command("createdb", "-h", dir, "-p", port, "-U", owner, owner).Run() == nil })
-	return port
 }
 
 // services are PostgreSQL and Temporal as docker-compose.yml has them, as plain processes.
@@ -177,22 +148,19 @@ func startServices(t *testing.T) services {
 		return command
 	}
 	postgres := composed.Services["postgres"].Environment
-	port := startPostgres(t, postgres)
+	database := pgtest.Start(t, postgres["POSTGRES_USER"], postgres["POSTGRES_PASSWORD"])
 	for range 2 { // as at every `make up`
-		output(t, process("schema", map[string]string{"SQL_HOST": "127.0.0.1", "SQL_PORT": port}, composed.Services["schema"].Command...))
+		output(t, process("schema", map[string]string{"SQL_HOST": "127.0.0.1", "SQL_PORT": database.Port}, composed.Services["schema"].Command...))
 	}
 
 	tuning := filepath.Join(dir, "tuning.yaml")
 	require.NoError(t, os.WriteFile(tuning, []byte(composed.Configs["tuning"].Content), 0o600))
-	here := map[string]string{"POSTGRES_SEEDS": "127.0.0.1", "DB_PORT": port, "BIND_ON_IP": "127.0.0.1", "DYNAMIC_CONFIG_FILE_PATH": tuning, "FRONTEND_HTTP_PORT": clitest.FreePort(t)}
+	here := map[string]string{"POSTGRES_SEEDS": "127.0.0.1", "DB_PORT": database.Port, "BIND_ON_IP": "127.0.0.1", "DYNAMIC_CONFIG_FILE_PATH": tuning, "FRONTEND_HTTP_PORT": clitest.FreePort(t)}
 	for _, service := range []string{"FRONTEND", "HISTORY", "MATCHING", "WORKER"} {
 		here[service+"_GRPC_PORT"], here[service+"_MEMBERSHIP_PORT"] = clitest.FreePort(t), clitest.FreePort(t)
 	}
 	clitest.Serve(t, process("temporal", here, filepath.Join(dir, "temporal-server")))
 	address := "127.0.0.1:" + here["FRONTEND_GRPC_PORT"]
 	output(t, process("namespace", map[string]string{"TEMPORAL_ADDRESS": address}, composed.Services["namespace"].Command...))
-	return services{
-		address: address, keyFile: filepath.Join(dir, ".cluster", "key"),
-		database: fmt.Sprintf("postgres://%s:%s@127.0.0.1:%s/postgres?sslmode=disable", postgres["POSTGRES_USER"], postgres["POSTGRES_PASSWORD"], port),
-	}
+	return services{address: address, database: database.URL, keyFile: filepath.Join(dir, ".cluster", "key")}
 }

@@ -37,11 +37,11 @@ func TestAProfileNamesAClusterWithTLS(t *testing.T) {
 	alone := clitest.Serve(t, member.Command("run", "."))
 	alone.Await("it waits", func() bool { return strings.Contains(alone.Output(), "Waiting for a worker") })
 	require.NoError(t, alone.Signal(os.Interrupt))
-	equal(t, "the exit status", alone.Wait(), 130)
+	require.Equal(t, 130, alone.Wait(), "the exit status")
 
 	clitest.Serve(t, member.Command("worker"))
 	member.Run("run", ".").Exits(0)
-	equal(t, "the number of runs", len(decode[[]struct{}](t, line(member.Run("runs", "--format", "json")))), 1)
+	require.Len(t, decode[[]struct{}](t, line(member.Run("runs", "--format", "json"))), 1, "the number of runs")
 
 	// Whoever can reach Temporal, but has no key, cannot have a worker touch a path of their choosing.
 	forged := exec.Command("temporal", "workflow", "execute", "--type", "Host", "--task-queue", "starter", "--input", `{"run": "..", "job": "runs/../jobs/x"}`)
@@ -72,6 +72,6 @@ func TestAnAPIKeyIsSentButNeverPrinted(t *testing.T) {
 	user.Write("key", strings.Repeat("k", 40))
 	user.Env = []string{"TEMPORAL_ADDRESS=" + listener.Addr().String(), "TEMPORAL_TLS=false", "TEMPORAL_API_KEY=api-key", "STARTER_STORE=" + t.TempDir(), "STARTER_KEY_FILE=key"}
 	refused := user.Run("worker").Exits(1, "unauthorized")
-	equal(t, "what the server was shown", shown.Load(), "Bearer api-key")
-	equal(t, "whether the key was printed", strings.Contains(refused.Stderr, "api-key"), false)
+	require.Equal(t, "Bearer api-key", shown.Load(), "what the server was shown")
+	require.NotContains(t, refused.Stderr, "api-key")
 }

@@ -16,13 +16,6 @@ import (
 	"starter/internal/sshtest"
 )
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("%s is %v, want %v", what, got, want)
-	}
-}
-
 func decode[T any](t *testing.T, text string) (decoded T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), &decoded); err != nil {

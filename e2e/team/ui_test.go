@@ -49,7 +49,7 @@ steps:
 		response, err := http.Get(page)
 		require.NoError(t, err)
 		require.NoError(t, response.Body.Close())
-		equal(t, "the answer to a request with no token", response.StatusCode, http.StatusForbidden)
+		require.Equal(t, http.StatusForbidden, response.StatusCode, "the answer to a request with no token")
 	}
 
 	browsertest.Browse(t, func(browser *browsertest.Browser) {
@@ -59,7 +59,7 @@ steps:
 			}
 		}
 		browser.Show(failedPage, "Run `starter ui`")
-		equal(t, "the page without the token", strings.TrimSpace(browser.Text()), "Run `starter ui` to open this page.")
+		require.Equal(t, "Run `starter ui` to open this page.", strings.TrimSpace(browser.Text()), "the page without the token")
 
 		// The worker has gone. The third and fourth steps are quick, so most likely local activities.
 		browser.Show(line(user.Run("ui", "--print", id)), "FAILED", "estate:staging", "plan site", `"run": "`+id+`"`,

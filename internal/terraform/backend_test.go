@@ -7,15 +7,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
-	"os/user"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
+	"starter/internal/pgtest"
 	"starter/internal/tfstate"
 )
 
@@ -148,7 +147,7 @@ func TestBackendThatTheUserInitialised(t *testing.T) {
 		job := p.job(ips("192.0.2.1", "192.0.2.2"))
 		p.plan(job)
 		p.wantError(job.Apply(p.Context()), "state push errored.tfstate")
-		p.must(job.Discard())
+		require.NoError(p, job.Discard())
 		_, err = p.job(nil).Plan(p.Context())
 		p.wantError(err, "state push errored.tfstate")
 		if !strings.Contains(p.read("errored.tfstate"), "192.0.2.2") {
@@ -177,41 +176,9 @@ terraform {
 	p.wantError(err, "encrypted by OpenTofu")
 }
 
-// startPostgres returns the connection string of a server that listens only on a socket of its own.
-func startPostgres(p project) string {
-	dir, err := os.MkdirTemp("", "postgres-")
-	p.must(err)
-	p.Cleanup(func() { _ = os.RemoveAll(dir) })
-	attributes := &syscall.SysProcAttr{}
-	if os.Geteuid() == 0 { // PostgreSQL refuses to run as root.
-		nobody, err := user.Lookup("nobody")
-		p.must(err)
-		id, err := strconv.Atoi(nobody.Uid)
-		p.must(err)
-		p.must(os.Chown(dir, id, id))
-		attributes.Credential = &syscall.Credential{Uid: uint32(id), Gid: uint32(id)}
-	}
-	command := func(name string, arguments ...string) *exec.Cmd {
-		cmd := exec.Command(name, arguments...)
-		cmd.Dir, cmd.SysProcAttr = dir, attributes
-		return cmd
-	}
-	if output, err := command("initdb", "--no-sync", "--auth=trust", "--username=terraform", "data").CombinedOutput(); err != nil {
-		p.Fatalf("initdb: %v\n%s", err, output)
-	}
-	server := command("postgres", "-D", "data", "-F", "-h", "", "-k", dir)
-	p.must(server.Start())
-	p.Cleanup(func() {
-		_ = server.Process.Signal(syscall.SIGQUIT)
-		_ = server.Wait()
-	})
-	p.waitFor("PostgreSQL", func() bool { return command("pg_isready", "-h", dir, "-U", "terraform").Run() == nil })
-	return "user=terraform dbname=postgres sslmode=disable host=" + dir
-}
-
 func TestPostgresWorkspaces(t *testing.T) {
 	withBoth(t, machines+"terraform {\nbackend \"pg\" {}\n}\n", func(p project) {
-		settings := map[string]string{"conn_str": startPostgres(p)}
+		settings := map[string]string{"conn_str": pgtest.Start(p, "terraform", "hunter2").URL}
 		job := p.job(ips("192.0.2.7"))
 		job.BackendConfig, job.Workspace = settings, "blue"
 		p.apply(job)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/value"
 )
 
@@ -20,7 +22,7 @@ locals { text = file("notes.txt") }`)
 	last := ""
 	changed := func() bool {
 		digest, err := config.Digest()
-		p.must(err)
+		require.NoError(p, err)
 		defer func() { last = digest }()
 		return digest != last
 	}
@@ -46,7 +48,7 @@ locals { text = file("notes.txt") }`)
 func TestKey(t *testing.T) {
 	local, remote := newProject(t, ".tf", machines), newProject(t, ".tf", partialHTTP)
 	link := filepath.Join(t.TempDir(), "link")
-	local.must(os.Symlink(local.dir, link))
+	require.NoError(local, os.Symlink(local.dir, link))
 	states := [][]Source{
 		{{Dir: local.dir}, {Dir: link, Workspace: "default"}, {State: filepath.Join(link, stateFile)}},
 		{{Dir: local.dir, Workspace: "blue"}, {Dir: link, State: "terraform.tfstate.d/blue/terraform.tfstate"}},

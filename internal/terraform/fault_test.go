@@ -11,6 +11,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
+	"starter/internal/clitest"
 	"starter/internal/value"
 )
 
@@ -31,7 +34,7 @@ func (p project) atGate(ctx context.Context, job Job) <-chan error {
 	p.plan(job)
 	done := make(chan error, 1)
 	go func() { done <- job.Apply(ctx) }()
-	p.waitFor("the gate", func() bool { return p.read("entered") != "" })
+	clitest.Eventually(p, "the gate", func() bool { return p.read("entered") != "" })
 	return done
 }
 
@@ -40,17 +43,17 @@ func TestApplyOutlivesItsWorker(t *testing.T) {
 		job := p.job(nil)
 		p.plan(job)
 		encoded, err := json.Marshal([]any{job.Config, job.Folder})
-		p.must(err)
+		require.NoError(p, err)
 		var workers []*exec.Cmd
 		for range 3 {
 			worker := exec.Command(os.Args[0])
 			worker.Env, worker.SysProcAttr = append(os.Environ(), workerVariable+"="+string(encoded)), &syscall.SysProcAttr{Setpgid: true}
-			p.must(worker.Start())
+			require.NoError(p, worker.Start())
 			workers = append(workers, worker)
 		}
-		p.waitFor("the gate", func() bool { return p.read("entered") != "" })
+		clitest.Eventually(p, "the gate", func() bool { return p.read("entered") != "" })
 		for _, worker := range workers {
-			p.must(syscall.Kill(-worker.Process.Pid, syscall.SIGKILL))
+			require.NoError(p, syscall.Kill(-worker.Process.Pid, syscall.SIGKILL))
 			p.wantError(worker.Wait(), "killed")
 		}
 		p.wantError(job.Discard(), "still running")
@@ -62,7 +65,7 @@ func TestApplyOutlivesItsWorker(t *testing.T) {
 		}
 		p.write("open", "")
 		job.Progress = &progress{}
-		p.must(job.Apply(p.Context()))
+		require.NoError(p, job.Apply(p.Context()))
 		for _, line := range []string{"terraform_data.first: Creating", "terraform_data.gate: Creation complete", "Apply complete"} {
 			if shown := fmt.Sprint(job.Progress); strings.Count(shown, line) != 1 {
 				p.Errorf("want %q once in:\n%s", line, shown)
@@ -80,7 +83,7 @@ func TestKilled(t *testing.T) {
 			job := p.job(value.Fields{"password": value.String("hunter2")})
 			done := p.atGate(t.Context(), job)
 			running := p.calls("apply")[0]
-			p.must(syscall.Kill(victim(running), syscall.SIGKILL))
+			require.NoError(p, syscall.Kill(victim(running), syscall.SIGKILL))
 			for _, err := range []error{<-done, job.Apply(t.Context())} {
 				if !errors.Is(err, ErrKilled) {
 					t.Errorf("got %v, want ErrKilled", err)
@@ -130,5 +133,5 @@ resource "terraform_data" "daemon" {
 	if !exists(p.dir + "/alive") {
 		t.Error("the provisioner did not run")
 	}
-	p.must(job.Discard())
+	require.NoError(p, job.Discard())
 }

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/value"
 )
 
@@ -26,14 +28,14 @@ func TestLifeCycle(t *testing.T) {
 		var announced []string
 		job.Secret = func(secret string) { announced = append(announced, secret) }
 		digest, err := job.Digest()
-		p.must(err)
+		require.NoError(p, err)
 		changes := p.plan(job)
 		if again := p.plan(job); changes.Add != 2 || !reflect.DeepEqual(again, changes) || job.Applying() || !slices.Contains(announced, password) {
 			p.Fatalf("planned %+v and then %+v, announcing %q", changes, again, announced)
 		}
 		p.wantNowhere("hunter2", job.Folder)
-		p.must(job.Apply(p.Context()))
-		p.must(job.Apply(p.Context()))
+		require.NoError(p, job.Apply(p.Context()))
+		require.NoError(p, job.Apply(p.Context()))
 		p.wantCalls("plan", 1)
 		p.wantCalls("apply", 1)
 		if shown := fmt.Sprint(job.Progress); !strings.Contains(shown, "terraform_data.machine[1]: Creation complete") || strings.Contains(shown, "hunter2") {
@@ -47,7 +49,7 @@ func TestLifeCycle(t *testing.T) {
 		if after, _ := job.Digest(); after != digest {
 			p.Error("applying changed the digest")
 		}
-		p.must(job.Discard())
+		require.NoError(p, job.Discard())
 		if exists(job.Folder) {
 			p.Error("the folder was kept")
 		}
@@ -88,7 +90,7 @@ module "inner" { source = "./inner" }
 		job := p.job(value.Fields{"token": value.String("t")})
 		p.plan(job)
 		p.write("inner/main.tf", `resource "terraform_data" "unseen" {}`)
-		p.must(job.Apply(p.Context()))
+		require.NoError(p, job.Apply(p.Context()))
 		if state := p.read(stateFile); !strings.Contains(state, "shown") || strings.Contains(state, "unseen") {
 			p.Errorf("state:\n%s", state)
 		}
@@ -163,7 +165,7 @@ func TestFetchedModule(t *testing.T) {
 		job := p.job(nil)
 		job.BackendConfig = map[string]string{"path": "elsewhere.tfstate"}
 		p.apply(job)
-		p.must(job.Discard())
+		require.NoError(p, job.Discard())
 		if outputs, _, err := Outputs(p.Context(), job.Source); err != nil || outputs["text"].Str() != "fetched" || p.read("elsewhere.tfstate") == "" {
 			p.Fatalf("outputs = %v, %v", outputs, err)
 		}
@@ -174,8 +176,8 @@ func TestFetchedModule(t *testing.T) {
 func TestNewerFolderIsRefused(t *testing.T) {
 	p := newProject(t, ".tf", machines)
 	job := p.job(nil)
-	p.must(os.Mkdir(job.Folder, 0o700))
-	p.must(os.WriteFile(filepath.Join(job.Folder, "plan.result"), []byte{folderVersion + 1}, 0o600))
+	require.NoError(p, os.Mkdir(job.Folder, 0o700))
+	require.NoError(p, os.WriteFile(filepath.Join(job.Folder, "plan.result"), []byte{folderVersion + 1}, 0o600))
 	_, err := job.Plan(t.Context())
 	p.wantError(err, "newer starter")
 }

@@ -14,7 +14,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
+
+	"github.com/stretchr/testify/require"
 
 	"starter/internal/tfstate"
 	"starter/internal/value"
@@ -87,18 +88,11 @@ func withBoth(t *testing.T, source string, test func(project)) {
 	}
 }
 
-func (p project) must(err error) {
-	p.Helper()
-	if err != nil {
-		p.Fatal(err)
-	}
-}
-
 func (p project) write(name, content string) {
 	p.Helper()
 	path := filepath.Join(p.dir, name)
-	p.must(os.MkdirAll(filepath.Dir(path), 0o755))
-	p.must(os.WriteFile(path, []byte(content), 0o644))
+	require.NoError(p, os.MkdirAll(filepath.Dir(path), 0o755))
+	require.NoError(p, os.WriteFile(path, []byte(content), 0o644))
 }
 
 func (p project) read(name string) string {
@@ -113,14 +107,14 @@ func (p project) job(vars value.Fields) Job {
 func (p project) plan(job Job) Changes {
 	p.Helper()
 	changes, err := job.Plan(p.Context())
-	p.must(err)
+	require.NoError(p, err)
 	return changes
 }
 
 func (p project) apply(job Job) Changes {
 	p.Helper()
 	changes := p.plan(job)
-	p.must(job.Apply(p.Context()))
+	require.NoError(p, job.Apply(p.Context()))
 	return changes
 }
 
@@ -171,19 +165,10 @@ func (p project) wantError(err error, parts ...string) {
 	}
 }
 
-func (p project) waitFor(what string, condition func() bool) {
-	p.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !condition(); time.Sleep(pollInterval) {
-		if time.Now().After(deadline) {
-			p.Fatal("timed out waiting for " + what)
-		}
-	}
-}
-
 // wantNowhere looks in the regular files under dir.
 func (p project) wantNowhere(secret, dir string) {
 	p.Helper()
-	p.must(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+	require.NoError(p, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}
@@ -193,6 +178,7 @@ func (p project) wantNowhere(secret, dir string) {
 		}
 		return err
 	}))
+
 }
 
 // hosts returns the addresses of the machines in a state.

@@ -26,7 +26,6 @@ import (
 	health "google.golang.org/grpc/health/grpc_health_v1"
 
 	"starter/internal/server"
-	"starter/internal/server/daemon/daemontest"
 )
 
 type reply struct {
@@ -89,8 +88,8 @@ func listeners(t *testing.T, pid int) []string {
 
 func TestOnlyTheOwnerGetsIn(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
-	c := daemontest.Connect(t, dir)
+	dir := newHome(t)
+	c := connect(t, dir)
 	endpoint := c.Endpoint()
 	ports := endpoint.Ports
 	services := []server.Port{ports.Frontend, ports.History, ports.Matching, ports.Worker}
@@ -109,8 +108,8 @@ func TestOnlyTheOwnerGetsIn(t *testing.T) {
 	t.Run("gRPC needs this folder's certificate", func(t *testing.T) {
 		own, err := server.FolderOf(dir).ClientTLS()
 		require.NoError(t, err)
-		otherDir := daemontest.Home(t)
-		daemontest.Connect(t, otherDir)
+		otherDir := newHome(t)
+		connect(t, otherDir)
 		other, err := server.FolderOf(otherDir).ClientTLS()
 		require.NoError(t, err)
 		anonymous, stranger := own.Clone(), own.Clone()

@@ -7,13 +7,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/browsertest"
-	"starter/internal/server/daemon/daemontest"
 )
 
 func TestBrowserShowsARunAndCallsNobody(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
-	c := daemontest.Connect(t, dir)
+	dir := newHome(t)
+	c := connect(t, dir)
 	startWorker(t, c, &work{})
 	run := runChain(t, c, "estate/a b", 3)
 	endpoint, link := c.Endpoint(), c.RunURL(run.GetID(), run.GetRunID())

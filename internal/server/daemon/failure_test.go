@@ -16,9 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 
+	"starter/internal/clitest"
 	"starter/internal/home"
 	"starter/internal/server"
-	"starter/internal/server/daemon/daemontest"
 )
 
 func sqliteFile(t *testing.T, statements string) []byte {
@@ -47,7 +47,7 @@ func TestUnusableFilesAreRefusedUntouched(t *testing.T) {
 		"newer endpoint":   {"endpoint.json", []byte(`{"version": 999, "ports": []}`), "has format 999"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			dir := daemontest.Home(t)
+			dir := newHome(t)
 			folder := server.FolderOf(dir)
 			require.NoError(t, folder.Prepare())
 			require.NoError(t, folder.Write(c.file, c.data))
@@ -64,18 +64,18 @@ func TestUnusableFilesAreRefusedUntouched(t *testing.T) {
 
 func TestDamagedFilesThatHoldNoHistoryAreMadeAgain(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
+	dir := newHome(t)
 	folder := server.FolderOf(dir)
 	require.NoError(t, folder.Prepare())
 	for _, name := range []string{"endpoint.json", "ca-key.pem", server.AuthorityFile, server.ClientFile} {
 		require.NoError(t, folder.Write(name, []byte("{cut short")))
 	}
-	daemontest.Connect(t, dir)
+	connect(t, dir)
 }
 
 func TestBadIdleSettingIsNamed(t *testing.T) {
 	t.Setenv(server.IdleVariable, "soon")
-	if _, err := server.Connect(t.Context(), daemontest.Home(t)); err == nil || !strings.Contains(err.Error(), server.IdleVariable+` is "soon"`) {
+	if _, err := server.Connect(t.Context(), newHome(t)); err == nil || !strings.Contains(err.Error(), server.IdleVariable+` is "soon"`) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -105,8 +105,8 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 		}
 		return
 	}
-	dir := daemontest.Home(t)
-	c := daemontest.Connect(t, dir)
+	dir := newHome(t)
+	c := connect(t, dir)
 	var fill sync.Once
 	startWorker(t, c, &work{during: func(int) {
 		fill.Do(func() { _ = os.WriteFile(dir.Path("filler"), make([]byte, 32<<20), 0o600) })
@@ -125,20 +125,20 @@ func TestFullDiskIsNamedAndLosesNothing(t *testing.T) {
 
 func TestFailedRevivalIsNamed(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
-	c := daemontest.Connect(t, dir)
+	dir := newHome(t)
+	c := connect(t, dir)
 	require.NoError(t, server.FolderOf(dir).Write("endpoint.json", []byte(`{"version": 999}`)))
 	require.NoError(t, syscall.Kill(c.Endpoint().PID, syscall.SIGKILL))
 	if said := cause(t, c); !strings.Contains(said, "has format 999") {
 		t.Errorf("the connection said %q", said)
 	}
-	eventually(t, "the daemon has gone", gone(c.Endpoint().PID))
+	clitest.Eventually(t, "the daemon has gone", gone(c.Endpoint().PID))
 }
 
 func TestSecondDaemonIsRefused(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
-	daemontest.Connect(t, dir)
+	dir := newHome(t)
+	connect(t, dir)
 	self, err := os.Executable()
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), self, "server")

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/client"
 
+	"starter/internal/clitest"
 	"starter/internal/server"
-	"starter/internal/server/daemon/daemontest"
 )
 
 func TestDaemonStaysOnlyWhileItIsNeeded(t *testing.T) {
 	t.Setenv(server.IdleVariable, "1s")
-	dir := daemontest.Home(t)
-	c := daemontest.Connect(t, dir)
+	dir := newHome(t)
+	c := connect(t, dir)
 	endpoint := c.Endpoint()
 	// stays repeats something for long enough that an unneeded daemon would have left.
 	stays := func(reason string, meanwhile func()) {
@@ -34,7 +34,7 @@ func TestDaemonStaysOnlyWhileItIsNeeded(t *testing.T) {
 	c.Close()
 	stays("a browser", visit)
 
-	c = daemontest.Connect(t, dir)
+	c = connect(t, dir)
 	_, err := c.ScheduleClient().Create(t.Context(), client.ScheduleOptions{
 		ID:     "nightly",
 		Spec:   client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: 24 * time.Hour}}},
@@ -44,8 +44,8 @@ func TestDaemonStaysOnlyWhileItIsNeeded(t *testing.T) {
 	c.Close()
 	stays("a schedule", func() {})
 
-	c = daemontest.Connect(t, dir)
+	c = connect(t, dir)
 	require.NoError(t, c.ScheduleClient().GetHandle(t.Context(), "nightly").Delete(t.Context()))
 	c.Close()
-	eventually(t, "the idle daemon has gone", gone(endpoint.PID))
+	clitest.Eventually(t, "the idle daemon has gone", gone(endpoint.PID))
 }

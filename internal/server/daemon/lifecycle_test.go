@@ -1,7 +1,6 @@
 package daemon_test
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,91 +14,15 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/worker"
-	"go.temporal.io/sdk/workflow"
 
+	"starter/internal/clitest"
 	"starter/internal/home"
 	"starter/internal/server"
-	"starter/internal/server/daemon/daemontest"
 )
-
-func TestMain(m *testing.M) {
-	// Otherwise the first worker hashes the whole test binary.
-	worker.SetBinaryChecksum("test")
-	daemontest.Main(m)
-}
-
-const queue = "test"
-
-// chain runs steps activities one after another and adds up their results.
-func chain(ctx workflow.Context, steps int) (total int, err error) {
-	for step := range steps {
-		options := workflow.ActivityOptions{StartToCloseTimeout: 5 * time.Second, Summary: fmt.Sprintf("step number %d", step)}
-		var result int
-		if err := workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), (*work).Step, step).Get(ctx, &result); err != nil {
-			return 0, err
-		}
-		total += result
-	}
-	return total, nil
-}
-
-type work struct{ during func(step int) }
-
-func (w *work) Step(_ context.Context, step int) (int, error) {
-	if w.during != nil {
-		w.during(step)
-	}
-	return 1, nil
-}
-
-func startWorker(t testing.TB, c *server.Connection, w *work) {
-	t.Helper()
-	hosted := worker.New(c.Client, queue, worker.Options{})
-	hosted.RegisterWorkflow(chain)
-	hosted.RegisterActivity(w)
-	require.NoError(t, hosted.Start())
-	t.Cleanup(hosted.Stop)
-}
-
-func runChain(t testing.TB, c client.Client, id string, steps int) client.WorkflowRun {
-	t.Helper()
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	run, err := c.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: id, TaskQueue: queue, EnableEagerStart: true}, chain, steps)
-	require.NoError(t, err)
-	var total int
-	require.NoError(t, run.Get(ctx, &total))
-	if total != steps {
-		t.Fatalf("the workflow counted %d steps, want %d", total, steps)
-	}
-	return run
-}
-
-func eventually(t testing.TB, what string, done func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
-func gone(pid int) func() bool {
-	return func() bool { return errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
-}
-
-func stop(t testing.TB, dir home.Dir) {
-	t.Helper()
-	if stopped, err := server.Stop(context.Background(), dir); !stopped {
-		t.Fatalf("the server was not stopped: %v", err)
-	}
-}
 
 func TestWorkflowOutlivesKilledDaemons(t *testing.T) {
 	t.Parallel()
-	c := daemontest.Connect(t, daemontest.Home(t))
+	c := connect(t, newHome(t))
 	first := c.Endpoint()
 	var runs [6]atomic.Int32
 	startWorker(t, c, &work{during: func(step int) {
@@ -123,10 +46,10 @@ func TestWorkflowOutlivesKilledDaemons(t *testing.T) {
 
 func TestQuietConnectionRevivesItsDaemon(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
-	killed := daemontest.Connect(t, dir).Endpoint().PID
+	dir := newHome(t)
+	killed := connect(t, dir).Endpoint().PID
 	require.NoError(t, syscall.Kill(killed, syscall.SIGKILL))
-	eventually(t, "another daemon serves", func() bool {
+	clitest.Eventually(t, "another daemon serves", func() bool {
 		endpoint, running, _ := server.Running(dir)
 		return running && endpoint.PID != killed
 	})
@@ -134,7 +57,7 @@ func TestQuietConnectionRevivesItsDaemon(t *testing.T) {
 
 func TestConcurrentConnectionsStartOneDaemon(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
+	dir := newHome(t)
 	var group sync.WaitGroup
 	for range 12 {
 		group.Go(func() {
@@ -156,24 +79,25 @@ func TestConcurrentConnectionsStartOneDaemon(t *testing.T) {
 
 func TestRestartKeepsHistoryAndAvoidsATakenPort(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
+	dir := newHome(t)
 	var before server.Ports
 	t.Run("first life", func(t *testing.T) {
-		c := daemontest.Connect(t, dir)
+		c := connect(t, dir)
 		before = c.Endpoint().Ports
 		startWorker(t, c, &work{})
 		runChain(t, c, "kept", 2)
 	})
-	stop(t, dir)
+	stopped, err := server.Stop(t.Context(), dir)
+	require.NoError(t, err)
+	require.True(t, stopped)
 	var squatter net.Listener
-	eventually(t, "the port is free", func() bool {
-		var err error
+	clitest.Eventually(t, "the port is free", func() bool {
 		squatter, err = net.Listen("tcp", before.Frontend.Address())
 		return err == nil
 	})
 	defer func() { _ = squatter.Close() }()
 
-	c := daemontest.Connect(t, dir)
+	c := connect(t, dir)
 	if after := c.Endpoint().Ports; after.Frontend == before.Frontend || after.UI != before.UI {
 		t.Errorf("ports went from %+v to %+v, want only the frontend to move", before, after)
 	}
@@ -186,10 +110,10 @@ func TestRestartKeepsHistoryAndAvoidsATakenPort(t *testing.T) {
 
 func TestDaemonExitsWhenItsFolderIsDeleted(t *testing.T) {
 	t.Parallel()
-	dir := daemontest.Home(t)
-	c := daemontest.Connect(t, dir)
+	dir := newHome(t)
+	c := connect(t, dir)
 	require.NoError(t, os.RemoveAll(string(dir)))
-	eventually(t, "the daemon has gone", gone(c.Endpoint().PID))
+	clitest.Eventually(t, "the daemon has gone", gone(c.Endpoint().PID))
 	if _, err := os.Stat(string(dir)); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the folder came back: %v", err)
 	}
@@ -203,7 +127,7 @@ func TestDaemonKeepsNothingOfItsCallers(t *testing.T) {
 	// Unlike Go's own descriptors, a duplicate is inherited, as one from a shell would be.
 	inherited, err := syscall.Dup(int(writer.Fd()))
 	require.NoError(t, err)
-	pid := daemontest.Connect(t, daemontest.Home(t)).Endpoint().PID
+	pid := connect(t, newHome(t)).Endpoint().PID
 	require.NoError(t, errors.Join(writer.Close(), syscall.Close(inherited)))
 
 	require.NoError(t, reader.SetReadDeadline(time.Now().Add(10*time.Second)))
@@ -214,39 +138,5 @@ func TestDaemonKeepsNothingOfItsCallers(t *testing.T) {
 	require.NoError(t, err)
 	if strings.Contains(string(environment), "hunter2") || !strings.Contains(string(environment), home.Variable) {
 		t.Errorf("the daemon's environment is %q", environment)
-	}
-}
-
-func BenchmarkFirstWorkflow(b *testing.B) {
-	for b.Loop() {
-		b.StopTimer()
-		dir := daemontest.Home(b)
-		b.StartTimer()
-		c, err := server.Connect(b.Context(), dir)
-		require.NoError(b, err)
-		startWorker(b, c, &work{})
-		runChain(b, c, "first", 1)
-		b.StopTimer()
-		c.Close()
-		stop(b, dir)
-		b.StartTimer()
-	}
-}
-
-func BenchmarkWarm(b *testing.B) {
-	dir := daemontest.Home(b)
-	c := daemontest.Connect(b, dir)
-	startWorker(b, c, &work{})
-	b.Run("connect", func(b *testing.B) {
-		for b.Loop() {
-			daemontest.Connect(b, dir).Close()
-		}
-	})
-	for _, steps := range []int{1, 100} {
-		b.Run(fmt.Sprintf("%d activities", steps), func(b *testing.B) {
-			for b.Loop() {
-				runChain(b, c, "warm", steps)
-			}
-		})
 	}
 }

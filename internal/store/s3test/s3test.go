@@ -11,6 +11,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
 )
@@ -27,20 +28,30 @@ type Server struct {
 	Dir string
 }
 
+// freePort also clears up after the port: SeaweedFS pairs each with a socket in /tmp, which it cannot be told to put elsewhere.
+func freePort(t testing.TB) string {
+	port := clitest.FreePort(t)
+	t.Cleanup(func() {
+		sockets, _ := filepath.Glob("/tmp/seaweedfs-*-" + port + ".sock") // the pattern is valid
+		for _, socket := range sockets {
+			_ = os.Remove(socket)
+		}
+	})
+	return port
+}
+
 // Start returns a server that ends with the test.
 func Start(t testing.TB) Server {
 	t.Helper()
-	dir, port := t.TempDir(), clitest.FreePort(t)
+	dir, port := t.TempDir(), freePort(t)
 	identities := filepath.Join(dir, "identities.json")
 	err := os.WriteFile(identities, fmt.Appendf(nil,
 		`{"identities": [{"name": "tester", "actions": ["Admin"], "credentials": [{"accessKey": %q, "secretKey": %q}]}]}`, accessKey, secretKey), 0o600)
-	if err != nil {
-		t.Fatal(err)
-	}
-	weed := exec.Command("weed", "server", "-dir="+dir, "-ip=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
+	require.NoError(t, err)
+	weed := exec.Command("weed", "-logtostderr", "server", "-dir="+dir, "-ip=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=64", "-volume.max=100", "-volume.minFreeSpace=0", "-s3", "-s3.config="+identities, "-s3.port.iceberg=0", "-s3.port="+port)
 	for _, flag := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
-		weed.Args = append(weed.Args, "-"+flag+"="+clitest.FreePort(t))
+		weed.Args = append(weed.Args, "-"+flag+"="+freePort(t))
 	}
 	weed.Dir = dir
 	service := clitest.Serve(t, weed)
