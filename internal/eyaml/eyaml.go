@@ -50,7 +50,13 @@ func LoadKeys(public, private string) (Keys, error) {
 }
 
 // Open decrypts.
-func (k Keys) Open(envelope Envelope) (string, error) {
+func (k Keys) Open(envelope Envelope) (_ string, err error) {
+	// The library panics on content whose length or padding is wrong.
+	defer func() {
+		if recover() != nil {
+			err = errors.New("is damaged: its content does not decrypt")
+		}
+	}()
 	plain, err := envelope.parsed.Decrypt(k.pair.Leaf, k.pair.PrivateKey)
 	if err != nil {
 		return "", fmt.Errorf("was not encrypted for the key %s: %w", k.file, err)

@@ -85,28 +85,6 @@ func (t *Target) maskedOption(key string, given *node) value.Value {
 	return masked(given.value(), given.secrets(nil))
 }
 
-func masked(v value.Value, secrets []string) value.Value {
-	return mapStrings(v, func(text string) value.Value { return value.String(mask(text, secrets)) })
-}
-
-// mapStrings replaces each string in v, at any depth.
-func mapStrings(v value.Value, replace func(string) value.Value) value.Value {
-	switch v.Kind() {
-	case value.KindString:
-		return replace(v.Str())
-	case value.KindList:
-		return value.ListOf(v.List(), func(item value.Value) value.Value { return mapStrings(item, replace) })
-	case value.KindMap:
-		fields := make(value.Fields, len(v.Map()))
-		for key, inner := range v.Map() {
-			fields[key] = mapStrings(inner, replace)
-		}
-		return value.Map(fields)
-	default:
-		return v
-	}
-}
-
 // Origins says where the target is listed or was found.
 func (t *Target) Origins() []string {
 	var origins []string

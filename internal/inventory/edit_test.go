@@ -25,14 +25,6 @@ func TestBoltOptions(t *testing.T) {
 	wantSelected(t, load(t, "targets: [file.example]").Open(nil), "all", "file.example")
 }
 
-func TestWords(t *testing.T) {
-	file := write(t, t.TempDir(), "hosts", "\ufeffc\r\n\r\nd, e\r\n")
-	words, err := Words([]string{"a,web{1,2} [::1]:22", "@" + file, "-"}, strings.NewReader("f\n"))
-	if want := []string{"a", "web{1,2}", "[::1]:22", "c", "d", "e", "f"}; err != nil || !slices.Equal(words, want) {
-		t.Errorf("got %q, %v", words, err)
-	}
-}
-
 // This is how a Bolt plan comes by the machines that it has just made.
 func TestWhatAPlanDoes(t *testing.T) {
 	inv := load(t, "groups: [{name: nodes, config: {ssh: {user: node}}, features: [a], groups: [{name: inner, targets: [old.example]}]}]")

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -97,11 +96,6 @@ func LoadWith(path string, options Options) (*Inventory, diag.Problems) {
 		l.problems.AddError(l.root.pos, err)
 	}
 	return l.Inventory, l.problems.Sorted()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // Names returns, in order, the names and aliases of the targets that are known without Terraform.

@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/terraform"
 	"starter/internal/tfstate"
 	"starter/internal/value"
@@ -34,14 +34,6 @@ func isLookup(n *node) bool { return n.get("_plugin").str() == terraformPlugin }
 type lookup struct {
 	source terraform.Source
 	query  tfstate.Query
-}
-
-// A sighting is what a state said of an entry's machine. It is zero for an entry from no state.
-type sighting struct {
-	machine, lineage string
-	serial           int64
-	secrets          []string
-	origin           *node // the same for all that one lookup found
 }
 
 func (r *resolver) readLookup(options *node) (lookup, error) {
@@ -94,7 +86,7 @@ func (r *resolver) run(ctx context.Context, l lookup) ([]tfstate.Found, error) {
 	if r.find == nil {
 		return nil, errors.New("the terraform plugin cannot be used here, only for targets and their data")
 	}
-	if !exists(l.source.Dir) {
+	if !pathname.Exists(l.source.Dir) {
 		return nil, nil
 	}
 	l.query.AllowEmpty = true
@@ -103,7 +95,7 @@ func (r *resolver) run(ctx context.Context, l lookup) ([]tfstate.Found, error) {
 
 // whyEmpty explains a lookup that found nothing.
 func (r *resolver) whyEmpty(ctx context.Context, l lookup) error {
-	if !exists(l.source.Dir) {
+	if !pathname.Exists(l.source.Dir) {
 		return fmt.Errorf("the Terraform folder %s does not exist", l.source.Dir)
 	}
 	_, err := r.find(ctx, l.source, l.query)
@@ -132,47 +124,4 @@ func resolveTerraform(ctx context.Context, r *resolver, options *node) (*node, e
 		}
 	}
 	return result, err
-}
-
-// foundEntries makes entries of machines. config, which may be nil, is weaker than their own.
-func foundEntries(pos diag.Pos, found []tfstate.Found, config *node) ([]*entry, error) {
-	shared := &node{pos: pos, kind: value.KindMap, fields: []field{{"config", pos, config}}}
-	var problems diag.Problems
-	checkData(shared, &problems)
-	var entries []*entry
-	for _, machine := range found {
-		target := fromValue(pos, machine.Target)
-		// Whoever can tag a machine must not be able to read our files or environment through it.
-		if !target.is(value.KindMap) || target.hasReference() {
-			return nil, diag.Problem{Pos: pos, Cause: placeOf(machine.Machine) + " does not map to plain target data", Remedy: "a state cannot hold a `_plugin` reference"}
-		}
-		target.conceal(func(text string) bool { return slices.Contains(machine.Secrets, text) })
-		var own diag.Problems
-		e := readEntries(target, &own)[0]
-		if own.Err() != nil {
-			for i := range own {
-				own[i].Cause = placeOf(machine.Machine) + ": " + mask(own[i].Cause, machine.Secrets)
-			}
-			return nil, own
-		}
-		e.data = append(e.data, shared)
-		e.sighting = sighting{machine.Machine, machine.Lineage, machine.Serial, machine.Secrets, shared}
-		entries = append(entries, e)
-	}
-	return entries, problems.Err()
-}
-
-// placeOf is a machine's address in its state.
-func placeOf(machine string) string {
-	place, _, _ := strings.Cut(machine, "#")
-	return place
-}
-
-const maskText = "(sensitive)"
-
-func mask(text string, secrets []string) string {
-	for _, secret := range secrets {
-		text = strings.ReplaceAll(text, secret, maskText)
-	}
-	return text
 }

@@ -131,20 +131,21 @@ func TestFill(t *testing.T) {
 	}
 }
 
-func TestStateCannotHoldReferences(t *testing.T) {
-	target, _ := value.ParseJSON([]byte(`{"uri": "a.example", "vars": {"_plugin": "env_var", "var": "HOME"}}`))
-	_, err := load(t, "").Open(nil).Fill("web", "step", []tfstate.Found{{Target: target, Machine: "a.b#1"}}, value.Value{})
-	wantText(t, fmt.Sprint(err), "a state cannot hold")
+func TestAMachineCannotReachOrStandInForThisOne(t *testing.T) {
+	for target, want := range map[string]string{
+		`{"uri": "a.example", "vars": {"_plugin": "env_var", "var": "HOME"}}`: "the attributes of a.b hold a `_plugin` reference",
+		`{"name": "localhost", "uri": "192.0.2.1"}`:                           "which is this machine",
+		`{"uri": "192.0.2.1", "alias": ["localhost"]}`:                        "which is this machine",
+		`{"name": "web", "uri": "LOCAL://x"}`:                                 "which is this machine",
+		`{"name": "forwarded", "uri": "localhost"}`:                           "<nil>",
+	} {
+		_, err := load(t, "").Open(nil).Fill("web", "step", []tfstate.Found{{Target: parse(target), Machine: "a.b#1"}}, value.Value{})
+		wantText(t, fmt.Sprint(err), want)
+	}
 }
 
-func TestAMachinesNameNeverMakesItLocal(t *testing.T) {
-	for _, name := range []string{"localhost", "local://x"} {
-		target := value.Map(value.Fields{"name": value.String(name), "uri": value.String("192.0.2.1")})
-		targets, err := load(t, "").Open(nil).Fill("web", "step", []tfstate.Found{{Target: target, Machine: "a.b#1"}}, value.Value{})
-		if err != nil || targets[0].Endpoint.Local || targets[0].Endpoint.Host != "192.0.2.1" {
-			t.Errorf("%s: %+v, %v", name, targets, err)
-		}
-	}
+func TestASecretThatBeginsAnotherHidesNoneOfIt(t *testing.T) {
+	wantText(t, mask("<hunter2>", []string{"", "hunt", "hunter2"}), "<"+maskText+">")
 }
 
 func TestCorpus(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -95,7 +96,7 @@ func resolveYAML(_ context.Context, r *resolver, options *node) (*node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !exists(path) {
+	if !pathname.Exists(path) {
 		return nil, diag.Problem{Cause: "the yaml plugin's file " + path + " does not exist"}
 	}
 	file, err := yamlfile.Load(path)

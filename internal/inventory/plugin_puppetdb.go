@@ -3,7 +3,6 @@ package inventory
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -85,18 +84,12 @@ func resolvePuppetDB(ctx context.Context, r *resolver, options *node) (*node, er
 		return target
 	})
 	result := fromValue(options.pos, targets)
-	// A node reports its own facts, and must not get at this machine's files, environment or shell through them.
-	if i := slices.IndexFunc(result.items, func(target *node) bool { return target.hasReference() || isLocal(target) }); i >= 0 {
-		return nil, diag.Problem{Cause: "the facts of " + nodes[i] + " hold a `_plugin` reference, or map it to this machine", Remedy: "leave that node out of the query"}
+	for i, target := range result.items {
+		if wrong := trespass(target); wrong != "" {
+			return nil, diag.Problem{Cause: "the facts of " + nodes[i] + " " + wrong, Remedy: "leave that node out of the query"}
+		}
 	}
 	return result, nil
-}
-
-func isLocal(target *node) bool {
-	return target.get("config").get("transport").str() == "local" || slices.ContainsFunc([]string{"name", "uri"}, func(key string) bool {
-		text := strings.ToLower(strings.TrimSpace(target.get(key).str()))
-		return text == localhost || strings.HasPrefix(text, "local://")
-	})
 }
 
 // mapFacts gives null for a fact that the node lacks.

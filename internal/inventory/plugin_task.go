@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -39,11 +40,11 @@ func (r *resolver) runTask(ctx context.Context, pos diag.Pos, task string, param
 // modulePlugin is the plugin of the first module of that name on the module path.
 func (p *project) modulePlugin(name string) (plugin, error) {
 	for _, dir := range p.ModulePath {
-		if name != filepath.Base(name) || strings.HasPrefix(name, ".") || !exists(filepath.Join(dir, name)) {
+		if name != filepath.Base(name) || strings.HasPrefix(name, ".") || !pathname.Exists(filepath.Join(dir, name)) {
 			continue
 		}
 		manifest := filepath.Join(dir, name, "bolt_plugin.json")
-		if !exists(manifest) {
+		if !pathname.Exists(manifest) {
 			return plugin{}, diag.Problem{Cause: fmt.Sprintf("the module %s is not a plugin: it has no bolt_plugin.json", filepath.Dir(manifest))}
 		}
 		declared, err := yamlfile.Load(manifest)

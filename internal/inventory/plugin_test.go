@@ -230,7 +230,7 @@ groups:
 	}
 	wantSelected(t, fleet, "mapped old", "a.example b.example c.example")
 	for group, want := range map[string]string{
-		"none": "the puppetdb plugin gave no targets", "wrong": "400 Bad Request: PQL parse error", "rows": "no certname, only name", "odd": "odd.example hold",
+		"none": "the puppetdb plugin gave no targets", "wrong": "400 Bad Request: PQL parse error", "rows": "no certname, only name", "odd": "odd.example map it to localhost",
 		"constant": "begin with `facts.`", "anonymous": "401 Unauthorized", "unknown": `did you mean "second"`,
 	} {
 		wantText(t, selected(t, fleet, group), "inventory.yaml:", want)

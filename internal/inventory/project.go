@@ -2,10 +2,10 @@ package inventory
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -76,11 +76,8 @@ func projectDir(inventory string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if project := os.Getenv("BOLT_PROJECT"); project != "" {
-		return filepath.Abs(project)
-	}
 	for dir := own; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if filepath.Base(dir) == "Boltdir" || exists(filepath.Join(dir, "bolt-project.yaml")) || exists(filepath.Join(dir, "bolt.yaml")) {
+		if filepath.Base(dir) == "Boltdir" || pathname.Exists(filepath.Join(dir, "bolt-project.yaml")) || pathname.Exists(filepath.Join(dir, "bolt.yaml")) {
 			return dir, nil
 		}
 	}

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 )
 
 // maxReferenceDepth stops files that include each other.
@@ -170,16 +168,7 @@ func (r *resolver) flat(ctx context.Context, n *node) ([]*node, error) {
 }
 
 // path makes a path from the inventory absolute.
-func (r *resolver) path(path string) (string, error) {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, path[1:]), err
-	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path), nil
-	}
-	return filepath.Join(r.project.Dir, path), nil
-}
+func (r *resolver) path(path string) (string, error) { return pathname.Resolve(r.project.Dir, path) }
 
 // A placed error reads as its problems, and still matches its cause.
 type placed struct{ problems, cause error }

@@ -14,7 +14,8 @@ import (
 // theURI is where the settings in a target's URI are said to come from.
 const theURI = "the URI"
 
-func transports() []string {
+// Transports names all of Bolt's transports. Only the first two work here.
+func Transports() []string {
 	return []string{"ssh", "local", "winrm", "docker", "podman", "lxd", "jail", "pcp", "remote"}
 }
 
@@ -58,8 +59,8 @@ func (r *resolver) configure(ctx context.Context, t *Target, address string, con
 		if problem.File == theURI {
 			problem.Pos = t.mentions[0].pos
 		}
-		if !slices.Contains(transports(), transport.text) {
-			problem.Remedy = diag.Suggest(transport.text, transports()[:2])
+		if !slices.Contains(Transports(), transport.text) {
+			problem.Remedy = diag.Suggest(transport.text, Transports()[:2])
 		}
 		return problem
 	}

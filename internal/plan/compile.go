@@ -1,10 +1,7 @@
 package plan
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,18 +59,6 @@ type source struct {
 	effects
 	// exposures holds the command lines that parameters reach, for callers to check what they pass.
 	exposures []exposure
-}
-
-// Locate returns the plan file that arg names: itself, or the plan.yaml in it.
-func Locate(arg string) (string, error) {
-	file := arg
-	if info, err := os.Stat(file); err == nil && info.IsDir() {
-		file = filepath.Join(arg, defaultFile)
-	}
-	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
-		return "", diag.Problem{Cause: "there is no plan at " + file, Remedy: suggestFile(file, "name a plan file, or a folder with a "+defaultFile)}
-	}
-	return file, nil
 }
 
 // Compile reads a plan with its sub-plans and reports every mistake, and warnings too. The plan

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"starter/internal/expr"
 	"starter/internal/value"
@@ -16,6 +16,15 @@ type Field[T any] struct {
 	constant bool
 	data     data
 }
+
+// Constant is a field that holds v, for steps that are built from Go values. As a Shell, the text
+// is taken as it is.
+func Constant[T any](v T) Field[T] {
+	return Field[T]{constant: true, eval: func(expr.Scope) (T, error) { return v, nil }}
+}
+
+// Computed is a field whose value is worked out where the step needs it: for most keys, on each host.
+func Computed[T any](compute func(expr.Scope) (T, error)) Field[T] { return Field[T]{eval: compute} }
 
 // IsSet reports whether the plan gives the key.
 func (f Field[T]) IsSet() bool { return f.eval != nil }
@@ -36,62 +45,6 @@ func (f Field[T]) known() (T, bool) {
 	}
 	v, err := f.eval(expr.Scope{})
 	return v, err == nil
-}
-
-// conversion turns the data of a key into what the step needs.
-type conversion[T any] struct {
-	// want says what fits, and kinds of what kinds it may be. No kinds means any.
-	want    string
-	kinds   []value.Kind
-	convert func(value.Value) (T, error)
-	// choices lists the values, if they are few.
-	choices []string
-	// typed keeps YAML's numbers and booleans, which are otherwise taken as the text that was typed.
-	typed bool
-	// whole takes a list or map as one piece of JSON, in which they are kept too.
-	whole    bool
-	fallback T
-	required bool
-}
-
-// or gives the key a default.
-func (c conversion[T]) or(fallback T) conversion[T] {
-	c.fallback = fallback
-	return c
-}
-
-// needed makes it a mistake to leave the key out, or for it to come out as null.
-func (c conversion[T]) needed() conversion[T] {
-	c.required = true
-	return c
-}
-
-// textLevels is how many levels of the key's value hold text: the value itself, and then its parts.
-func (c conversion[T]) textLevels() int {
-	switch {
-	case c.typed:
-		return 0
-	case c.whole:
-		return 1
-	}
-	return 2
-}
-
-func (c conversion[T]) admits(kind value.Kind) error {
-	if c.kinds != nil && !slices.Contains(c.kinds, kind) {
-		return fmt.Errorf("expected %s, got %s", c.want, kind)
-	}
-	return nil
-}
-
-func (c conversion[T]) apply(v value.Value) (T, error) {
-	if v.IsZero() && !c.required {
-		return c.fallback, nil
-	}
-	if err := c.admits(v.Kind()); err != nil {
-		return c.fallback, err
-	}
-	return c.convert(v)
 }
 
 // field compiles one key. A constant goes through the same conversion as a computed value, at once.
@@ -135,4 +88,20 @@ func setting[T any](keys *keyReader, key string, c conversion[T]) T {
 	f := field(keys, key, site{source: keys.source, literalOnly: key}, c)
 	v, _ := f.known()
 	return v
+}
+
+// prose compiles a key that is always rendered as text, keeping the white space round a lone expression.
+func prose(r *stepReader, key string, at site, required bool) Field[string] {
+	c := asText
+	c.required = required
+	if node := r.node.Get(key); node.Kind() == value.KindMap || node.Kind() == value.KindList {
+		r.problems.Add(r.raw(key).Pos, fmt.Sprintf("%q takes text, and YAML reads this as %s", key, node.Kind()),
+			"put the text in quotes or below a |; for data, use ${{ json.encode(…) }} or ${{ yaml.encode(…) }}")
+		return Field[string]{}
+	}
+	f := field(r.keyReader, key, at, c)
+	if f.data.text != nil && strings.HasSuffix(r.node.Get(key).Text(), "\n") {
+		f.eval = f.data.text
+	}
+	return f
 }

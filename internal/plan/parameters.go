@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -113,80 +112,4 @@ func (p *Plan) unknownParameter(pos diag.Pos, name string) diag.Problem {
 		problem.Remedy = diag.Suggest(name, names)
 	}
 	return problem
-}
-
-// ParseArguments reads name=value words. As in Bolt, a value is JSON if it parses as JSON and
-// then fits the parameter's type, and otherwise text. Bind reports what does not fit.
-func (p *Plan) ParseArguments(words []string) (value.Fields, error) {
-	var problems diag.Problems
-	given := value.Fields{}
-	for i, word := range words {
-		name, text, found := strings.Cut(word, "=")
-		if !found {
-			// The word itself may be part of a secret that lost its quotes.
-			problems.Add(diag.Pos{}, fmt.Sprintf("parameter argument %d has no =", i+1), "write name=value, in quotes if the value has spaces")
-			continue
-		}
-		if _, repeated := given[name]; repeated {
-			problems.Add(diag.Pos{}, fmt.Sprintf("the parameter %q is given twice", name), "give it once")
-		}
-		parameter, _ := p.parameter(name)
-		given[name] = parameter.parse(text)
-	}
-	return given, problems.Err()
-}
-
-func (p Parameter) parse(text string) value.Value {
-	readings := []value.Value{value.String(text)}
-	if decoded, err := value.ParseJSON([]byte(text)); err == nil {
-		readings = []value.Value{decoded, value.String(text)}
-		// Where text fits too, 1.10 and 1e3 must not lose their spelling.
-		if decoded.Kind() == value.KindFloat && decoded.Text() != text {
-			slices.Reverse(readings)
-		}
-		if decoded.Kind() == value.KindInt {
-			readings = append(readings, value.Float(float64(decoded.Int())))
-		}
-	}
-	if b, ok := yamlfile.ParseBool(text); ok {
-		readings = append(readings, value.Bool(b))
-	}
-	return readings[max(0, slices.IndexFunc(readings, func(v value.Value) bool { return p.Type.Check(v) == nil }))]
-}
-
-// Bind returns a value for every parameter: the given one or, for one that is missing or null,
-// the default. Null stays null where the type is declared to allow it. The error is
-// diag.Problems, and never shows a sensitive value.
-func (p *Plan) Bind(given value.Fields) (value.Fields, error) {
-	if p.Program != nil {
-		return p.Program.Bind(given)
-	}
-	var problems diag.Problems
-	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if _, known := p.parameter(name); !known {
-			problems = append(problems, p.unknownParameter(diag.Pos{}, name))
-		}
-	}
-	bound := make(value.Fields, len(p.Parameters))
-	for _, parameter := range p.Parameters {
-		v, isGiven := given[parameter.Name]
-		if !isGiven || v.IsZero() && !parameter.Type.Optional() {
-			if v = parameter.Default; parameter.Required {
-				problems.Add(parameter.Pos, fmt.Sprintf("the parameter %q (%s) is required", parameter.Name, parameter.Type), "give it as "+parameter.Name+"=…")
-				continue
-			}
-		}
-		if err := parameter.check(v); err != nil {
-			problems.Add(parameter.Pos, err.Error(), remedyFor(parameter.Type))
-		}
-		bound[parameter.Name] = v
-	}
-	return bound, problems.Err()
-}
-
-func remedyFor(t *ptype.Type) string {
-	if kind, _ := t.Kind(); kind == value.KindList || kind == value.KindMap {
-		return `on the command line, write a list or map as JSON in single quotes: '["a","b"]'`
-	}
-	return ""
 }

@@ -9,20 +9,24 @@ import (
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
-// resolve makes a local path absolute: from the home folder after ~, else from the plan's folder.
-func (s *source) resolve(path string) (string, error) {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, path[1:]), err
+// Locate returns the plan file that arg names: itself, or the plan.yaml in it.
+func Locate(arg string) (string, error) {
+	file := arg
+	if info, err := os.Stat(file); err == nil && info.IsDir() {
+		file = filepath.Join(arg, defaultFile)
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path), nil
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return "", diag.Problem{Cause: "there is no plan at " + file, Remedy: suggestFile(file, "name a plan file, or a folder with a "+defaultFile)}
 	}
-	return filepath.Join(s.plan.Dir, path), nil
+	return file, nil
 }
+
+// resolve makes a local path absolute: from the home folder after ~, else from the plan's folder.
+func (s *source) resolve(path string) (string, error) { return pathname.Resolve(s.plan.Dir, path) }
 
 func (s *source) asPath() conversion[string] { return refined(asName, s.resolve) }
 

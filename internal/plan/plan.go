@@ -67,6 +67,12 @@ type Step struct {
 	targetsText string
 }
 
+// Action is what a step does: a pointer to the type of its kind. Local paths come out of Eval absolute.
+type Action interface {
+	// read fills the action from the keys of its step.
+	read(*stepReader)
+}
+
 // Retry says how a failure on a host is tried again. Attempts counts the first try.
 type Retry struct {
 	Attempts int

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 )
 
 const (
@@ -16,28 +17,21 @@ const (
 	boltDir     = "Boltdir"
 )
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// existing returns path if there is something there, and else "".
-func existing(path string) string {
-	if !exists(path) {
-		return ""
-	}
-	return path
-}
-
 // absolute resolves path from a folder, or from the home folder after ~. "" stays as it is.
 func absolute(from, path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || len(path) > 1 && path[:2] == "~/") {
-		return filepath.Join(home, path[1:])
+	if path == "" {
+		return ""
 	}
-	if path == "" || filepath.IsAbs(path) {
-		return path
+	resolved, _ := pathname.Resolve(from, path) // with no home folder it keeps its ~, and is reported as missing
+	return resolved
+}
+
+// projectVariable is the project that the environment names, unless the spec is settled.
+func (s Spec) projectVariable() string {
+	if s.Settled {
+		return ""
 	}
-	return filepath.Join(from, path)
+	return os.Getenv(Variable)
 }
 
 // locate returns the Bolt project that the spec names, or else the one at or above start, or else "".
@@ -45,7 +39,7 @@ func (s Spec) locate(start string) (string, error) {
 	if s.Settled && s.Project != "" {
 		return s.Project, nil
 	}
-	if named := os.Getenv(Variable); named != "" && !s.Settled {
+	if named := s.projectVariable(); named != "" {
 		return withBoltDir(absolute(s.Folder, named))
 	}
 	var dir string
@@ -76,17 +70,17 @@ func withBoltDir(dir string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", diag.Problem{Cause: "there is no project folder " + dir}
 	}
-	return cmp.Or(existing(filepath.Join(dir, boltDir)), dir), nil
+	return cmp.Or(pathname.Existing(filepath.Join(dir, boltDir)), dir), nil
 }
 
 func search(dir string) string {
 	for ; ; dir = filepath.Dir(dir) {
 		switch inner := filepath.Join(dir, boltDir); {
-		case exists(inner) && isOpenToAll(dir):
+		case pathname.Exists(inner) && isOpenToAll(dir):
 			return dir // anybody may have made that Boltdir
-		case exists(inner):
+		case pathname.Exists(inner):
 			return inner
-		case exists(filepath.Join(dir, projectFile)) || exists(filepath.Join(dir, oldFile)):
+		case pathname.Exists(filepath.Join(dir, projectFile)) || pathname.Exists(filepath.Join(dir, oldFile)):
 			return dir
 		case dir == filepath.Dir(dir):
 			return ""

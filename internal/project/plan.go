@@ -11,12 +11,13 @@ import (
 	"starter/internal/bolt"
 	"starter/internal/diag"
 	"starter/internal/module"
+	"starter/internal/pathname"
 	"starter/internal/plan"
 )
 
 // isPath reports whether a plan is named by its file or folder, rather than by its module.
 func isPath(argument string) bool {
-	if info, err := os.Stat(argument); err == nil && (!info.IsDir() || exists(filepath.Join(argument, "plan.yaml"))) {
+	if info, err := os.Stat(argument); err == nil && (!info.IsDir() || pathname.Exists(filepath.Join(argument, "plan.yaml"))) {
 		return true
 	}
 	return slices.ContainsFunc(strings.Split(argument, "::"), func(part string) bool { return !module.IsName(part) })

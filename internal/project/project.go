@@ -12,6 +12,7 @@ import (
 	"starter/internal/diag"
 	"starter/internal/inventory"
 	"starter/internal/module"
+	"starter/internal/pathname"
 	"starter/internal/plan"
 	"starter/internal/task"
 	"starter/internal/value"
@@ -70,10 +71,10 @@ func (p *Project) open(problems *diag.Problems) (err error) {
 	if err != nil {
 		return err
 	}
-	if found == "" && p.Bolt && !exists(filepath.Join(start, inventoryFile)) {
+	if found == "" && p.Bolt && !pathname.Exists(filepath.Join(start, inventoryFile)) {
 		start = s.Folder // a plan's file is seldom beside its inventory
 	}
-	if p.Dir = cmp.Or(found, p.fallback(start)); p.Bolt || s.Project != "" {
+	if p.Dir = cmp.Or(found, p.fallback(start)); p.Bolt || s.Project != "" || s.projectVariable() != "" {
 		s.Project = p.Dir
 	}
 	p.Settings = readSettings(p.Dir, s.Config, problems)
@@ -105,7 +106,7 @@ func (s Spec) absoluteModulePath() (dirs []string) {
 func (p *Project) fallback(start string) string {
 	home, err := os.UserHomeDir()
 	switch {
-	case p.Bolt && err == nil && (isOpenToAll(start) || !exists(filepath.Join(start, inventoryFile))):
+	case p.Bolt && err == nil && (isOpenToAll(start) || !pathname.Exists(filepath.Join(start, inventoryFile))):
 		return filepath.Join(home, ".puppetlabs", "bolt")
 	case isOpenToAll(start):
 		return ""
@@ -122,7 +123,7 @@ func (p *Project) StandardInventory() string {
 		return own
 	}
 	beside := filepath.Join(filepath.Dir(absolute(p.Spec.Folder, p.Spec.Plan)), inventoryFile)
-	return cmp.Or(existing(beside), existing(filepath.Join(p.Spec.Folder, inventoryFile)), own)
+	return cmp.Or(pathname.Existing(beside), pathname.Existing(filepath.Join(p.Spec.Folder, inventoryFile)), own)
 }
 
 // ReadInventory sets Inventory. Tasks that its plugins name run on this machine, unless hooks say otherwise.
@@ -137,13 +138,13 @@ func (p *Project) ReadInventory(hooks inventory.Hooks) (problems diag.Problems) 
 		Dir: s.Project, ModulePath: p.Modules.Dirs, Defaults: p.Settings.connections, AnyWordIsHost: p.Bolt, Text: s.InventoryText, Hooks: hooks,
 		Plugins: p.Settings.Get("plugins"), PuppetDB: p.Settings.Get("puppetdb"), PuppetDBInstances: p.Settings.Get("puppetdb-instances"),
 	}
-	if s.Inventory != "" && !exists(s.Project) {
+	if s.Inventory != "" && !pathname.Exists(s.Project) {
 		options.Dir = "" // outside any project, paths start from the inventory's folder
 	}
 	if !s.Connection.IsZero() {
 		options.Defaults = append([]inventory.Defaults{{From: "the command line", Config: s.Connection}}, options.Defaults...)
 	}
-	s.Inventory = cmp.Or(s.Inventory, existing(p.StandardInventory()))
+	s.Inventory = cmp.Or(s.Inventory, pathname.Existing(p.StandardInventory()))
 	p.Inventory, problems = inventory.LoadWith(p.shown(s.Inventory), options)
 	return problems
 }
@@ -166,7 +167,7 @@ func (p *Project) Folder() string {
 	}
 	for folder := dir; folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
 		for _, marker := range []string{projectFile, inventoryFile, "plan.yaml"} {
-			if exists(filepath.Join(folder, marker)) {
+			if pathname.Exists(filepath.Join(folder, marker)) {
 				return folder
 			}
 		}

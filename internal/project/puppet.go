@@ -9,6 +9,7 @@ import (
 	"starter/internal/action"
 	"starter/internal/diag"
 	"starter/internal/masterless"
+	"starter/internal/pathname"
 	"starter/internal/plan"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
@@ -18,7 +19,7 @@ import (
 func (p *Project) Puppet() masterless.Project {
 	project := masterless.Project{ModulePath: p.Modules.Dirs, Name: p.Modules.Project, Dir: p.Modules.ProjectDir}
 	if project.HieraConfig = absolute(p.Dir, p.Settings.Node("hiera-config").Text()); project.HieraConfig == "" && p.Dir != "" {
-		project.HieraConfig = existing(filepath.Join(p.Dir, "hiera.yaml"))
+		project.HieraConfig = pathname.Existing(filepath.Join(p.Dir, "hiera.yaml"))
 	}
 	given := p.Settings.applySettings()
 	if on, said := given.Get("show_diff").Bool(); said {
@@ -35,7 +36,7 @@ func (p *Project) MainManifest() string {
 	if p.Dir == "" {
 		return ""
 	}
-	return cmp.Or(existing(filepath.Join(p.Dir, "manifests")), existing(filepath.Join(p.Dir, "site.pp")))
+	return cmp.Or(pathname.Existing(filepath.Join(p.Dir, "manifests")), pathname.Existing(filepath.Join(p.Dir, "site.pp")))
 }
 
 // puppetForPlans is nil outside a Bolt project, where each native plan has the modules and Hiera beside it.

@@ -10,8 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/google/renameio/v2"
+
 	"starter/internal/action"
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -26,7 +29,7 @@ func (p *Project) Rerun(filter string) ([]string, error) {
 		return nil, diag.Problem{Cause: fmt.Sprintf("--rerun cannot be %q", filter), Remedy: diag.Suggest(filter, filters)}
 	}
 	path := p.rerunFile()
-	if !exists(path) {
+	if !pathname.Exists(path) {
 		return nil, diag.Problem{Cause: "there is no " + path + " to rerun from", Remedy: "name the hosts with --targets"}
 	}
 	file, err := yamlfile.Load(path)
@@ -78,16 +81,5 @@ func (p *Project) SaveRerun(results []action.Result) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".rerun-")
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(encoded)
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return renameio.WriteFile(path, encoded, 0o600, renameio.WithTempDir(filepath.Dir(path)))
 }

@@ -10,6 +10,7 @@ import (
 	"starter/internal/diag"
 	"starter/internal/inventory"
 	"starter/internal/module"
+	"starter/internal/pathname"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -25,7 +26,7 @@ var (
 		"name", "modulepath", "modules", "plans", "tasks", "policies", "hiera-config", "apply-settings", "apply_settings",
 		"rerunfile", "trusted-external-command", "future", "inventoryfile", "puppetfile",
 	}
-	transportKeys = []string{"transport", "ssh", "local", "winrm", "docker", "podman", "lxd", "jail", "pcp", "remote"}
+	transportKeys = append(inventory.Transports(), "transport")
 )
 
 // Settings is what Bolt's configuration files say.
@@ -71,8 +72,8 @@ func (s Settings) Texts(key string) []string { return s.Node(key).Texts() }
 
 func readSettings(dir, config string, problems *diag.Problems) (s Settings) {
 	if dir != "" {
-		s.read(existing(filepath.Join(dir, projectFile)), slices.Concat(sharedKeys, projectKeys), problems)
-		config = cmp.Or(config, existing(filepath.Join(dir, oldFile)))
+		s.read(pathname.Existing(filepath.Join(dir, projectFile)), slices.Concat(sharedKeys, projectKeys), problems)
+		config = cmp.Or(config, pathname.Existing(filepath.Join(dir, oldFile)))
 	}
 	if old := s.read(config, slices.Concat(sharedKeys, projectKeys, transportKeys), problems); old != nil {
 		connection := value.Fields{}
@@ -89,7 +90,7 @@ func readSettings(dir, config string, problems *diag.Problems) (s Settings) {
 		folders = slices.Insert(folders, 0, filepath.Join(home, ".puppetlabs", "etc", "bolt"))
 	}
 	for _, folder := range folders {
-		path := existing(filepath.Join(folder, defaultsFile))
+		path := pathname.Existing(filepath.Join(folder, defaultsFile))
 		if given := s.read(path, slices.Concat(sharedKeys, []string{"inventory-config"}), problems).Get("inventory-config"); given != nil {
 			s.connections = append(s.connections, inventory.Defaults{From: path, Config: given.Value()})
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"starter/internal/action"
+	"starter/internal/inventory"
 )
 
 // tree writes files into a new folder, whose `home` is the user's.
@@ -56,6 +57,15 @@ func TestTheProjectIsFoundAsInBolt(t *testing.T) {
 		p, problems := Open(Spec{Folder: filepath.Join(root, c.folder), Project: c.flag})
 		expect(t, root, fmt.Sprint(p.Modules.Dirs, problems), c.want)
 	}
+}
+
+func TestAResumeKeepsTheProjectThatTheVariableNamed(t *testing.T) {
+	root := tree(t, map[string]string{"elsewhere/bolt-project.yaml": "", "p/plan.yaml": "starter: 1\nsteps: []", "p/inventory.yaml": ""})
+	t.Setenv(Variable, root+"/elsewhere")
+	first, _ := Open(Spec{Folder: root, Plan: root + "/p"})
+	t.Setenv(Variable, root+"/p")
+	resumed, problems := Load(first.Spec, inventory.Hooks{})
+	expect(t, root, fmt.Sprintln(resumed.Modules.Dirs, resumed.Inventory.Dir, problems), "[elsewhere/modules elsewhere/.modules] elsewhere ")
 }
 
 func TestSettingsForAnApply(t *testing.T) {

@@ -11,7 +11,6 @@ import (
 	"starter/internal/puppet"
 	"starter/internal/puppet/library"
 	"starter/internal/value"
-	"starter/internal/yamlfile"
 )
 
 // Type is a parsed type string. A nil *Type is Any.
@@ -118,36 +117,4 @@ func part(t *puppet.Type, key string) *Type {
 		index = 1
 	}
 	return (*Type)(t.Argument(max(index, 0)))
-}
-
-// Read gives a YAML value as its author meant it for this type: without quotes, yes is a Boolean
-// or a String and 1.10 a Float or a String, whichever fits. The result may still fail Check.
-func (t *Type) Read(node *yamlfile.Node) value.Value {
-	switch kind := node.Kind(); {
-	case kind == value.KindList:
-		items := make([]value.Value, len(node.Items()))
-		for i, item := range node.Items() {
-			items[i] = t.Part(kind, strconv.Itoa(i)).Read(item)
-		}
-		return value.List(items...)
-	case kind == value.KindMap:
-		fields := value.Fields{}
-		for _, entry := range node.Entries() {
-			fields[entry.Key] = t.Part(kind, entry.Key).Read(entry.Value)
-		}
-		return value.Map(fields)
-	case !node.IsPlain():
-		return node.Value()
-	}
-	readings := []value.Value{node.Value(), value.String(node.Text())}
-	if b, ok := node.Bool(); ok {
-		readings = append(readings, value.Bool(b))
-	}
-	if number, ok := node.Number(); ok {
-		readings = append(readings, number)
-		if number.Kind() == value.KindInt {
-			readings = append(readings, value.Float(float64(number.Int())))
-		}
-	}
-	return readings[max(0, slices.IndexFunc(readings, func(v value.Value) bool { return t.Check(v) == nil }))]
 }

@@ -1,6 +1,9 @@
 package value
 
-import "testing"
+import (
+	"reflect"
+	"testing"
+)
 
 func TestJSONKeepsKindsAndDigits(t *testing.T) {
 	for text, want := range map[string]string{
@@ -23,4 +26,18 @@ func TestMergeIsDeepAndChangesNeither(t *testing.T) {
 	if got := base.Text(); got != `{"a":{"list":[1],"x":1},"b":1}` {
 		t.Errorf("base became %s", got)
 	}
+}
+
+func FuzzJSONReadsBackAsItWas(f *testing.F) {
+	f.Add(`{"a": [1, 1.0, -0.0, 1e21, 1e999, 18446744073709551615, "\ud800", null]}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		first, err := ParseJSON([]byte(text))
+		if err != nil {
+			return
+		}
+		written, err := first.MarshalJSON()
+		if again, readErr := ParseJSON(written); err != nil || readErr != nil || !reflect.DeepEqual(first, again) {
+			t.Fatalf("%s became %s: %v, %v", text, written, err, readErr)
+		}
+	})
 }

@@ -126,3 +126,15 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func FuzzDuration(f *testing.F) {
+	f.Add("1h 30m")
+	f.Add("1.5")
+	f.Fuzz(func(t *testing.T, text string) {
+		if duration, ok := ParseDuration(text); ok {
+			if again, ok := ParseDuration(duration.String()); !ok || again != duration {
+				t.Fatalf("%q is %v, which reads as %v", text, duration, again)
+			}
+		}
+	})
+}

@@ -8,7 +8,20 @@ import (
 	"starter/internal/yamlfile"
 )
 
-// This file reads the keys of the steps that use Terraform.
+// This file holds the steps that use Terraform.
+
+// Terraform runs one operation on a configuration.
+type Terraform struct {
+	// Operation is apply, plan, destroy or output.
+	Operation string
+	// Dir is the plan's folder by default.
+	Dir, Workspace    Field[string]
+	Vars              Field[value.Fields]
+	VarFiles, Replace Field[[]string]
+	BackendConfig     Field[map[string]string]
+	// AllowDestroy holds addresses or globs; `true` gives ["*"].
+	AllowDestroy Field[[]string]
+}
 
 // asAllowance takes true as everything and false as nothing.
 var asAllowance = conversion[[]string]{
@@ -46,14 +59,17 @@ func (a *Terraform) read(r *stepReader) {
 	}
 }
 
-// resolvePrivateKey has the key that a Bolt config names start from the plan's folder, like any path in a plan.
-func (s *source) resolvePrivateKey(config value.Value) (value.Value, error) {
-	key := config.Get("ssh").Get("private-key").Str()
-	if key == "" || strings.Contains(key, "PRIVATE KEY-----") {
-		return config, nil
-	}
-	path, err := s.resolve(key)
-	return value.Merge(config, value.Map(value.Fields{"ssh": value.Map(value.Fields{"private-key": value.String(path)})})), err
+// Lookup fills a group with hosts from Terraform state.
+type Lookup struct {
+	// Dir is the plan's folder by default.
+	Address, Dir, State, Workspace Field[string]
+	BackendConfig                  Field[map[string]string]
+	Group, Identity                string
+	// Mapping is target_mapping, and may be null.
+	Mapping value.Value
+	// Config is Bolt config for the hosts found.
+	Config     Field[value.Value]
+	AllowEmpty Field[bool]
 }
 
 func (a *Lookup) read(r *stepReader) {
@@ -84,4 +100,14 @@ func (a *Lookup) read(r *stepReader) {
 	default:
 		r.fills = map[string]string{a.Group: r.step.Name}
 	}
+}
+
+// resolvePrivateKey has the key that a Bolt config names start from the plan's folder, like any path in a plan.
+func (s *source) resolvePrivateKey(config value.Value) (value.Value, error) {
+	key := config.Get("ssh").Get("private-key").Str()
+	if key == "" || strings.Contains(key, "PRIVATE KEY-----") {
+		return config, nil
+	}
+	path, err := s.resolve(key)
+	return value.Merge(config, value.Map(value.Fields{"ssh": value.Map(value.Fields{"private-key": value.String(path)})})), err
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"starter/internal/expr"
 	"starter/internal/masterless"
+	"starter/internal/pathname"
 	"starter/internal/puppet"
 	"starter/internal/value"
 )
@@ -69,11 +69,7 @@ func (s *source) puppetProject() masterless.Project {
 		return *s.puppet
 	}
 	dir := s.plan.Dir
-	project := masterless.Project{ModulePath: []string{filepath.Join(dir, "modules")}}
-	if _, err := os.Stat(filepath.Join(dir, "hiera.yaml")); err == nil {
-		project.HieraConfig = filepath.Join(dir, "hiera.yaml")
-	}
-	return project
+	return masterless.Project{ModulePath: []string{filepath.Join(dir, "modules")}, HieraConfig: pathname.Existing(filepath.Join(dir, "hiera.yaml"))}
 }
 
 func evalInto[T any](into *T, f Field[T], scope expr.Scope) (err error) {
@@ -125,10 +121,7 @@ func (s *source) isCode(text string) bool {
 		return false
 	}
 	path, err := s.resolve(text)
-	if err == nil {
-		_, err = os.Stat(path)
-	}
-	return err != nil
+	return err != nil || !pathname.Exists(path)
 }
 
 func variables(v value.Value) (map[string]string, error) {

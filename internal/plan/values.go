@@ -18,22 +18,13 @@ import (
 	"starter/internal/yamlfile"
 )
 
+// This file holds the conversions that keys of several kinds of step use.
+
 var (
 	scalarKinds = []value.Kind{value.KindString, value.KindInt, value.KindFloat, value.KindBool}
 	numberKinds = []value.Kind{value.KindString, value.KindInt, value.KindFloat}
 	textKinds   = []value.Kind{value.KindString}
 )
-
-// parsed is the conversion of a scalar by its text.
-func parsed[T any](want string, kinds []value.Kind, parse func(string) (T, bool)) conversion[T] {
-	return conversion[T]{want: want, kinds: kinds, convert: func(v value.Value) (T, error) {
-		result, ok := parse(strings.TrimSpace(v.Text()))
-		if !ok {
-			return result, fmt.Errorf("expected %s, got %q", want, v.Text())
-		}
-		return result, nil
-	}}
-}
 
 var (
 	// asText takes anything, with a list or map as JSON.
@@ -61,19 +52,6 @@ var (
 	asItems   = conversion[[]value.Value]{want: "a list or a map", kinds: []value.Kind{value.KindList, value.KindMap}, typed: true, convert: items}
 	asHosts   = conversion[[]string]{want: "names of hosts or groups", kinds: []value.Kind{value.KindString, value.KindList, value.KindMap}, convert: hostWords}
 )
-
-// refined adds a further step to a conversion.
-func refined[T any](c conversion[T], refine func(T) (T, error)) conversion[T] {
-	convert := c.convert
-	c.convert = func(v value.Value) (T, error) {
-		result, err := convert(v)
-		if err != nil {
-			return result, err
-		}
-		return refine(result)
-	}
-	return c
-}
 
 func oneOf(choices ...string) conversion[string] {
 	c := asName
@@ -141,6 +119,9 @@ func textMap(v value.Value) (map[string]string, error) {
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+
+// IsVariableName reports whether a shell can export name.
+func IsVariableName(name string) bool { return identifier.MatchString(name) }
 
 func checkEnv(env map[string]string) (map[string]string, error) {
 	for name, text := range env {

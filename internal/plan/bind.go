@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/ptype"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// This file gives a plan's parameters their values.
+
+// ParseArguments reads name=value words. Bind reports what does not fit.
+func (p *Plan) ParseArguments(words []string) (value.Fields, error) {
+	var problems diag.Problems
+	given := value.Fields{}
+	for i, word := range words {
+		name, text, found := strings.Cut(word, "=")
+		if !found {
+			// The word itself may be part of a secret that lost its quotes.
+			problems.Add(diag.Pos{}, fmt.Sprintf("parameter argument %d has no =", i+1), "write name=value, in quotes if the value has spaces")
+			continue
+		}
+		if _, repeated := given[name]; repeated {
+			problems.Add(diag.Pos{}, fmt.Sprintf("the parameter %q is given twice", name), "give it once")
+		}
+		parameter, _ := p.parameter(name)
+		given[name] = parameter.Type.ReadArgument(text)
+	}
+	return given, problems.Err()
+}
+
+// ParameterFile is parameters as JSON or YAML. It stays text until the plan is known, since what a
+// value without quotes means depends on its parameter's type.
+type ParameterFile struct {
+	Name string `json:"name"`
+	Text []byte `json:"text"`
+}
+
+// ReadParameters gives a file's values, each read for its type. Bind reports what does not fit.
+func (p *Plan) ReadParameters(file ParameterFile) (value.Fields, error) {
+	document, err := yamlfile.Parse(file.Name, file.Text)
+	if err != nil {
+		return nil, err
+	}
+	if kind := document.Kind(); kind != value.KindMap && kind != value.KindNull {
+		return nil, diag.Problem{Pos: document.Pos, Cause: "parameters must be a map of names to values", Remedy: `write {"name": "value"}, or @FILE for a file`}
+	}
+	var problems diag.Problems
+	given := value.Fields{}
+	for _, entry := range document.Entries() {
+		if _, repeated := given[entry.Key]; repeated {
+			problems.Add(entry.KeyPos, fmt.Sprintf("the parameter %q is given twice", entry.Key), "give it once")
+		}
+		parameter, _ := p.parameter(entry.Key)
+		given[entry.Key] = parameter.Type.Read(entry.Value)
+	}
+	return given, problems.Err()
+}
+
+// Bind returns a value for every parameter: the given one or, for one that is missing or null,
+// the default. Null stays null where the type is declared to allow it. The error is
+// diag.Problems, and never shows a sensitive value.
+func (p *Plan) Bind(given value.Fields) (value.Fields, error) {
+	if p.Program != nil {
+		return p.Program.Bind(given)
+	}
+	var problems diag.Problems
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, known := p.parameter(name); !known {
+			problems = append(problems, p.unknownParameter(diag.Pos{}, name))
+		}
+	}
+	bound := make(value.Fields, len(p.Parameters))
+	for _, parameter := range p.Parameters {
+		v, isGiven := given[parameter.Name]
+		if !isGiven || v.IsZero() && !parameter.Type.Optional() {
+			if v = parameter.Default; parameter.Required {
+				problems.Add(parameter.Pos, fmt.Sprintf("the parameter %q (%s) is required", parameter.Name, parameter.Type), "give it as "+parameter.Name+"=…")
+				continue
+			}
+		}
+		if err := parameter.check(v); err != nil {
+			problems.Add(parameter.Pos, err.Error(), remedyFor(parameter.Type))
+		}
+		bound[parameter.Name] = v
+	}
+	return bound, problems.Err()
+}
+
+func remedyFor(t *ptype.Type) string {
+	if kind, _ := t.Kind(); kind == value.KindList || kind == value.KindMap {
+		return `on the command line, write a list or map as JSON in single quotes: '["a","b"]'`
+	}
+	return ""
+}

@@ -1,0 +1,144 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"starter/internal/diag"
+	"starter/internal/value"
+	"starter/internal/yamlfile"
+)
+
+// This file settles the order of a block's steps, and so which results each may use.
+
+// readNeeds takes above, which holds the step above if there is one, where `needs` is not given.
+func (e *entry) readNeeds(above []*entry) {
+	node := e.take("needs", false)
+	if node == nil {
+		e.needs = above
+		return
+	}
+	seen := map[*entry]bool{}
+	for _, name := range e.stepNames("needs", node) {
+		switch need := e.block.entries[name.Text()]; {
+		case need == nil && e.block.owner != nil && e.block.owner.nearest(name.Text()) != nil:
+			e.problems.Add(name.Pos, fmt.Sprintf("the step %q is outside this group", name.Text()), "a step can need only its siblings: let the group need it")
+		case need == nil:
+			e.problems.Add(name.Pos, fmt.Sprintf("there is no step %q to need", name.Text()),
+				e.suggest(name.Text(), func() []string { return slices.Collect(maps.Keys(e.block.entries)) }))
+		case !seen[need]:
+			seen[need] = true
+			e.needs = append(e.needs, need)
+		}
+	}
+}
+
+// stepNames reads one name or a list of them.
+func (e *entry) stepNames(key string, node *yamlfile.Node) []*yamlfile.Node {
+	names := node.Items()
+	if node != nil && node.Kind() != value.KindList {
+		names = []*yamlfile.Node{node}
+	}
+	if slices.ContainsFunc(names, func(name *yamlfile.Node) bool { return !name.IsScalar() }) {
+		e.problems.Add(node.Pos, fmt.Sprintf("%q takes the names of steps", key), "write them as [first, second]")
+		return nil
+	}
+	return names
+}
+
+// sort orders the entries, keeping to the file where it can. It reports each cycle and cuts it.
+func (b *block) sort(written []*entry) {
+	const unseen, open, done = 0, 1, 2
+	state := make([]uint8, len(written))
+	var path []*entry
+	var visit func(*entry)
+	visit = func(e *entry) {
+		state[e.index], path = open, append(path, e)
+		for _, need := range e.needs {
+			if state[need.index] == open {
+				e.reportCycle(path[slices.Index(path, need):])
+				continue
+			}
+			if state[need.index] == unseen {
+				visit(need)
+			}
+			e.ancestors.Or(&e.ancestors, &need.ancestors).SetBit(&e.ancestors, need.index, 1)
+			e.step.Needs = append(e.step.Needs, need.step.Name)
+		}
+		state[e.index], path = done, path[:len(path)-1]
+		b.order = append(b.order, e)
+	}
+	for _, e := range written {
+		if state[e.index] == unseen {
+			visit(e)
+		}
+	}
+}
+
+func (e *entry) reportCycle(cycle []*entry) {
+	const worthShowing = 12
+	var names []string
+	for _, member := range cycle[:min(len(cycle), worthShowing)] {
+		names = append(names, member.step.Name)
+	}
+	if len(cycle) > worthShowing {
+		names = append(names, "…")
+	}
+	e.problems.Add(cycle[0].step.Pos, "steps wait for each other in a cycle: "+strings.Join(append(names, names[0]), " → "),
+		`remove one of the needs; a step without "needs" follows the one above it`)
+}
+
+// nearest returns the step of this name beside e or beside a group round it, or nil.
+func (e *entry) nearest(name string) *entry {
+	for ; e != nil; e = e.block.owner {
+		if found := e.block.entries[name]; found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// earlier returns the step that from knows by this name, provided that it has ended when from starts.
+func (s *source) earlier(from *entry, name string) (*entry, error) {
+	found := from.nearest(name)
+	if found == nil {
+		return nil, diag.Problem{Cause: fmt.Sprintf("there is no step %q", name), Remedy: s.suggestStep(from, name)}
+	}
+	for from.block != found.block {
+		from = from.block.owner
+	}
+	switch {
+	case from == found:
+		return nil, diag.Problem{Cause: fmt.Sprintf("the step %q has not ended at this point", name), Remedy: "use a step that comes before it"}
+	case !from.follows(found):
+		return nil, diag.Problem{
+			Cause:  fmt.Sprintf("the step %q uses %q, but does not depend on it", from.step.Name, name),
+			Remedy: fmt.Sprintf("add %s to the needs of %s", name, from.step.Name),
+		}
+	}
+	return found, nil
+}
+
+func (s *source) suggestStep(from *entry, name string) string {
+	var better string
+	suggestion := s.suggest(name, func() (names []string) {
+		for e := from; e != nil; e = e.block.owner {
+			for _, sibling := range e.block.order {
+				other := sibling.step.Name
+				if strings.HasPrefix(other, name+"-") {
+					better = fmt.Sprintf("a name with - is written steps['%s']", other)
+				} else if sibling.inner != nil && sibling.inner.entries[name] != nil {
+					better = fmt.Sprintf("it is inside a group: write steps.%s.steps.%s", other, name)
+				}
+				names = append(names, other)
+			}
+		}
+		return names
+	})
+	if better != "" {
+		return better
+	}
+	return suggestion
+}
