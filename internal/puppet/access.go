@@ -3,6 +3,9 @@ package puppet
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
 )
 
 // Index answers v[keys].
@@ -64,4 +67,26 @@ func span(length int, keys Array) (from, to int, err error) {
 	}
 	from = min(max(from, 0), length)
 	return from, min(max(to, from), length), nil
+}
+
+var pathSegment = regexp.MustCompile(`^(?:\s*"([^"]+)"\s*|\s*'([^']+)'\s*|([^'".]+))(\.|$)`)
+
+// SplitPath reads a dotted path such as os.'a.b'.0, in which a number without quotes is an index.
+func SplitPath(path string) (Array, error) {
+	var segments Array
+	for rest := path; ; {
+		match := pathSegment.FindStringSubmatch(rest)
+		if match == nil {
+			return nil, fmt.Errorf("%q is not a dotted path", path)
+		}
+		bare := strings.TrimSpace(match[3])
+		if index, err := strconv.ParseInt(bare, 10, 64); err == nil {
+			segments = append(segments, Int(index))
+		} else {
+			segments = append(segments, String(match[1]+match[2]+bare))
+		}
+		if rest = rest[len(match[0]):]; match[4] == "" {
+			return segments, nil
+		}
+	}
 }

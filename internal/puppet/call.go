@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"starter/internal/diag"
@@ -71,6 +72,13 @@ func (c *Call) Log(level, message string) {
 	}
 }
 
+// Hide hands a secret to Config.Hide.
+func (c *Call) Hide(secret Value) {
+	if hide := c.frame.in.config.Hide; hide != nil {
+		hide(secret)
+	}
+}
+
 // Observe gets something from outside the program, through Config.World.
 func (c *Call) Observe(kind, subject string, read func() (value.Value, error)) (value.Value, error) {
 	if world := c.frame.in.config.World; world != nil {
@@ -79,17 +87,14 @@ func (c *Call) Observe(kind, subject string, read func() (value.Value, error)) (
 	return read()
 }
 
-// Render evaluates a template. Given parameters, it sees only those; given nil, the variables in outer.
+// Render evaluates a template, which sees its parameters and the variables in outer.
 // The result is a String, inside a Sensitive if the template wrote one.
 func (c *Call) Render(template *syntax.Template, parameters *Hash, outer Variables) (Value, error) {
 	f, err := c.frame.in.enter(c.Ctx)
 	if err != nil {
 		return nil, err
 	}
-	f.output = &output{}
-	if parameters == nil {
-		f.scope.parent = &scope{variables: outer}
-	}
+	f.output, f.scope.parent = &output{}, &scope{variables: outer}
 	if template.Declared {
 		err = f.bindNamed("the template", template.Parameters, parameters)
 	} else {
@@ -115,6 +120,11 @@ type Lambda struct {
 
 // Parameters counts the lambda's parameters.
 func (l *Lambda) Parameters() int { return len(l.node.Parameters) }
+
+// TakesRest reports whether the lambda's last parameter gathers any further arguments.
+func (l *Lambda) TakesRest() bool {
+	return slices.ContainsFunc(l.node.Parameters, func(p syntax.Parameter) bool { return p.Rest })
+}
 
 // Detach returns the lambda as a branch of its own. Any number of goroutines may call that, also
 // after the function has returned. It sees the variables as they are now, and return() ends only it.
@@ -173,8 +183,10 @@ func (f *frame) invoke(c *Call) (Value, error) {
 		if err == nil {
 			c.Args = args
 			v, err := bounded(form.Run(c))
-			if secret, ok := v.(Sensitive); ok && f.in.config.Hide != nil {
-				f.in.config.Hide(secret.Value)
+			if secret, ok := v.(Sensitive); ok {
+				c.Hide(secret.Value)
+			} else if report := f.in.config.Encoded; form.Encodes && report != nil && err == nil {
+				report(Text(args), Text(v))
 			}
 			return v, err
 		}

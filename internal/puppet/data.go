@@ -1,6 +1,10 @@
 package puppet
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -20,13 +24,18 @@ func FromData(v value.Value) Value {
 	case value.KindList:
 		return ArrayOf(v.List(), FromData)
 	case value.KindMap:
-		hash := &Hash{}
-		for _, key := range v.Keys() {
-			hash.Set(String(key), FromData(v.Get(key)))
-		}
-		return hash
+		return FromFields(v.Map())
 	}
 	return nil
+}
+
+// FromFields is FromData for a map.
+func FromFields(fields value.Fields) *Hash {
+	hash := &Hash{}
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		hash.Set(String(key), FromData(fields[key]))
+	}
+	return hash
 }
 
 // ToData converts to plan data. An object becomes its Data, and a key, or a value that JSON lacks,
@@ -97,7 +106,8 @@ func FromYAML(node *yamlfile.Node) Value {
 		if b, ok := node.Bool(); ok {
 			return Bool(b)
 		}
-		if number, ok := node.Number(); ok {
+		// To Ruby a float needs a point, so that a commit such as 12e4567 stays text.
+		if number, ok := node.Number(); ok && (number.Kind() == value.KindInt || strings.Contains(node.Text(), ".")) {
 			return FromData(number)
 		}
 	}

@@ -3,11 +3,8 @@ package puppet
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
-	"starter/internal/diag"
 	"starter/internal/puppet/syntax"
 )
 
@@ -93,30 +90,6 @@ func (f *frame) evalNode(node syntax.Node) (Value, error) {
 	return nil, unsupported(node)
 }
 
-// unsupported returns the problem with a node that cannot be evaluated, or nil.
-func unsupported(node syntax.Node) error {
-	const catalogRemedy = "put it inside an apply block"
-	problem := diag.Problem{Pos: node.Position(), Remedy: catalogRemedy}
-	switch n := node.(type) {
-	case *syntax.Resource:
-		problem.Cause = "a plan cannot declare resources"
-	case *syntax.Collector:
-		problem.Cause = "a plan cannot collect resources"
-	case *syntax.TypeAlias:
-		problem.Cause, problem.Remedy = "a type cannot be defined here", "give it a file of its own in the types folder of its module"
-	case *syntax.Definition:
-		problem.Cause, problem.Remedy = "a "+n.Keyword+" cannot be defined here", "give it a file of its own in its module"
-	case *syntax.Binary:
-		if !slices.Contains([]string{"->", "~>", "<-", "<~"}, n.Op) {
-			return nil
-		}
-		problem.Cause = "a plan cannot order resources"
-	default:
-		return nil
-	}
-	return problem
-}
-
 func (f *frame) block(n *syntax.Block) (last Value, err error) {
 	if f.ctx.Err() != nil {
 		return nil, context.Cause(f.ctx)
@@ -193,103 +166,6 @@ func (f *frame) access(n *syntax.Access) (Value, error) {
 		return nil, err
 	}
 	return Index(operand, keys...)
-}
-
-func (f *frame) unary(n *syntax.Unary) (Value, error) {
-	v, err := f.eval(n.Operand)
-	switch {
-	case err != nil:
-		return nil, err
-	case n.Op == "!":
-		return Bool(!Truthy(v)), nil
-	case n.Op == "-":
-		return arithmetic("*", Int(-1), v)
-	case v == nil:
-		return Array{}, nil
-	}
-	if iterator, ok := v.(Iterator); ok {
-		return Array(iterator), nil
-	}
-	return asItems(v), nil
-}
-
-func (f *frame) binary(n *syntax.Binary) (Value, error) {
-	if err := unsupported(n); err != nil {
-		return nil, err
-	}
-	left, err := f.eval(n.Left)
-	if err != nil || n.Op == "and" && !Truthy(left) || n.Op == "or" && Truthy(left) {
-		return Bool(Truthy(left)), err
-	}
-	right, err := f.eval(n.Right)
-	if err != nil {
-		return nil, err
-	}
-	switch n.Op {
-	case "and", "or":
-		return Bool(Truthy(right)), nil
-	case "==", "!=":
-		return Bool(Equal(left, right) == (n.Op == "==")), nil
-	case "<", "<=", ">", ">=":
-		return compareWith(n.Op, left, right)
-	case "=~", "!~":
-		matched, err := f.matchOperator(left, right)
-		return Bool(matched == (n.Op == "=~")), err
-	case "in":
-		found, err := f.contains(right, left)
-		return Bool(found), err
-	}
-	return arithmetic(n.Op, left, right)
-}
-
-func (f *frame) restoreGroups(groups Array) { f.groups = groups }
-
-func (f *frame) conditional(n *syntax.If) (Value, error) {
-	defer f.restoreGroups(f.groups)
-	condition, err := f.eval(n.Condition)
-	switch {
-	case err != nil:
-		return nil, err
-	case Truthy(condition):
-		return f.eval(n.Then)
-	case n.Else != nil:
-		return f.eval(n.Else)
-	}
-	return nil, nil
-}
-
-func (f *frame) choose(n *syntax.Case) (Value, error) {
-	defer f.restoreGroups(f.groups)
-	subject, err := f.eval(n.Subject)
-	if err != nil {
-		return nil, err
-	}
-	var fallback syntax.Node
-	for _, option := range n.Options {
-		for i, match := range option.Matches {
-			if _, isDefault := match.(*syntax.Default); isDefault {
-				fallback = option.Result
-				continue
-			}
-			patterns, err := f.unfold(option.Matches[i : i+1])
-			if err != nil {
-				return nil, err
-			}
-			for _, pattern := range patterns {
-				if matched, err := f.matches(subject, pattern); err != nil {
-					return nil, err
-				} else if matched {
-					return f.eval(option.Result)
-				}
-			}
-		}
-	}
-	if fallback != nil {
-		return f.eval(fallback)
-	} else if n.Selector {
-		return nil, fmt.Errorf("no entry of the selector matches this %s, and it has no default", TypeNameOf(subject))
-	}
-	return nil, nil
 }
 
 func (f *frame) apply(n *syntax.Apply) (Value, error) {

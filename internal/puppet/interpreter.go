@@ -37,10 +37,15 @@ type Config struct {
 	Log func(ctx context.Context, level, message string)
 	// Hide is given the value inside each Sensitive that a function returns, perhaps more than once.
 	Hide func(secret Value)
+	// Encoded is given what a function that Encodes was given, and what it made of that. A secret
+	// in the one may be past recognition in the other.
+	Encoded func(plain, encoded string)
 	// Apply runs an apply block. Its arguments are evaluated but not checked.
 	Apply func(c *Call, block *syntax.Apply) (Value, error)
 	// HieraConfig is the path of the project's hiera.yaml, which need not exist.
 	HieraConfig string
+	// Dir is where the relative path of a data file starts.
+	Dir string
 }
 
 // Interpreter evaluates code. It is safe for concurrent use, and reads each file of code once.
@@ -59,6 +64,9 @@ func New(config Config) *Interpreter { return &Interpreter{config: config} }
 
 // HieraConfig returns Config.HieraConfig.
 func (in *Interpreter) HieraConfig() string { return in.config.HieraConfig }
+
+// Dir returns Config.Dir.
+func (in *Interpreter) Dir() string { return in.config.Dir }
 
 // ModuleDir returns the folder of a module.
 func (in *Interpreter) ModuleDir(module string) (string, bool) {

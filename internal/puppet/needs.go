@@ -17,8 +17,8 @@ type Reference struct {
 // Needs is what some code uses, itself or through the functions written in Puppet that it calls.
 // The inside of an apply block is left out, since Puppet itself evaluates that.
 type Needs struct {
-	// Functions and Types have each name once. Plans and Tasks have every call with a literal name.
-	Functions, Types, Plans, Tasks []Reference
+	// Plans and Tasks have every call with a literal name.
+	Plans, Tasks []Reference
 	// Calls holds every call, and Applies every apply block.
 	Calls   []*syntax.Call
 	Applies []*syntax.Apply
@@ -72,7 +72,6 @@ func (s *survey) visit(node syntax.Node) bool {
 		_, err = s.in.regexp(n.Source)
 	case *syntax.TypeName:
 		if s.first(n.Name) {
-			s.Types = append(s.Types, Reference{n.Name, n.Pos})
 			_, err = s.in.namedType(context.Background(), n.Name)
 		}
 	case *syntax.Access:
@@ -89,6 +88,30 @@ func (s *survey) visit(node syntax.Node) bool {
 	return true
 }
 
+// unsupported returns the problem with a node that cannot be evaluated, or nil.
+func unsupported(node syntax.Node) error {
+	const catalogRemedy = "put it inside an apply block"
+	problem := diag.Problem{Pos: node.Position(), Remedy: catalogRemedy}
+	switch n := node.(type) {
+	case *syntax.Resource:
+		problem.Cause = "a plan cannot declare resources"
+	case *syntax.Collector:
+		problem.Cause = "a plan cannot collect resources"
+	case *syntax.TypeAlias:
+		problem.Cause, problem.Remedy = "a type cannot be defined here", "give it a file of its own in the types folder of its module"
+	case *syntax.Definition:
+		problem.Cause, problem.Remedy = "a "+n.Keyword+" cannot be defined here", "give it a file of its own in its module"
+	case *syntax.Binary:
+		if !slices.Contains([]string{"->", "~>", "<-", "<~"}, n.Op) {
+			return nil
+		}
+		problem.Cause = "a plan cannot order resources"
+	default:
+		return nil
+	}
+	return problem
+}
+
 func (s *survey) call(n *syntax.Call) error {
 	s.Calls = append(s.Calls, n)
 	if len(n.Args) > 0 {
@@ -102,7 +125,6 @@ func (s *survey) call(n *syntax.Call) error {
 	if n.Method && registry.methods[n.Name] || !s.first(n.Name) {
 		return nil
 	}
-	s.Functions = append(s.Functions, Reference{n.Name, n.Pos})
 	if registry.functions[n.Name] != nil {
 		return nil
 	}

@@ -44,6 +44,11 @@ var (
 	posixClass  = regexp.MustCompile(`^\[:\^?[a-z]+:\]`)
 )
 
+// unicodeClasses are the POSIX classes that in Ruby reach beyond ASCII.
+var unicodeClasses = map[string]string{
+	"[:alpha:]": `\p{L}\p{M}`, "[:alnum:]": `\p{L}\p{M}\p{Nd}`, "[:word:]": `\p{L}\p{M}\p{Nd}\p{Pc}`, "[:upper:]": `\p{Lu}`, "[:lower:]": `\p{Ll}`,
+}
+
 // translateRegexp rewrites what Ruby and the engine spell differently.
 func translateRegexp(source string) (string, regexp2.RegexOptions, error) {
 	var out strings.Builder
@@ -72,6 +77,8 @@ func translateRegexp(source string) (string, regexp2.RegexOptions, error) {
 			if classes--; classes > 0 {
 				written = ""
 			}
+		case unicodeClasses[token] != "":
+			written = unicodeClasses[token]
 		case inClass && token == `\h`:
 			written = "0-9a-fA-F"
 		case inClass:

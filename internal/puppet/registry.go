@@ -24,6 +24,8 @@ type Function struct {
 	// Run sees only arguments that fit it, with the defaults filled in.
 	Params string
 	Lambda LambdaUse
+	// Encodes says that the result holds the text of the arguments in another spelling.
+	Encodes bool
 	// Doc is one sentence for the manual.
 	Doc string
 	// Run may be called from several goroutines. It must return any error of the lambda that it
@@ -33,7 +35,7 @@ type Function struct {
 
 // Class is a type of Object.
 type Class struct {
-	Name, Doc string
+	Name string
 	// Subclasses name the classes whose objects also count as this one's, and have its methods.
 	Subclasses []string
 	// New holds the forms of Name(...) and Name.new(...), which need no name themselves.

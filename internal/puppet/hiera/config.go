@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"starter/internal/diag"
+	"starter/internal/eyaml"
 	"starter/internal/puppet"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
@@ -18,8 +19,8 @@ import (
 type source struct {
 	path string
 	data *puppet.Hash
-	// encrypted says that the level's values may be in eyaml.
-	encrypted bool
+	// eyaml is nil unless the level's values may be encrypted.
+	eyaml *eyaml.Level
 }
 
 // load reads a file of keys and values once. It gives nil if there is no such file.
@@ -97,7 +98,7 @@ func backendOf(level *puppet.Hash) string {
 func (s *search) levelSources(dir string, level, defaults *puppet.Hash) ([]source, error) {
 	backend := cmp.Or(backendOf(level), backendOf(defaults), "yaml_data")
 	if !slices.Contains([]string{"yaml_data", "json_data", "eyaml_lookup_key"}, backend) {
-		return nil, fmt.Errorf("the backend %s is not supported; use yaml_data or json_data", backend)
+		return nil, fmt.Errorf("the backend %s is not supported; use yaml_data, json_data or eyaml_lookup_key", backend)
 	}
 	datadir, err := s.interpolateText(cmp.Or(puppet.Text(level.Get("datadir")), puppet.Text(defaults.Get("datadir")), "data"), false)
 	if err != nil {
@@ -107,13 +108,18 @@ func (s *search) levelSources(dir string, level, defaults *puppet.Hash) ([]sourc
 	if err != nil {
 		return nil, err
 	}
+	var keys *eyaml.Level
+	if backend == "eyaml_lookup_key" {
+		options, _ := cmp.Or(level.Get("options"), defaults.Get("options")).(*puppet.Hash)
+		keys = eyaml.NewLevel(dir, func(name string) string { return puppet.Text(options.Get(name)) })
+	}
 	var sources []source
 	for _, path := range paths {
 		data, err := s.load(path, backend == "json_data")
 		if err != nil {
 			return nil, err
 		}
-		sources = append(sources, source{path, data, backend == "eyaml_lookup_key"})
+		sources = append(sources, source{path, data, keys})
 	}
 	return sources, nil
 }

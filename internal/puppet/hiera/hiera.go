@@ -2,12 +2,13 @@
 package hiera
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"starter/internal/diag"
+	"starter/internal/eyaml"
 	"starter/internal/memo"
 	"starter/internal/puppet"
 )
@@ -60,7 +61,7 @@ func (s *search) lookup(key string, merge puppet.Value) (puppet.Value, bool, err
 	}
 	v, found, err := s.merged(root, sources, merge)
 	if found && err == nil {
-		v, found, err = descend(v, path[1:])
+		v, found, err = Descend(v, path[1:])
 	}
 	if conversion := options.Get("convert_to"); found && err == nil && conversion != nil {
 		v, err = s.convert(v, conversion)
@@ -127,11 +128,8 @@ func (s *search) merged(key string, sources []source, merge puppet.Value) (puppe
 		if !found || key == "lookup_options" {
 			continue
 		}
-		if source.encrypted && strings.Contains(puppet.Text(v), "ENC[") {
-			return nil, false, diag.Problem{
-				Cause:  fmt.Sprintf("%q is encrypted with eyaml in %s, which lookup cannot decrypt", key, source.path),
-				Remedy: "look it up inside an apply block, or pass it in as a parameter",
-			}
+		if v, err = s.decrypt(v, source.eyaml); err != nil {
+			return nil, false, fmt.Errorf("cannot decrypt the eyaml value of %q in %s: %w", key, source.path, err)
 		}
 		if v, err = s.interpolate(v); err != nil || strategy.name == "first" {
 			return v, true, err
@@ -145,7 +143,27 @@ func (s *search) merged(key string, sources []source, merge puppet.Value) (puppe
 	return v, true, err
 }
 
-func descend(v puppet.Value, path puppet.Array) (puppet.Value, bool, error) {
+// decrypt opens the eyaml values in v, and has each treated as a secret. keys may be nil.
+func (s *search) decrypt(v puppet.Value, keys *eyaml.Level) (puppet.Value, error) {
+	if keys == nil {
+		return v, nil
+	}
+	return mapStrings(v, func(text string) (_ puppet.Value, err error) {
+		if !eyaml.Token.MatchString(text) {
+			return puppet.String(text), nil
+		}
+		text = eyaml.Token.ReplaceAllStringFunc(text, func(token string) string {
+			plain, failure := keys.Decrypt(token)
+			err = cmp.Or(err, failure)
+			s.call.Hide(puppet.String(plain))
+			return plain
+		})
+		return puppet.String(strings.TrimSuffix(text, "\n")), err
+	})
+}
+
+// Descend follows a path from puppet.SplitPath into v, and reports whether it leads anywhere.
+func Descend(v puppet.Value, path puppet.Array) (puppet.Value, bool, error) {
 	for _, segment := range path {
 		items, isArray := v.(puppet.Array)
 		hash, isHash := v.(*puppet.Hash)

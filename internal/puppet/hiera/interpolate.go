@@ -23,27 +23,22 @@ func splitMethod(expression string) (method, key string) {
 	return "scope", expression
 }
 
-func (s *search) interpolate(v puppet.Value) (puppet.Value, error) {
+// mapStrings changes every string in v, the keys of hashes included.
+func mapStrings(v puppet.Value, change func(string) (puppet.Value, error)) (puppet.Value, error) {
 	switch v := v.(type) {
 	case puppet.String:
-		if match := placeholder.FindStringSubmatch(string(v)); match != nil && match[0] == string(v) {
-			if method, key := splitMethod(match[1]); method == "alias" {
-				return s.lookupOrEmpty(key)
-			}
-		}
-		text, err := s.interpolateText(string(v), true)
-		return puppet.String(text), err
+		return change(string(v))
 	case puppet.Array:
 		items := make(puppet.Array, len(v))
 		for i, item := range v {
 			var err error
-			if items[i], err = s.interpolate(item); err != nil {
+			if items[i], err = mapStrings(item, change); err != nil {
 				return nil, err
 			}
 		}
 		return items, nil
 	case *puppet.Hash:
-		pairs, err := s.interpolate(v.Pairs())
+		pairs, err := mapStrings(v.Pairs(), change)
 		if err != nil {
 			return nil, err
 		}
@@ -51,6 +46,18 @@ func (s *search) interpolate(v puppet.Value) (puppet.Value, error) {
 		return hash, nil
 	}
 	return v, nil
+}
+
+func (s *search) interpolate(v puppet.Value) (puppet.Value, error) {
+	return mapStrings(v, func(text string) (puppet.Value, error) {
+		if match := placeholder.FindStringSubmatch(text); match != nil && match[0] == text {
+			if method, key := splitMethod(match[1]); method == "alias" {
+				return s.lookupOrEmpty(key)
+			}
+		}
+		text, err := s.interpolateText(text, true)
+		return puppet.String(text), err
+	})
 }
 
 func (s *search) lookupOrEmpty(key string) (puppet.Value, error) {
@@ -113,6 +120,6 @@ func (s *search) variable(dotted string) (puppet.Value, error) {
 	if !found {
 		v, _ = s.call.Variable(puppet.Text(path[0]))
 	}
-	v, _, err = descend(v, path[1:])
+	v, _, err = Descend(v, path[1:])
 	return v, err
 }

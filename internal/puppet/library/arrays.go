@@ -36,7 +36,7 @@ func arrayFunctions() []function {
 			other := puppet.SetOf(c.Array(1))
 			return without(puppet.SetOf(c.Array(0)).Keys(), func(item val) bool { return !other.Has(item) })
 		}),
-		total("member", "Array $items, Variant[String, Integer, Array[Any, 1]] $sought", "Whether the value, or each of an array, is among the items.", func(c *call) val {
+		total("member", "Array $items, Optional[Variant[String, Integer, Array[Any, 1]]] $sought", "Whether the value, or each of an array, is among the items.", func(c *call) val {
 			return boolean(len(without(concat(c.Args[1:]), puppet.SetOf(c.Array(0)).Has)) == 0)
 		}),
 		total("count", "Array $items, $value = undef", "How many items equal the value, or else are neither undef nor empty.", func(c *call) val {
@@ -71,7 +71,7 @@ func arrayFunctions() []function {
 				return c.Args
 			case is[*hash](c.Args[0]):
 				return concat(c.Hash(0).Pairs())
-			case c.Args[0] == val(str("")):
+			case isBlank(c.Args[0]):
 				return array{}
 			}
 			return concat(c.Args)

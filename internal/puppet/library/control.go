@@ -1,6 +1,7 @@
 package library
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,7 +59,7 @@ func controlFunctions() []function {
 			return nil, errors.New("pick(): every value is undef or empty")
 		}),
 		total("pick_default", "$first, *$more", "Like `pick`, but falls back on the last value.", func(c *call) val {
-			return append(without(c.Args, isBlank), c.Args[len(c.Args)-1])[0]
+			return append(without(c.Args, isBlank), cmp.Or(c.Args[len(c.Args)-1], val(str(""))))[0]
 		}),
 		define("dig", "Optional[Collection] $data, *$keys", "Follows keys and indexes; undef if one is missing.", func(c *call) (val, error) {
 			return dig(c.Args[0], c.Args[1:])

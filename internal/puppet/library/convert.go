@@ -28,6 +28,9 @@ func conversionFunctions() []function {
 			return n, err
 		}),
 		constructor("Float", "$value", "From a number, string, Boolean or time.", func(c *call) (val, error) {
+			if f, err := strconv.ParseFloat(c.Str(0), 64); err == nil && decimalText.MatchString(c.Str(0)) {
+				return puppet.Float(f), nil // a leading 0 does not mean octal here
+			}
 			n, err := toNumeric(c.Args[0])
 			f, _ := puppet.AsFloat(n)
 			return puppet.Float(f), err
@@ -45,6 +48,8 @@ func conversionFunctions() []function {
 				return formatString(v, c.Str(1))
 			case is[puppet.Float](v):
 				return formatString(v, "%f")
+			case is[*puppet.Regexp](v):
+				return str(v.(*puppet.Regexp).Source), nil
 			case is[puppet.Iterator](v):
 				return str(puppet.Inspect(array(v.(puppet.Iterator)))), nil
 			case is[array](v) || is[*hash](v):
@@ -99,6 +104,9 @@ func construct(c *call) (val, error) {
 		return nil, err
 	}
 	t := wanted.Resolved()
+	if t.Name == "Optional" && len(c.Args) == 2 && c.Args[1] == nil && c.Lambda == nil {
+		return nil, nil
+	}
 	for t.Name == "Optional" || t.Name == "NotUndef" {
 		t = t.Argument(0).Resolved()
 	}

@@ -93,7 +93,11 @@ func yamlNode(v val) (*yaml.Node, error) {
 	case *hash:
 		node.Kind, parts = yaml.MappingNode, concat(v.Pairs())
 	default:
-		return node, node.Encode(puppet.Text(v))
+		err := node.Encode(puppet.Text(v))
+		if strings.HasPrefix(node.Value, ":") {
+			node.Style = yaml.DoubleQuotedStyle // or Ruby would read a symbol
+		}
+		return node, err
 	}
 	for _, part := range parts {
 		child, err := yamlNode(part)

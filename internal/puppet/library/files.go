@@ -20,14 +20,18 @@ func fileFunctions() []function {
 	}
 	loading := func(name, doc string, parse func(name, text string) (val, error)) function {
 		return define(name, "String $path, $default = undef", doc, func(c *call) (val, error) {
-			text, found, err := c.ReadFile("file", c.Str(0))
+			path := c.Str(0)
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(c.Interpreter().Dir(), path)
+			}
+			text, found, err := c.ReadFile("file", path)
 			if err != nil {
 				return nil, err
 			} else if !found {
-				c.Log("warning", fmt.Sprintf("%s(): %s does not exist", name, c.Str(0)))
+				c.Log("warning", fmt.Sprintf("%s(): %s does not exist", name, path))
 				return c.Args[1], nil
 			}
-			return parse(c.Str(0), text)
+			return parse(path, text)
 		})
 	}
 	return []function{
@@ -38,7 +42,7 @@ func fileFunctions() []function {
 			}
 			return render(c, diag.Pos{File: path}, text, nil)
 		}),
-		define("inline_epp", "String $template, "+parameters, "Renders a template given as text. Without parameters it sees the caller's variables.", func(c *call) (val, error) {
+		define("inline_epp", "String $template, "+parameters, "Renders a template given as text, which also sees the caller's variables.", func(c *call) (val, error) {
 			return render(c, diag.Pos{File: c.Pos.String() + " (inline_epp)"}, c.Str(0), c.Variables())
 		}),
 		define("file", references, "The text of the first of these that exists: module/name from its files folder, or an absolute path.", func(c *call) (val, error) {

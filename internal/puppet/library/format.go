@@ -27,7 +27,7 @@ func formatFunctions() []function {
 func shellQuote(v val) (val, error) {
 	word := puppet.Text(v)
 	switch {
-	case !is[str](v):
+	case !is[str](v) && v != nil:
 		return nil, fmt.Errorf("shellquote(): expected a String, got %s", puppet.Describe(v))
 	case word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("@%_+=:,./-", r) }):
 		return v, nil
@@ -86,7 +86,7 @@ func pad(text string, width int, filler string) string {
 }
 
 // directive captures a name or position, the flags, the width and precision, and the verb.
-var directive = regexp.MustCompile(`%(?:\{(\w+)\}|(?:<(\w+)>|(\d{1,4})\$)?([-+ #0]*)(\d{0,5}(?:\.\d{1,5})?)((?s).?))`)
+var directive = regexp.MustCompile(`%(?:\{(\w+)\}|(?:<(\w+)>|(\d{1,4})\$)?([-+ #0]*)(\d{0,5}(?:\.\d{0,5})?)((?s).?))`)
 
 func sprintf(format string, values array) (val, error) {
 	var result strings.Builder

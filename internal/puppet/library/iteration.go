@@ -74,7 +74,7 @@ func visit(c *call, seen func(item, result val) bool) error {
 	}
 	for i, item := range items {
 		args := array{item}
-		if c.Lambda.Parameters() == 2 {
+		if c.Lambda.Parameters() == 2 || c.Lambda.TakesRest() {
 			if args = (array{integer(i), item}); is[*hash](c.Args[0]) {
 				args = item.(array)
 			}

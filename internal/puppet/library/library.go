@@ -29,6 +29,7 @@ func New() *puppet.Registry {
 		fileFunctions(), lookupFunctions(),
 	)
 	for _, f := range functions {
+		f.Encodes = slices.Contains(encoders, f.Name)
 		r.Add(f)
 		if slices.Contains(namespaced, f.Name) {
 			f.Name, f.Doc = "stdlib::"+f.Name, "The same as `"+f.Name+"`."
@@ -43,6 +44,11 @@ func New() *puppet.Registry {
 
 // namespaced are the functions to which stdlib 9 gave a prefix. Both names work.
 var namespaced = []string{"merge", "parsejson", "parseyaml", "to_json", "to_json_pretty", "to_yaml", "shell_escape", "type_of", "pick"}
+
+// encoders are the functions that can put a secret into a spelling in which it is not recognised.
+var encoders = []string{
+	"shellquote", "shell_escape", "shell_join", "base64", "uriescape", "regexpescape", "to_json", "to_json_pretty", "to_yaml", "upcase", "downcase",
+}
 
 func define(name, params, doc string, run func(*call) (val, error)) function {
 	return function{Name: name, Params: params, Doc: doc, Run: run}

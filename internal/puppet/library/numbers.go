@@ -106,7 +106,7 @@ func absolute(number val) (val, error) {
 }
 
 func readBool(v val) (val, error) {
-	word := strings.ToLower(puppet.Text(v))
+	word := strings.ToLower(strings.TrimSuffix(puppet.Text(v), "\n"))
 	if slices.Contains([]string{"1", "t", "y", "true", "yes"}, word) {
 		return boolean(true), nil
 	} else if slices.Contains([]string{"", "0", "f", "n", "false", "no", "undef", "undefined"}, word) {

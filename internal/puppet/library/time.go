@@ -37,10 +37,10 @@ func timeFunctions() []function {
 			return spanOfParts(strings.Fields(joinWords(c.Hash(0).Keys())), c.Hash(0).Values())
 		}),
 		define("Timespan.new", "String $text", "From D-H:M:S, H:M:S, M:S or S.", parseTimespan),
-		define("strftime", "Timestamp $time, String $format, String $zone = 'UTC'", "Formats a moment, in UTC, the 'current' zone or an offset such as '+02:00'.", formatTimestamp),
+		define("strftime", "Timestamp $time, String $format, String $zone = 'UTC'", "Formats a moment, in a named zone, the 'current' one, or at an offset such as '+02:00'.", formatTimestamp),
 		define("strftime", "String $format", "Formats the local time now.", func(c *call) (val, error) {
 			moment, err := now(c)
-			return str(strftime.Format(c.Str(0), moment.Local())), err
+			return str(formatTime(c.Str(0), moment.Local())), err
 		}),
 		define("time", "", "Seconds since 1970.", func(c *call) (val, error) {
 			moment, err := now(c)
@@ -85,15 +85,27 @@ func parseTimestamp(c *call) (val, error) {
 }
 
 func formatTimestamp(c *call) (val, error) {
-	zone := time.UTC
+	var zone *time.Location
 	if name := c.Str(2); name == "current" {
 		zone = time.Local
 	} else if offset, err := time.Parse("Z07:00", name); err == nil {
 		zone = offset.Location()
-	} else if name != "UTC" {
-		return nil, fmt.Errorf("the time zone %q is not supported; give an offset such as +02:00", name)
+	} else if zone, err = time.LoadLocation(name); err != nil {
+		return nil, fmt.Errorf("the time zone %q is not known here; give an offset such as +02:00", name)
 	}
-	return str(strftime.Format(c.Str(1), c.Args[0].(puppet.Timestamp).In(zone))), nil
+	return str(formatTime(c.Str(1), c.Args[0].(puppet.Timestamp).In(zone))), nil
+}
+
+var fractionOfSecond = regexp.MustCompile(`%%|%[1-9]N`)
+
+// formatTime also knows %3N and its kin, which the library would leave as they are.
+func formatTime(format string, moment time.Time) string {
+	return strftime.Format(fractionOfSecond.ReplaceAllStringFunc(format, func(directive string) string {
+		if directive == "%%" {
+			return directive
+		}
+		return fmt.Sprintf("%09d", moment.Nanosecond())[:directive[1]-'0']
+	}), moment)
 }
 
 var spanUnits = []string{"days", "hours", "minutes", "seconds", "milliseconds", "microseconds", "nanoseconds"}

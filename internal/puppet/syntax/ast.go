@@ -38,7 +38,6 @@ type (
 	String struct {
 		At
 		Value string
-		Bare  bool
 	}
 	// Regex is /Source/.
 	Regex struct {
@@ -181,9 +180,8 @@ type (
 	// Resource declares resources, or, in a body without a title, sets defaults or overrides.
 	Resource struct {
 		At
-		Type              Node
-		Bodies            []ResourceBody
-		Virtual, Exported bool
+		Type   Node
+		Bodies []ResourceBody
 	}
 	// ResourceBody is Title: Attributes.
 	ResourceBody struct {

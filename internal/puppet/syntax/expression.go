@@ -138,7 +138,7 @@ func (p *parser) key() Node {
 	return p.assignment()
 }
 
-func bareWord(t token) Node { return &String{At{t.pos}, t.text, true} }
+func bareWord(t token) Node { return &String{At{t.pos}, t.text} }
 
 func (p *parser) primary() Node {
 	t := p.peek()

@@ -60,7 +60,9 @@ func (l *lexer) templateText() string {
 			if !closed {
 				fail(l.pos(l.offset), "this comment is never closed", "add %>")
 			}
-			l.offset += len(comment) + len("%>")
+			if l.offset += len(comment) + len("%>"); strings.HasPrefix(comment, "<%#-") {
+				trimIndent()
+			}
 			if strings.HasSuffix(comment, "-") {
 				l.skipLineEnd()
 			}
