@@ -1,10 +1,14 @@
 package apply_test
 
-import "testing"
+import (
+	"testing"
+
+	"starter/internal/clitest"
+)
 
 func TestAHostNeverGetsAnotherRolesSecret(t *testing.T) {
 	s := withPuppet(t)
-	s.inventory("features: [puppet-agent]\nvars: {tier: gold}")
+	s.Write("bolt-project.yaml", "")
 	s.Write("hiera.yaml", `
 version: 5
 defaults: {lookup_key: eyaml_lookup_key}
@@ -38,10 +42,29 @@ end`)
 			file { '/srv/out': content => "${all.join(' ')}\n${received().join(' ')}" }
 			notify { "the password is ${lookup('password')}": }
 		}`)
+	// A fact that a plan adds may be the host's own word too.
+	s.Write("claim.pp", `plan claim() {
+		$node = get_target('node').add_facts({'role' => 'web'})
+		apply($node) { notify { lookup('password'): } }
+	}`)
+	s.Run("run", "claim.pp").Exits(1, "only the host's own word has chosen", "%{facts.role} in the inventory")
+
+	s.inventory("features: [puppet-agent]\nvars: {tier: gold}\nfacts: {role: web}")
 	s.Run("apply", "-t", "node").Exits(0, "the password is [sensitive]")
 	s.expect("cat /srv/out; rm /srv/out", "own-role web-secret own-tier own-part no-zone-yet own-zone own-app no-other\n"+
 		"apps/shop.yaml parts/web/a.yaml roles/web.yaml tiers/gold.yaml zones/east.yaml web-secret")
 	s.leavesNothing("web-secret", "db-secret", "ENC[", "own-role", "theirs")
+}
+
+func TestAPlansLookupDecryptsAndMasks(t *testing.T) {
+	t.Parallel()
+	s := &scene{User: clitest.NewUser(t), t: t}
+	s.Write("bolt-project.yaml", "")
+	s.Write("hiera.yaml", "{version: 5, hierarchy: [{name: secrets, lookup_key: eyaml_lookup_key, path: common.eyaml}]}")
+	s.Write("data/common.eyaml", "other: ENC[GPG,AAAA]\npassword: "+s.encrypt("correct-horse"))
+	s.Write("look.pp", `plan look(String $key) { out::message("${lookup($key)} has ${lookup($key).length} letters") }`)
+	s.Run("run", "look.pp", "key=password").Exits(0, "[sensitive] has 13 letters")
+	s.Run("run", "look.pp", "key=other").Exits(1, `cannot decrypt the eyaml value of "other"`, "must be ENC[PKCS7")
 }
 
 func TestAResumeAnswersAHostThatWaitsForItsData(t *testing.T) {

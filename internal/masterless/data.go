@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,12 +14,12 @@ import (
 // maxData bounds the Hiera data that a host is sent at once, which its shell holds in memory.
 const maxData = 32 << 20
 
-var encrypted = regexp.MustCompile(`ENC\[(\w+,)?[A-Za-z0-9+/=\s]+\]`)
-
 // decrypted is an eyaml value, or why there is none, which matters only if it is looked up.
 type decrypted struct {
 	Text  []byte `json:"text,omitempty"`
 	Error string `json:"error,omitempty"`
+	// locked says that Error holds for this host and level alone. Another level may open the same value.
+	locked bool
 }
 
 type dataFile struct {
@@ -41,11 +40,11 @@ func (l *location) read(path string) (*dataFile, error) {
 	}
 	file := &dataFile{path: path, stem: l.stem, content: content, secrets: map[string]decrypted{}}
 	var tokens []string
-	if l.keys != nil {
-		tokens = encrypted.FindAllString(string(content), -1)
+	if l.eyaml != nil {
+		tokens = eyaml.Token.FindAllString(string(content), -1)
 	}
 	for _, token := range tokens {
-		text, err := l.decrypt(token)
+		text, err := l.eyaml.Decrypt(token)
 		secret := decrypted{Text: []byte(text)}
 		if err != nil {
 			secret.Error = err.Error()
@@ -57,29 +56,14 @@ func (l *location) read(path string) (*dataFile, error) {
 	return file, err
 }
 
-func (l *location) decrypt(token string) (string, error) {
-	envelope, err := eyaml.Parse(token)
-	if err != nil {
-		return "", fmt.Errorf("it %w", err)
-	}
-	keys, err := l.keys()
-	if err != nil {
-		return "", err
-	}
-	text, err := keys.Open(envelope)
-	if err != nil {
-		return "", fmt.Errorf("it %w", err)
-	}
-	return text, nil
-}
-
 // hieraFolder is where the host has the files, each under its whole local path, so that relative
 // paths between them hold.
 const hieraFolder = "hiera"
 
 // dataFor divides what the hierarchy could name for one host into the configuration and the files
-// that it is sure to name, and those that the host gets only if it asks.
-func (h *hierarchy) dataFor(certname string) (certain, withheld []*dataFile, err error) {
+// that it is sure to name, and those that the host gets only if it asks. Of those, the eyaml values
+// are locked unless its standing names the file.
+func (h *hierarchy) dataFor(s standing) (certain, withheld []*dataFile, err error) {
 	if h.file == "" {
 		return nil, nil, nil
 	}
@@ -89,11 +73,11 @@ func (h *hierarchy) dataFor(certname string) (certain, withheld []*dataFile, err
 	}
 	certain = []*dataFile{{path: h.file, content: config}}
 	for _, l := range h.locations {
-		paths, err := l.paths(certname)
+		paths, err := l.paths(s.name)
 		if err != nil {
 			return nil, nil, fmt.Errorf("cannot read the Hiera data: %w", err)
 		}
-		open := l.matcher(certname).open
+		open, isDue := l.matcher(s.name).open, l.due(s).names()
 		for _, path := range paths {
 			if path == h.file || slices.Contains(h.keyFiles, path) {
 				continue
@@ -101,6 +85,8 @@ func (h *hierarchy) dataFor(certname string) (certain, withheld []*dataFile, err
 			switch file, err := l.files.Do(path, func() (*dataFile, error) { return l.read(path) }); {
 			case err != nil:
 				return nil, nil, fmt.Errorf("cannot read the Hiera data: %w", err)
+			case open && len(file.secrets) > 0 && !l.trusting && !isDue(file):
+				withheld = append(withheld, l.locked(file, s.name))
 			case open:
 				withheld = append(withheld, file)
 			default:
@@ -121,7 +107,7 @@ func (h *hierarchy) gather(files []*dataFile) (hostData, error) {
 	data, seen, size := hostData{Secrets: map[string]decrypted{}}, map[string]bool{}, 0
 	for _, file := range files {
 		for token, secret := range file.secrets {
-			if _, known := data.Secrets[token]; !known || secret.Error == "" {
+			if other, known := data.Secrets[token]; !known || other.locked || secret.Error == "" {
 				data.Secrets[token] = secret
 			}
 		}

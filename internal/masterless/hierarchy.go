@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"starter/internal/diag"
 	"starter/internal/eyaml"
@@ -98,16 +97,17 @@ func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
 	maps.Copy(level, given.Map())
 	backend := cmp.Or(level["data_hash"].Str(), level["lookup_key"].Str(), level["data_dig"].Str(), level["hiera3_backend"].Str())
 
-	var keys func() (eyaml.Keys, error)
+	home, options := filepath.Dir(h.file), level["options"]
+	var keys *eyaml.Level
 	switch backend {
 	case "":
 		level["data_hash"] = value.String("yaml_data")
 	case "eyaml_lookup_key":
-		keys = h.keysOf(level["options"])
+		keys = eyaml.NewLevel(home, func(name string) string { return options.Get(name).Str() })
+		h.keyFiles = append(h.keyFiles, keys.PrivateKey)
 		level["lookup_key"] = value.String(eyamlFunction)
 		delete(level, "options")
 	}
-	home := filepath.Dir(h.file)
 	datadir := absolute(home, cmp.Or(level["datadir"].Str(), defaultDataDir))
 	h.checkDataDir(level["datadir"].Str())
 	isNearby := !filepath.IsAbs(level["datadir"].Str())
@@ -116,7 +116,7 @@ func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
 	place := func(glob bool) func(value.Value) value.Value {
 		return func(path value.Value) value.Value {
 			pattern := absolute(datadir, path.Str())
-			l := &location{pattern: pattern, glob: glob, stem: !slices.Contains(plainBackends, backend), keys: keys}
+			l := &location{pattern: pattern, glob: glob, stem: !slices.Contains(plainBackends, backend), eyaml: keys, trusting: options.Get(trustOption).Bool()}
 			h.locations = append(h.locations, l)
 			if filepath.IsAbs(path.Str()) {
 				return relative(datadir, pattern)
@@ -136,15 +136,9 @@ func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
 	}
 	if mapped := level["mapped_paths"].List(); len(mapped) == 3 {
 		level["mapped_paths"] = value.List(mapped[0], mapped[1], place(false)(mapped[2]))
+		h.locations[len(h.locations)-1].mapped = &mapping{mapped[0].Str(), mapped[1].Str()}
 	}
 	return value.Map(level)
-}
-
-func (h *hierarchy) keysOf(options value.Value) func() (eyaml.Keys, error) {
-	public := absolute(filepath.Dir(h.file), cmp.Or(options.Get("pkcs7_public_key").Str(), eyaml.DefaultPublicKey))
-	private := absolute(filepath.Dir(h.file), cmp.Or(options.Get("pkcs7_private_key").Str(), eyaml.DefaultPrivateKey))
-	h.keyFiles = append(h.keyFiles, private)
-	return sync.OnceValues(func() (eyaml.Keys, error) { return eyaml.LoadKeys(public, private) })
 }
 
 // checkDataDir notices a configuration that was copied from a server, and would find no data here.
@@ -159,9 +153,9 @@ func (h *hierarchy) checkDataDir(datadir string) {
 	}
 }
 
-// uses reports whether a file is a key of the hierarchy, or data that it may read for some host.
+// uses reports whether the hierarchy may read a file for some host.
 func (h *hierarchy) uses(path string) bool {
-	return slices.Contains(h.keyFiles, path) || slices.ContainsFunc(h.locations, func(l *location) bool { return l.matcher("").matches(path) })
+	return slices.ContainsFunc(h.locations, func(l *location) bool { return l.matcher("").matches(path) })
 }
 
 func absolute(from, path string) string {

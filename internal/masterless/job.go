@@ -93,7 +93,11 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 	if request.FactsOnly {
 		return j, nil
 	}
-	certain, withheld, err := b.hierarchy.dataFor(target.Name)
+	for name, v := range target.Vars {
+		o.Variables[name] = puppet.Literal(puppet.FromData(v))
+	}
+	maps.Copy(o.Variables, request.Variables)
+	certain, withheld, err := b.hierarchy.dataFor(standingOf(target, o.Variables))
 	if err != nil {
 		return nil, err
 	}
@@ -111,10 +115,6 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 		path := fmt.Sprintf("manifests/%06d.pp", i)
 		o.Files, o.LocalNames[path] = append(o.Files, privateFile(path, []byte(code.source()))), code.Pos.File
 	}
-	for name, v := range target.Vars {
-		o.Variables[name] = puppet.Literal(puppet.FromData(v))
-	}
-	maps.Copy(o.Variables, request.Variables)
 	j.order = o
 	return j, nil
 }

@@ -162,7 +162,7 @@ func TestModulesAreCachedWithoutDataKeysOrWhatPuppetNeverReads(t *testing.T) {
 	cached, private := sent(t, jobFor(t, Request{Project: project}, "a"), dir)
 	same(t, "cached", cached,
 		"modules/app/files/link -> ../../../inventory.yaml", "modules/app/templates/own.epp", "modules/linked/manifests/init.pp", "modules/site/templates/own.epp")
-	same(t, "private", private, "data/common.yaml", "hiera.yaml", "modules/app/files/key.pem", "modules/app/hiera.yaml", "modules/app/values/common.yaml")
+	same(t, "private", private, "data/common.yaml", "hiera.yaml", "modules/app/hiera.yaml", "modules/app/values/common.yaml")
 
 	project.HieraConfig = ""
 	_, private = sent(t, jobFor(t, Request{Project: project}, "a"), dir)

@@ -24,13 +24,19 @@ type location struct {
 	glob    bool
 	// stem says that the backend may also read below the path, or add an extension to it.
 	stem bool
-	// keys is nil unless the files are eyaml.
-	keys func() (eyaml.Keys, error)
+	// mapped is nil unless the path is one of mapped_paths.
+	mapped *mapping
+	// eyaml is nil for plain files. trusting says that the level has trustOption.
+	eyaml    *eyaml.Level
+	trusting bool
 
 	matchers memo.Table[string, *matcher]
 	listings memo.Once[string, []string]
 	files    memo.Once[string, *dataFile]
 }
+
+// mapping has a path stand once for each item of the variable over, which it knows by name.
+type mapping struct{ over, name string }
 
 // matcher covers every file that a location can name on one host.
 type matcher struct {

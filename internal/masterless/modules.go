@@ -10,19 +10,17 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"starter/internal/module"
 )
 
 const hieraFile = "hiera.yaml"
 
-var (
-	moduleName = regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
-	// moduleParts are what Puppet reads of a module. A project's folder also holds inventories, keys
-	// and state, and no host may get those.
-	moduleParts = []string{"facts.d", "files", "functions", "lib", "manifests", "metadata.json", "scripts", "templates", "types"}
-)
+// moduleParts are what Puppet reads of a module. A project's folder also holds inventories, keys
+// and state, and no host may get those.
+var moduleParts = []string{"facts.d", "files", "functions", "lib", "manifests", "metadata.json", "scripts", "templates", "types"}
 
 // entry is a file, folder or link on the host. A file has either the Sum of its content in the
 // host's cache, or the Content itself, which is never kept there.
@@ -54,7 +52,7 @@ type library struct {
 	listings []string
 	folders  map[string]string
 	objects  map[string]object
-	// private holds Hiera data and keys that lie inside modules.
+	// private holds the Hiera data that lies inside modules.
 	private []entry
 }
 
@@ -84,7 +82,7 @@ func readLibrary(project Project, global *hierarchy) (*library, error) {
 // add reads a module, unless the name is taken or dir is no module. data names its Hiera files.
 func (l *library) add(name, dir string, data []string, global *hierarchy) error {
 	onHost := "modules/" + name
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !moduleName.MatchString(name) || l.folders[onHost] != "" {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() || !module.IsName(name) || l.folders[onHost] != "" {
 		return nil //nolint:nilerr // a dangling link is no module
 	}
 	l.folders[onHost] = dir
@@ -99,6 +97,8 @@ func (l *library) add(name, dir string, data []string, global *hierarchy) error 
 		visit: func(path string, info fs.FileInfo) (err error) {
 			e := entry{Path: onHost + strings.TrimPrefix(path, dir), Mode: info.Mode().Perm(), Folder: info.IsDir()}
 			switch {
+			case slices.Contains(global.keyFiles, path):
+				return nil
 			case info.Mode()&fs.ModeSymlink != 0:
 				e.Link, err = os.Readlink(path)
 			case info.Mode().IsRegular() && (isData(path) || global.uses(path)):

@@ -31,30 +31,29 @@ type answer struct {
 
 // answer gives only what the hierarchy could name for this host, whatever it is asked.
 func (j *Job) answer(q Question) answer {
-	asked := map[string]bool{}
-	for _, path := range q.Paths {
-		asked[filepath.Clean(path)] = true
-	}
-	globs := make([]string, len(q.Globs))
-	for i, glob := range q.Globs {
-		if globs[i] = filepath.Clean(glob); !doublestar.ValidatePattern(globs[i]) {
+	for _, glob := range q.Globs {
+		if !doublestar.ValidatePattern(glob) {
 			return answer{Failure: fmt.Sprintf("%s: %q is not a valid glob", j.bundle.hierarchy.file, glob)}
 		}
 	}
-	isNamed := func(path string) bool {
-		return asked[path] || slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
-	}
-	var named []*dataFile
-	for _, file := range j.withheld {
-		if slices.ContainsFunc(file.names(), isNamed) {
-			named = append(named, file)
-		}
-	}
-	data, err := j.bundle.hierarchy.gather(named)
+	isNamed := q.names()
+	data, err := j.bundle.hierarchy.gather(slices.DeleteFunc(slices.Clone(j.withheld), func(file *dataFile) bool { return !isNamed(file) }))
 	if err != nil {
 		return answer{Failure: err.Error()}
 	}
 	return answer{hostData: data}
+}
+
+// names returns a test of whether the question names a file.
+func (q Question) names() func(*dataFile) bool {
+	asked := map[string]bool{}
+	for _, path := range q.Paths {
+		asked[filepath.Clean(path)] = true
+	}
+	isNamed := func(path string) bool {
+		return asked[path] || slices.ContainsFunc(q.Globs, func(glob string) bool { return doublestar.MatchUnvalidated(filepath.Clean(glob), path) })
+	}
+	return func(file *dataFile) bool { return slices.ContainsFunc(file.names(), isNamed) }
 }
 
 // names lists the paths by which Hiera may come to read the file.
