@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/labtest"
@@ -58,9 +59,9 @@ return: $applied.first.report['status']
 	outcome := w.Run("run", "my").Exits(1, "my/command_test failed")
 	boot := lab.Run("host", "touch /var/tmp/go; cat /proc/sys/kernel/random/boot_id")
 	w.edit("$node = ", "$added = 1\n$node = ")
-	equal(t, "the result", w.resumed().Text(), `[true,"changed","bolt/apply-error","changed","rebooted"]`)
-	equal(t, "the host's files", lab.Run("host", "cd /srv; cat /var/tmp/tally block; echo; cat key; echo; cat copy; stat -c ' %a' copy"),
-		"installed\napplied\nnode node Linux hello gold web gold 7 false\nbattery-staple\nfor node from-yaml 640")
+	assert.Equal(t, `[true,"changed","bolt/apply-error","changed","rebooted"]`, w.resumed().Text())
+	assert.Equal(t, "installed\napplied\nnode node Linux hello gold web gold 7 false\nbattery-staple\nfor node from-yaml 640", lab.Run("host", "cd /srv; cat /var/tmp/tally block; echo; cat key; echo; cat copy; stat -c ' %a' copy"), "the host's files")
+
 	if boot == lab.Run("host", "cat /proc/sys/kernel/random/boot_id") {
 		t.Error("the host has not rebooted")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
@@ -45,9 +46,9 @@ func (c *cloud) failsAtTheReplicaAndResumes(want map[string]string, command ...s
 	outcome.Exits(1, "command_puppet-infrastructure_provision_replica", "the replica has not checked in", "starter resume")
 	c.lab.Run("master", "touch /var/tmp/replica-ready")
 	c.Run("resume").Exits(0)
-	equal(c.t, "what Terraform was asked", c.Read("calls"), "apply --auto-approve\n")
+	assert.Equal(c.t, "apply --auto-approve\n", c.Read("calls"), "what Terraform was asked")
 	for machine, ran := range want {
-		equal(c.t, "what "+machine+" ran", strings.Join(strings.Fields(c.lab.Run(machine, "cat /var/tmp/tally")), " "), ran)
+		assert.Equal(c.t, ran, strings.Join(strings.Fields(c.lab.Run(machine, "cat /var/tmp/tally")), " "), "what "+machine+" ran")
 	}
 	c.Run("status").Exits(0, "command_terraform_apply", "upload_provision", "command_setup.sh")
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
@@ -46,10 +47,9 @@ func TestFunctionsGiveWhatBoltsDo(t *testing.T) {
 		{`[run_plan('my::fails', '_catch_errors' => true).kind, run_plan('my::who', '_run_as' => 'root'), run_command('false', []).ok]`, `["bolt/plan-failure", "root", true]`},
 		{`$e = catch_errors() || { parallelize([1, 0, 2]) |$n| { if $n == 0 { fail_plan('zero') } return $n * 2 } } [$e.kind, $e.details['failed_indices'], $e.details['results'][2]]`,
 			`["bolt/parallel-failure", [1], 4]`},
-		{`$a = background('a') || { 1 } $b = background() || { run_command('until NEED free; do sleep 0.05; done', 'host1') 2 }
-		  $late = wait($b, 0.05, '_catch_errors' => true)[0].kind
-		  run_command('touch /var/tmp/free', 'host1')
-		  [$late, wait([$b, $a])]`, `["bolt/future-timeout-error", [2, 1]]`},
+		{`$a = background('a') || { 1 } $b = background() || { ctrl::do_until() || { false } }
+		  [wait($a), wait($b, 0.05, '_catch_errors' => true)[0].kind, catch_errors() || { wait([$b, $a]) }.details['failed_indices']]`,
+			`[[1], "bolt/future-timeout-error", [0]]`},
 		{`$t = get_target('host1') $t.set_var('peer', get_target('host2')).add_facts({'os' => {'a' => 1}}).add_facts({'os' => {'b' => 2}}).set_feature('f')
 		  [$t.vars['peer'].name, vars($t)['tier'], get_target('host1').facts['os'], $t.features, "${t}", $t == get_targets('hosts')[0], $t.protocol]`,
 			`["host2", "gold", {"a": 1, "b": 2}, ["f"], "host1", true, "ssh"]`},
@@ -70,7 +70,7 @@ func TestFunctionsGiveWhatBoltsDo(t *testing.T) {
 	w.plan("", "return [\n"+body.String()+"]")
 	results := parse(t, w.Run("plan", "run", "my", "--format", "json").Exits(0).Stdout).List()
 	for i, c := range cases {
-		equal(t, c[0], results[i].Text(), parse(t, c[1]).Text())
+		assert.Equal(t, parse(t, c[1]).Text(), results[i].Text(), c[0])
 	}
 
 	w.plan("", "catch_errors() || { fail('not caught') }")
@@ -87,8 +87,8 @@ func TestPlanRunHasBoltsOutputAndExitStatuses(t *testing.T) {
 		return run_command('NEED go && TALLY ran', $targets)`)
 	w.give("go", w.hosts[0])
 	failure := parse(t, w.Run("plan", "run", "my", "-t", "hosts", "--format", "json").Exits(1).Stdout)
-	equal(t, "the kind", failure.Get("kind").Str(), "bolt/run-failure")
-	equal(t, "the second status", failure.Get("details").Get("result_set").List()[1].Get("status").Str(), "failure")
+	assert.Equal(t, "bolt/run-failure", failure.Get("kind").Str(), "the kind")
+	assert.Equal(t, "failure", failure.Get("details").Get("result_set").List()[1].Get("status").Str(), "the second status")
 
 	w.give("go")
 	outcome := w.Run("plan", "run", "my", "--rerun", "failure", "n=5").Exits(0)
@@ -96,22 +96,22 @@ func TestPlanRunHasBoltsOutputAndExitStatuses(t *testing.T) {
 		t.Errorf("want the message and no more on standard output: %v", outcome)
 	}
 	w.tallies("ran", "ran")
-	equal(t, "the rerun file", w.Read(".rerun.json"), `[{"target":"host2","status":"success"}]`)
+	assert.Equal(t, `[{"target":"host2","status":"success"}]`, w.Read(".rerun.json"), "the rerun file")
 	w.Run("plan", "run", "my", "-v", "--params", `{"targets": "host1"}`).Exits(0, "in detail")
 
 	w.Run("plan", "run", "my", "n=x").Exits(1, `"targets"`, `"n"`)
 	w.Run("plan", "run", "my", "targets=host1", "-t", "host2").Exits(1, "given twice")
-	equal(t, "the kind", parse(t, w.Run("plan", "run", "my::none", "--format", "json").Exits(1).Stdout).Get("kind").Str(), "bolt/unknown-plan")
+	assert.Equal(t, "bolt/unknown-plan", parse(t, w.Run("plan", "run", "my::none", "--format", "json").Exits(1).Stdout).Get("kind").Str(), "the kind")
 
 	w.Write("plans/doc.pp", "# @summary Short\n# @param n How many\nplan my::doc(Integer $n = 1 + 1, Sensitive[String] $key) {}")
 	w.Write("plans/hidden.yaml", "private: yes\nsteps: []")
 	w.gives("null", "my::doc", "key=12345")
-	equal(t, "the rerun file", w.Read(".rerun.json"), "")
+	assert.Equal(t, "", w.Read(".rerun.json"), "the rerun file")
 	shown := parse(t, w.Run("plan", "show", "my::doc", "--format", "json").Exits(0).Stdout)
-	equal(t, "the parameters", shown.Get("parameters").Text(),
-		`{"key":{"sensitive":true,"type":"Sensitive[String]"},"n":{"default_value":"1 + 1","description":"How many","sensitive":false,"type":"Integer"}}`)
+	assert.Equal(t, `{"key":{"sensitive":true,"type":"Sensitive[String]"},"n":{"default_value":"1 + 1","description":"How many","sensitive":false,"type":"Integer"}}`, shown.Get("parameters").Text(), "the parameters")
+
 	listed := parse(t, w.Run("plan", "show", "--filter", "my", "--format", "json").Exits(0).Stdout)
-	equal(t, "the plans", listed.Get("plans").Text(), `[["my",null],["my::doc","Short"]]`)
+	assert.Equal(t, `[["my",null],["my::doc","Short"]]`, listed.Get("plans").Text(), "the plans")
 }
 
 const yamlPlan = `x-on: &on {targets: $targets, catch_errors: yes}
@@ -152,7 +152,7 @@ func TestAYAMLPlanMeansTheSameHoweverItIsSaved(t *testing.T) {
 	}
 	w.Write("plans/init.yaml", "steps:\n  - eval: $nothing\n")
 	failure := parse(t, w.Run("plan", "run", "my", "--format", "json").Exits(1).Stdout)
-	equal(t, "the error", failure.Get("kind").Str()+" "+failure.Get("details").Get("line").Text(), "bolt/evaluation-error 2")
+	assert.Equal(t, "bolt/evaluation-error 2", failure.Get("kind").Str()+" "+failure.Get("details").Get("line").Text(), "the error")
 }
 
 func TestYAMLPlansOfTheCorpusRun(t *testing.T) {
@@ -198,7 +198,7 @@ func TestAPromptIsAskedOnceForTheRun(t *testing.T) {
 		t.Fatalf("the terminal shows %q", shown)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(w.Home, "go"), nil, 0o600))
-	equal(t, "the answers", w.resumed().Text(), `["Ada","large"]`)
+	assert.Equal(t, `["Ada","large"]`, w.resumed().Text(), "the answers")
 }
 
 func TestTheBundledTerraformPlansApplyAndDestroy(t *testing.T) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/stretchr/testify/assert"
 )
 
 func TestPuppetDBsAnswersAreKeptForAResume(t *testing.T) {
@@ -38,10 +40,10 @@ func TestPuppetDBsAnswersAreKeptForAResume(t *testing.T) {
 		run_command('NEED go', $names)
 		return [$names, $none, $known, $refused.kind]`)
 	w.Run("run", "my").Exits(1, "my/command_test failed")
-	equal(t, "the number of queries", asked.Load(), 4)
+	assert.EqualValues(t, 4, asked.Load(), "the number of queries")
 
 	w.give("go")
-	equal(t, "the result", w.resumed().Text(), `[["host1"],[],{"host1":{"os":{"family":"Debian"}}},"bolt/puppetdb-error"]`)
-	equal(t, "the number of queries, with the one that failed asked again", asked.Load(), 5)
+	assert.Equal(t, `[["host1"],[],{"host1":{"os":{"family":"Debian"}}},"bolt/puppetdb-error"]`, w.resumed().Text())
+	assert.EqualValues(t, 5, asked.Load(), "the number of queries, with the one that failed asked again")
 	w.tallies("Debian", "")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
@@ -87,11 +88,21 @@ func TestAResumeTakesTheSameWayAgain(t *testing.T) {
 	w.give("later")
 	w.give("go", w.hosts[0])
 	w.Run("resume").Exits(1, "not on host2")
-	equal(t, "the result", w.resumed("--skip", "*@host2").Str(), first)
+	assert.Equal(t, first, w.resumed("--skip", "*@host2").Str())
 	w.tallies(first, "")
 	if !strings.Contains(first, "-before-calm-nobody-false") {
 		t.Errorf("the plan saw %q", first)
 	}
+}
+
+func TestARelativePathStartsWhereTheRunDidWhereverItIsResumed(t *testing.T) {
+	w := newWorld(t, 0)
+	w.Write("data/site.yaml", "ready: false")
+	w.plan("", `unless loadyaml('data/site.yaml')['ready'] { fail_plan('not ready') }`)
+	id := w.Run("run", "my", "--format", "json").Exits(1, "not ready").Document().ID
+	w.Write("data/site.yaml", "ready: true")
+	w.Dir = w.Home
+	w.Run("resume", id).Exits(0)
 }
 
 func TestAPlanThatDislikesARecordedResultSaysHowToAskAgain(t *testing.T) {
@@ -122,8 +133,8 @@ func TestFilesThatThePlanMadeAndRemovedAreNotSentAgain(t *testing.T) {
 	w.Write("downloads/got/stale", "")
 	w.Run("run", "my", "scratch="+filepath.Join(w.Dir, "scratch")).Exits(1, "setup.sh")
 	w.Write("files/setup.sh", "#!/bin/sh\n")
-	equal(t, "the result", w.resumed().Text(), `["one",false]`)
-	equal(t, "the files", w.hosts[0].ReadFile("/var/tmp/one")+w.hosts[0].ReadFile("/var/tmp/two")+w.Read("downloads/got/host1/one"), "onetwoone")
+	assert.Equal(t, `["one",false]`, w.resumed().Text())
+	assert.Equal(t, "onetwoone", w.hosts[0].ReadFile("/var/tmp/one")+w.hosts[0].ReadFile("/var/tmp/two")+w.Read("downloads/got/host1/one"), "the files")
 	if _, err := os.Stat(filepath.Join(w.Dir, "downloads/got/stale")); err == nil {
 		t.Error("the folder of the download was not emptied")
 	}
@@ -150,7 +161,7 @@ func TestAKilledWorkersBranchesAreCollectedAndACancelStopsALoop(t *testing.T) {
 	w.Run("cancel")
 	run.Wait().Exits(130)
 	w.give("end")
-	equal(t, "the result", w.resumed().Text(), `["whole\n"]`)
+	assert.Equal(t, `["whole\n"]`, w.resumed().Text())
 	w.tallies("slow polling", "beside polling")
 }
 
@@ -200,7 +211,7 @@ return: ${{ size(steps.gate.results) }}
 	w.Run("graph", "top.yaml").Exits(0, "plan_my::yaml", "inner", "gate")
 	w.Run("run", "top.yaml").Exits(1, "bolt/yaml:inner/gate")
 	w.give("go")
-	equal(t, "the result", w.resumed("--redo", "mark@host1").Text(), `[2,["host1","host2"]]`)
+	assert.Equal(t, `[2,["host1","host2"]]`, w.resumed("--redo", "mark@host1").Text())
 	w.tallies("puppet yaml native native", "puppet yaml native")
 	if shown := w.Run("logs").Exits(0, "[sensitive]").String() + w.Run("status", "--format", "json").String(); strings.Contains(shown, "correct-horse") {
 		t.Errorf("the secret is shown: %s", shown)

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"starter/internal/clitest"
 )
 
@@ -15,6 +17,6 @@ func TestStreamShowsOutputWhileTheCommandRuns(t *testing.T) {
 	running := clitest.Serve(t, w.Command("plan", "run", "my", "--stream"))
 	running.Await("the first line", func() bool { return strings.Contains(running.Output(), "42-early") })
 	w.give("go")
-	equal(t, "the exit status", running.Wait(), 0)
-	equal(t, "how often the last line is shown", strings.Count(running.Output(), "42-late"), 1)
+	assert.Equal(t, 0, running.Wait(), "the exit status")
+	assert.Equal(t, 1, strings.Count(running.Output(), "42-late"), "how often the last line is shown")
 }

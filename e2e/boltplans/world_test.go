@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
 	"starter/internal/value"
@@ -72,18 +74,11 @@ func parse(t *testing.T, text string) value.Value {
 func (w *world) gives(want string, args ...string) {
 	w.t.Helper()
 	outcome := w.Run(append([]string{"plan", "run", "--format", "json"}, args...)...).Exits(0)
-	equal(w.t, "the result", parse(w.t, outcome.Stdout).Text(), parse(w.t, want).Text())
+	assert.Equal(w.t, parse(w.t, want).Text(), parse(w.t, outcome.Stdout).Text())
 }
 
 // resumed carries the run on to success, and returns its result.
 func (w *world) resumed(args ...string) value.Value {
 	w.t.Helper()
 	return parse(w.t, string(w.Run(append([]string{"resume", "--format", "json"}, args...)...).Exits(0).Document().Result))
-}
-
-func equal[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s is\n%v, want\n%v", what, got, want)
-	}
 }

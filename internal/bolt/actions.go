@@ -134,12 +134,6 @@ func duration(seconds float64) time.Duration {
 	return max(time.Millisecond, time.Duration(min(seconds*float64(time.Second), float64(longest))))
 }
 
-// raise makes an error that a plan can catch, with the kind that Bolt gives it.
-func raise(err error) error {
-	kinded := task.ErrorOf(err, task.BadParameters)
-	return &puppet.Error{Kind: kinded.Kind, Msg: kinded.Error(), IssueCode: kinded.IssueCode}
-}
-
 // runsTerraform finds the commands that may change a Terraform state.
 var runsTerraform = regexp.MustCompile(`(?i)terraform|terragrunt|tofu`)
 

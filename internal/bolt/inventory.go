@@ -26,7 +26,7 @@ func targetFunctions() []puppet.Function {
 		}),
 		define("get_target", "TargetSpec $target", "The same, for exactly one.", getTarget),
 		reading("vars", (*run).varsOf),
-		reading("facts", func(_ *run, host *inventory.Target) val { return fromFields(host.Facts) }),
+		reading("facts", func(_ *run, host *inventory.Target) val { return puppet.FromFields(host.Facts) }),
 		define("set_var", "Target $target, String $name, $value", "Sets a var for the rest of the run, and gives the target.", setVar),
 		define("add_facts", "Target $target, Hash $facts", "Merges facts in at every depth, and gives the target.", func(l line, c *call) (val, error) {
 			return l.amend(c.Args[0].(target), c.Args[1], "facts")

@@ -101,7 +101,7 @@ func (l line) gather(c *call, w work) (resultSet, error) {
 		if err != nil {
 			return nil, err
 		}
-		results[i] = newResult(targetOf(w.targets[i]), w.Kind, w.Object, fromFields(fields))
+		results[i] = newResult(targetOf(w.targets[i]), w.Kind, w.Object, puppet.FromFields(fields))
 	}
 	return results, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"starter/internal/ptype"
 	"starter/internal/puppet"
 	"starter/internal/puppet/syntax"
-	"starter/internal/task"
 	"starter/internal/value"
 )
 
@@ -123,38 +121,13 @@ func (p *program) Run(host *engine.Program, parameters value.Fields) (value.Valu
 	if err = errors.Join(err, r.awaitStragglers()); err != nil {
 		return value.Value{}, failure{err}
 	}
-	return puppet.ToData(result), nil
+	if r.isOutermost() {
+		return puppet.ToData(result), nil
+	}
+	return r.data(result), nil // a native plan has no Sensitive, and needs what is inside one
 }
 
-// failure is how a plan ends badly. It is an engine.Described.
-type failure struct{ error }
-
-var quotedCommand = regexp.MustCompile(`(?s)run_command '.*' failed on`)
-
-// Error leaves out the text of a command, since it goes into Temporal's history and may hold a
-// secret that the plan has never marked as one.
-func (f failure) Error() string {
-	return quotedCommand.ReplaceAllString(f.error.Error(), "run_command failed on")
-}
-
-func (f failure) Unwrap() error { return f.error }
-
-// Value returns the error in Bolt's shape.
-func (f failure) Value() value.Value { return puppet.ToData(asError(f.error)) }
-
-// asError gives every failure a kind, as Bolt does once it has left the plan.
-func asError(err error) *puppet.Error {
-	if raised, ok := puppet.Raised(err); ok {
-		return raised
-	}
-	described := &puppet.Error{Kind: task.BadParameters, Msg: err.Error()}
-	if fault, ok := errors.AsType[*puppet.Fault](err); ok {
-		described.Details = puppet.HashOf(puppet.Variables{
-			"file": puppet.String(fault.Pos.File), "line": puppet.Int(fault.Pos.Line), "column": puppet.Int(fault.Pos.Column),
-		})
-		if !strings.HasSuffix(fault.Pos.File, "pp") {
-			described.Kind = "bolt/evaluation-error"
-		}
-	}
-	return described
+// isOutermost reports whether the plan is the run's own, and not a step of a native plan.
+func (r *run) isOutermost() bool {
+	return r.execution.Plan.Program != nil && !strings.Contains(string(r.host.Step.Path), "/")
 }

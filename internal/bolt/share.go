@@ -51,13 +51,13 @@ func addVariablesIn(text string, names map[string]bool) {
 	}
 }
 
-// variablesInModules returns the names that any class, template or Hiera file may be using.
+// variablesInModules returns the names that any class, function, template or Hiera file may be using.
 func (l *Loader) variablesInModules() map[string]bool {
 	names := map[string]bool{}
 	roots := []string{l.Apply.HieraConfig, filepath.Join(l.Dir, "data")}
 	for _, name := range l.Modules.Names() {
 		if dir, found := l.Modules.Dir(name); found {
-			roots = append(roots, filepath.Join(dir, "manifests"), filepath.Join(dir, "templates"), filepath.Join(dir, "data"))
+			roots = append(roots, filepath.Join(dir, "manifests"), filepath.Join(dir, "functions"), filepath.Join(dir, "templates"), filepath.Join(dir, "data"))
 		}
 	}
 	for _, root := range roots {

@@ -9,7 +9,6 @@ import (
 
 	"starter/internal/inventory"
 	"starter/internal/puppet"
-	"starter/internal/value"
 )
 
 // target is Bolt's Target. Its data is looked up whenever it is asked for, since plans change it.
@@ -98,12 +97,10 @@ func optional(text string) val {
 	return str(text)
 }
 
-func fromFields(fields value.Fields) *hash { return puppet.FromData(value.Map(fields)).(*hash) }
-
 func (r *run) varsOf(host *inventory.Target) val {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return fromFields(host.Vars).Merge(r.vars[host.Name])
+	return puppet.FromFields(host.Vars).Merge(r.vars[host.Name])
 }
 
 // targetAttribute is a method of Target that takes no arguments.
@@ -129,14 +126,14 @@ func targetAttributes() []targetAttribute {
 		option("port"), option("user"), option("password"),
 		plain("protocol", "The name of its transport.", func(host *inventory.Target) val { return str(host.Transport) }),
 		plain("transport", "The name of its transport.", func(host *inventory.Target) val { return str(host.Transport) }),
-		plain("transport_config", "The options of its transport.", func(host *inventory.Target) val { return fromFields(host.Options()) }),
-		plain("options", "The options of its transport.", func(host *inventory.Target) val { return fromFields(host.Options()) }),
+		plain("transport_config", "The options of its transport.", func(host *inventory.Target) val { return puppet.FromFields(host.Options()) }),
+		plain("options", "The options of its transport.", func(host *inventory.Target) val { return puppet.FromFields(host.Options()) }),
 		plain("config", "Its transport, with the options.", func(host *inventory.Target) val { return puppet.FromData(host.Config()) }),
 		{"vars", "Its vars.", (*run).varsOf},
-		plain("facts", "Its facts.", func(host *inventory.Target) val { return fromFields(host.Facts) }),
+		plain("facts", "Its facts.", func(host *inventory.Target) val { return puppet.FromFields(host.Facts) }),
 		plain("features", "Its features.", func(host *inventory.Target) val { return puppet.Strings(host.Features) }),
 		plain("target_alias", "Its aliases.", func(host *inventory.Target) val { return puppet.Strings(host.Aliases) }),
-		plain("plugin_hooks", "Its plugin hooks.", func(host *inventory.Target) val { return fromFields(host.PluginHooks) }),
+		plain("plugin_hooks", "Its plugin hooks.", func(host *inventory.Target) val { return puppet.FromFields(host.PluginHooks) }),
 	}
 }
 
