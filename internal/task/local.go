@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"starter/internal/module"
 	"starter/internal/value"
@@ -40,6 +41,7 @@ func Ask(ctx context.Context, modules module.Path, name string, parameters value
 
 	var stdout, stderr strings.Builder
 	command := exec.CommandContext(ctx, "/bin/sh", script)
+	command.WaitDelay = time.Second // for a process that the task leaves behind with its output open
 	command.Env, command.Stdin, command.Stdout, command.Stderr = os.Environ(), bytes.NewReader(launch.Stdin), &stdout, &stderr
 	for variable, text := range launch.Env {
 		command.Env = append(command.Env, variable+"="+text)

@@ -158,6 +158,13 @@ func TestAnyFileAndValueReachATaskUnchanged(t *testing.T) {
 	}
 }
 
+func TestAskDoesNotWaitForWhatATaskLeavesRunning(t *testing.T) {
+	held := filepath.Join(t.TempDir(), "held") // removed with the test, which ends the loop
+	modules := modulesWith(t, map[string]string{"m/tasks/t.sh": `touch "$PT_file"; while [ -e "$PT_file" ]; do sleep 0.1; done & printf done`})
+	result, err := Ask(t.Context(), modules, "m::t", value.Fields{"file": value.String(held)})
+	mentions(t, fmt.Sprint(result.Text(), err), `{"_output":"done"}<nil>`)
+}
+
 // chosen names the executable that a host with these features gets, and how its input arrives.
 func chosen(loaded *Task, features ...string) string {
 	i, err := loaded.choose(Host{Features: features})

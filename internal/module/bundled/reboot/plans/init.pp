@@ -20,13 +20,17 @@ plan reboot(
   if $queued.empty { return ResultSet.new([]) }
   ctrl::sleep($queued.first['timeout'] + $disconnect_wait)
 
-  # Looks are counted, not timed, so that a resume takes the same path.
+  # The clock is read before each look, so that the last look comes after the deadline, however late a resume is.
   $pause = max($retry_interval, 1)
-  $missing = Integer[0, $reconnect_timeout / $pause].reduce($before.targets) |$waiting, $look| {
-    if $waiting.empty { break() }
+  $deadline = Timestamp() + $reconnect_timeout
+  [$missing, $_] = Integer[0, $reconnect_timeout / $pause].reduce([$before.targets, false]) |$state, $look| {
+    [$waiting, $timed_out] = $state
+    if $waiting.empty or $timed_out { break() }
     if $look > 0 { ctrl::sleep($pause) }
+    $is_last = Timestamp() >= $deadline
     $now = run_task('reboot::last_boot_time', $waiting, '_catch_errors' => true)
-    $now.filter |$result| { !$result.ok or $result.message == $before.find($result.target.name).message }.map |$result| { $result.target }
+    $absent = $now.filter_set |$result| { !$result.ok or $result.message == $before.find($result.target.name).message }
+    next([$absent.targets, $is_last])
   }
 
   $missing_names = $missing.map |$target| { $target.name }
