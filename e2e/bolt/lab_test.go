@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
@@ -66,25 +67,25 @@ func TestTheTasksOfDebiansModulesRun(t *testing.T) {
 	m := newMachine(t, taskPackages)
 	metadata, err := filepath.Glob(filepath.Join(puppettest.Modules(t), "*", "tasks", "*.json"))
 	require.NoError(t, err)
-	equal(t, fmt.Sprint(len(metadata)), "4") // each is run below
+	assert.Len(t, metadata, 4, "each is run below")
 	require.NoError(t, os.Mkdir(filepath.Join(m.Dir, "modules"), 0o755))
 	for _, module := range []string{"puppetlabs-apache", "puppetlabs-postgresql", "voxpupuli-collectd"} {
 		_, name, _ := strings.Cut(module, "-")
 		require.NoError(t, os.Symlink(filepath.Join(puppettest.Modules(t), module), filepath.Join(m.Dir, "modules", name)))
 	}
 
-	equal(t, m.task(0, "facts").Get("os").Get("distro").Get("codename").Str(), "bookworm")
+	assert.Equal(t, "bookworm", m.task(0, "facts").Get("os").Get("distro").Get("codename").Str())
 	m.task(0, "puppet_agent::install --noop")
-	equal(t, m.task(0, "puppet_agent::version").Get("version").Text(), "null")
+	assert.Equal(t, "null", m.task(0, "puppet_agent::version").Get("version").Text())
 	m.task(0, "puppet_agent::install stop_service=true")
-	equal(t, m.task(0, "puppet_agent::install").Get("_output").Str(), "Puppet is installed already\n")
-	equal(t, m.task(0, "puppet_agent::version").Get("version").Str(), m.task(0, "facts").Get("puppetversion").Str())
+	assert.Equal(t, "Puppet is installed already\n", m.task(0, "puppet_agent::install").Get("_output").Str())
+	assert.Equal(t, m.task(0, "facts").Get("puppetversion").Str(), m.task(0, "puppet_agent::version").Get("version").Str())
 
 	m.changes("package: [apache2, collectd-core, collectd-utils, python3], start_services: false",
 		`content: "FQDNLookup false\nInterval 1\nLoadPlugin load\nLoadPlugin unixsock\n", destination: /etc/collectd/collectd.conf`,
 		"service: apache2", "service: postgresql", "service: collectd")
-	equal(t, m.task(0, "apache action=reload").Text(), `{"status":"reload successful"}`)
-	equal(t, m.task(1, "apache action=reload service_name=none").Get("status").Str(), "failure")
+	assert.Equal(t, `{"status":"reload successful"}`, m.task(0, "apache action=reload").Text())
+	assert.Equal(t, "failure", m.task(1, "apache action=reload service_name=none").Get("status").Str())
 
 	m.host("sudo -u postgres psql -q -c \"create role asker login password 'word'\" 2>/dev/null")
 	answer := m.onHost1(0, "task", "run", "postgresql::sql", "sql=select 6 * 7", "user=asker", "password=word", "database=postgres", "host=localhost", "port=5432")
@@ -93,16 +94,16 @@ func TestTheTasksOfDebiansModulesRun(t *testing.T) {
 	}
 
 	m.host("for i in $(seq 600); do collectdctl listval | grep -q load && exit; sleep 0.1; done; exit 1")
-	equal(t, m.task(0, "collectd::listval").Text(), `{"metrics":["load/load"]}`)
-	equal(t, fmt.Sprint(m.task(0, "collectd::getval metric=load/load").Get("values").Keys()), "[longterm midterm shortterm]")
-	equal(t, kindOf(m.task(1, "collectd::getval metric=none/none")), "python.task.helper/exception EXCEPTION")
+	assert.Equal(t, `{"metrics":["load/load"]}`, m.task(0, "collectd::listval").Text())
+	assert.Equal(t, "[longterm midterm shortterm]", fmt.Sprint(m.task(0, "collectd::getval metric=load/load").Get("values").Keys()))
+	assert.Equal(t, "python.task.helper/exception EXCEPTION", kindOf(m.task(1, "collectd::getval metric=none/none")))
 }
 
 func TestTheRebootTask(t *testing.T) {
 	m := newMachine(t, taskPackages)
 	before := strings.TrimSpace(m.task(0, "reboot::last_boot_time").Get("_output").Str())
-	equal(t, m.onHost1(1, "task", "run", "reboot").Get("_error").Get("msg").Str(), "only root may reboot a host, and this ran as lab")
-	equal(t, m.task(0, "reboot timeout=0 message=--halt").Text(), `{"status":"queued","timeout":3}`)
+	assert.Equal(t, "only root may reboot a host, and this ran as lab", m.onHost1(1, "task", "run", "reboot").Get("_error").Get("msg").Str())
+	assert.Equal(t, `{"status":"queued","timeout":3}`, m.task(0, "reboot timeout=0 message=--halt").Text())
 	clitest.Eventually(t, "the host has rebooted", func() bool {
 		return m.lab.Command("host1", "sleep 1; grep -v -F "+before+" /proc/sys/kernel/random/boot_id").Run() == nil
 	})

@@ -4,6 +4,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"starter/internal/clitest"
 )
 
@@ -22,15 +24,17 @@ func TestPackagesWithApt(t *testing.T) {
 	m := newMachine(t, taskPackages)
 	m.host(offerDemo)
 	const version = "dpkg-query -W -f '${Version}' demo"
-	equal(t, m.changes("package: [demo, sudo], version: '${{ null }}'", "package: demo", "package: virtual", "package: demo, state: latest", "package: []",
-		"package: demo, version: 1.2", "package: demo, version: '1:1.2-1'"), "x----x-")
-	equal(t, m.host(version), "1:1.2-1")
-	equal(t, m.task(0, "package action=status name=demo").Text(), `{"latest":"1:2.0-1","status":"out of date","version":"1:1.2-1"}`)
-	equal(t, m.task(0, "package action=upgrade name=demo").Text(), `{"old_version":"1:1.2-1","version":"1:2.0-1"}`)
-	equal(t, m.task(0, "package action=install name=demo").Text(), `{"status":"present","version":"1:2.0-1"}`)
-	equal(t, m.task(0, "package action=uninstall name=demo").Text(), `{"status":"uninstalled"}`)
+	assert.Equal(t,
+		"x----x-", m.changes("package: [demo, sudo], version: '${{ null }}'", "package: demo", "package: virtual", "package: demo, state: latest", "package: []",
+			"package: demo, version: 1.2", "package: demo, version: '1:1.2-1'"))
+
+	assert.Equal(t, "1:1.2-1", m.host(version))
+	assert.Equal(t, `{"latest":"1:2.0-1","status":"out of date","version":"1:1.2-1"}`, m.task(0, "package action=status name=demo").Text())
+	assert.Equal(t, `{"old_version":"1:1.2-1","version":"1:2.0-1"}`, m.task(0, "package action=upgrade name=demo").Text())
+	assert.Equal(t, `{"status":"present","version":"1:2.0-1"}`, m.task(0, "package action=install name=demo").Text())
+	assert.Equal(t, `{"status":"uninstalled"}`, m.task(0, "package action=uninstall name=demo").Text())
 	const file = "package: /srv/packages/demo_1.20-1.deb"
-	equal(t, m.changes("package: [demo, unheard-of], state: absent", file, file, "package: demo, state: absent"), "-x-x")
+	assert.Equal(t, "-x-x", m.changes("package: [demo, unheard-of], state: absent", file, file, "package: demo, state: absent"))
 
 	for step, want := range map[string]string{
 		"package: dem.":             "Unable to locate package dem.",
@@ -46,7 +50,7 @@ func TestPackagesWithApt(t *testing.T) {
 	m.plan("package: demo")
 	m.Run("run", "plan.yaml").Exits(1, "cannot install demo")
 	m.Run("resume").Exits(0)
-	equal(t, m.host("dpkg --audit; "+version), "1:2.0-1")
+	assert.Equal(t, "1:2.0-1", m.host("dpkg --audit; "+version))
 }
 
 func TestPuppetIsInstalledFromAMirrorOfItsMakersRepository(t *testing.T) {
@@ -62,9 +66,9 @@ func TestPuppetIsInstalledFromAMirrorOfItsMakersRepository(t *testing.T) {
 		echo 'deb [trusted=yes] file:/srv/mirror ./' >/tmp/release/etc/apt/sources.list.d/puppet.list
 		pack release 1 puppet8-release-bookworm.deb`)
 	const install = "puppet_agent::install retry=0 apt_source=file:///srv/mirror "
-	equal(t, m.task(0, install+"version=8.1.0").Get("_output").Str(), "Installed puppet-agent 8.1.0-1bookworm\n")
-	equal(t, m.task(0, install+"version=latest collection=puppetcore8 password=open-sesame").Get("_output").Str(), "Installed puppet-agent 8.10.0-1bookworm\n")
-	equal(t, m.host("cd /etc/apt/auth.conf.d; stat -c %a *; tail -n 1 *"), "600\npassword open-sesame")
+	assert.Equal(t, "Installed puppet-agent 8.1.0-1bookworm\n", m.task(0, install+"version=8.1.0").Get("_output").Str())
+	assert.Equal(t, "Installed puppet-agent 8.10.0-1bookworm\n", m.task(0, install+"version=latest collection=puppetcore8 password=open-sesame").Get("_output").Str())
+	assert.Equal(t, "600\npassword open-sesame", m.host("cd /etc/apt/auth.conf.d; stat -c %a *; tail -n 1 *"))
 }
 
 func TestAptsLockIsWaitedFor(t *testing.T) {
@@ -82,15 +86,18 @@ func TestAptsLockIsWaitedFor(t *testing.T) {
 func TestServicesWithSysVInit(t *testing.T) {
 	m := newMachine(t, taskPackages)
 	m.host("printf '#!/bin/sh\n# the site has its own\n' | install /dev/stdin /usr/sbin/policy-rc.d")
-	equal(t, m.changes("service: apache2, state: stopped, enabled: false", "package: apache2, start_services: false", "service: apache2, state: stopped",
-		"service: apache2, state: reloaded", "service: apache2, enabled: true, state: started", "service: apache2.service, state: restarted",
-		"service: apache2, enabled: false", "service: apache2, enabled: false", "command: curl -fsS http://localhost/"), "-x-x-xx-x")
-	equal(t, m.host("tail -n 1 /usr/sbin/policy-rc.d*; grep -c PT_ /proc/$(cat /run/apache2/apache2.pid)/environ || :"), "# the site has its own\n0")
+	assert.Equal(t,
+
+		"-x-x-xx-x", m.changes("service: apache2, state: stopped, enabled: false", "package: apache2, start_services: false", "service: apache2, state: stopped",
+			"service: apache2, state: reloaded", "service: apache2, enabled: true, state: started", "service: apache2.service, state: restarted",
+			"service: apache2, enabled: false", "service: apache2, enabled: false", "command: curl -fsS http://localhost/"))
+
+	assert.Equal(t, "# the site has its own\n0", m.host("tail -n 1 /usr/sbin/policy-rc.d*; grep -c PT_ /proc/$(cat /run/apache2/apache2.pid)/environ || :"))
 	for _, call := range [][2]string{
 		{"status", `{"enabled":"false","status":"running"}`}, {"start", `{"status":"in_sync"}`}, {"enable", `{"status":"enabled"}`},
 		{"stop", `{"status":"stopped"}`}, {"status", `{"enabled":"true","status":"stopped"}`},
 	} {
-		equal(t, m.task(0, "service name=apache2 action="+call[0]).Text(), call[1])
+		assert.Equal(t, call[1], m.task(0, "service name=apache2 action="+call[0]).Text())
 	}
 	m.host("echo Nonsense >>/etc/apache2/apache2.conf")
 	for name, want := range map[string]string{"apache2": "Invalid command 'Nonsense'", "apache3": "there is no service apache3"} {
@@ -123,8 +130,8 @@ func TestServicesWithSystemd(t *testing.T) {
 	m := newMachine(t, taskPackages)
 	m.host("mkdir -p /run/systemd/system; install /dev/stdin /usr/local/bin/systemctl <<'EOF'\n" + systemctl + "EOF")
 	const unit, up, down = "destination: /run/systemd/system/unit, content: ", "service: app, state: started, enabled: true", "service: app, state: stopped, enabled: false"
-	equal(t, m.changes(unit+"one", up, up, unit+"two", "service: app, state: restarted", "service: app, state: reloaded", down, down), "xx-xxxx-")
-	equal(t, m.host("paste -s -d , /run/systemd/system/orders"), "daemon-reload,enable app,start app,daemon-reload,restart app,reload app,disable app,stop app")
+	assert.Equal(t, "xx-xxxx-", m.changes(unit+"one", up, up, unit+"two", "service: app, state: restarted", "service: app, state: reloaded", down, down))
+	assert.Equal(t, "daemon-reload,enable app,start app,daemon-reload,restart app,reload app,disable app,stop app", m.host("paste -s -d , /run/systemd/system/orders"))
 }
 
 func TestDnfZypperAndOpenRC(t *testing.T) {
@@ -145,9 +152,9 @@ func TestDnfZypperAndOpenRC(t *testing.T) {
 		rpm -i /srv/rpms/noarch/base* 2>/dev/null # zypper cannot read an empty database
 		mv /usr/bin/apt-get /root`)
 	for _, manager := range []string{"dnf", "zypper"} {
-		equal(t, m.changes("package: demo", "package: demo", "package: demo, state: latest", "package: demo, version: 1.2", "package: demo, version: 1.2"), "x--x-")
-		equal(t, m.task(0, "package action=status name=demo").Text(), `{"latest":"1:2.0-1","status":"out of date","version":"1:1.2-1"}`)
-		equal(t, m.changes("package: demo, state: latest", "package: demo, state: absent", "package: demo, state: absent"), "xx-")
+		assert.Equal(t, "x--x-", m.changes("package: demo", "package: demo", "package: demo, state: latest", "package: demo, version: 1.2", "package: demo, version: 1.2"))
+		assert.Equal(t, `{"latest":"1:2.0-1","status":"out of date","version":"1:1.2-1"}`, m.task(0, "package action=status name=demo").Text())
+		assert.Equal(t, "xx-", m.changes("package: demo, state: latest", "package: demo, state: absent", "package: demo, state: absent"))
 		m.task(1, "package action=install name=unheard-of")
 		m.host("rm /usr/bin/" + manager)
 	}
@@ -155,5 +162,5 @@ func TestDnfZypperAndOpenRC(t *testing.T) {
 	m.host(`mkdir -p /run/openrc; echo default >/run/openrc/softlevel
 		printf '#!/sbin/openrc-run\ncommand=/bin/sleep command_args=1000 command_background=yes pidfile=/run/app.pid\n' | install /dev/stdin /etc/init.d/app`)
 	const up, down = "service: app, state: started, enabled: true", "service: app, state: stopped, enabled: false"
-	equal(t, m.changes(up, up, "service: app, state: restarted", "command: 'pgrep -f \"sleep 1000$\" && ls /etc/runlevels/default/app'", down, down), "x-xxx-")
+	assert.Equal(t, "x-xxx-", m.changes(up, up, "service: app, state: restarted", "command: 'pgrep -f \"sleep 1000$\" && ls /etc/runlevels/default/app'", down, down))
 }

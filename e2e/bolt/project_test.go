@@ -26,13 +26,6 @@ func newProject(t *testing.T, count int, options sshtest.Options) *project {
 	return p
 }
 
-func equal(t *testing.T, got, want string) {
-	t.Helper()
-	if got != want {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
 // document runs a command with --format json, which must end with status.
 func document(t *testing.T, user *clitest.User, status int, args ...string) value.Value {
 	t.Helper()

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"starter/internal/clitest"
 	"starter/internal/sshtest"
 	"starter/internal/value"
@@ -17,11 +19,10 @@ func TestTasksFollowTheSpecification(t *testing.T) {
 	p.Write("tasks/echo.sh", "#!/bin/sh\n"+`printf '{"stdin": %s, "env": [%s, "%s", %s, "%s"], "file": "%s"}' "$(sed 's/"_installdir":"[^"]*",//')" \
 		"$PT_n" "$PT_s" "$PT_list" "${PT_none-unset}" "$(cat "$PT__installdir/site/files/data/deep/x")"`)
 	p.Write("files/data/deep/x", "carried")
-	equal(t, p.onHost1(0, "task", "run", "site::echo", "n=5", "s=5", "--noop").Text(),
-		`{"env":[5,"5",[1,"a"],"unset"],"file":"carried","stdin":{"_noop":true,"_task":"site::echo","list":[1,"a"],"n":5,"s":"5"}}`)
+	assert.Equal(t, `{"env":[5,"5",[1,"a"],"unset"],"file":"carried","stdin":{"_noop":true,"_task":"site::echo","list":[1,"a"],"n":5,"s":"5"}}`, p.onHost1(0, "task", "run", "site::echo", "n=5", "s=5", "--noop").Text())
 
 	p.Write("parameters.yaml", "\ufeffn: 7  \r\ns: 0644\r\nnone: no\r\n")
-	equal(t, p.onHost1(0, "task", "run", "site::echo", "--params", "@parameters.yaml").Get("env").Text(), `[7,"0644",[1,"a"],"no"]`)
+	assert.Equal(t, `[7,"0644",[1,"a"],"no"]`, p.onHost1(0, "task", "run", "site::echo", "--params", "@parameters.yaml").Get("env").Text())
 
 	p.Write("tasks/say.sh", `printf %s "$PT_text"; echo noise >&2; exit "${PT_status:-0}"`)
 	for parameters, want := range map[string]string{
@@ -30,27 +31,27 @@ func TestTasksFollowTheSpecification(t *testing.T) {
 		`{"text": "{\"_error\": {\"msg\": \"own\"}}"}`: `{"_error":{"details":{},"kind":"bolt/error","msg":"own"}}`,
 	} {
 		status := strings.Count(want, `"_error"`)
-		equal(t, p.onHost1(status, "task", "run", "site::say", "--params", parameters).Text(), want)
+		assert.Equal(t, want, p.onHost1(status, "task", "run", "site::say", "--params", parameters).Text())
 	}
 
 	for want, args := range map[string][]string{
 		"bolt/unknown-task": {"site::ecoh"}, "bolt/pal-error": {"site::echo", "n=five", "s=x"},
 	} {
-		equal(t, kindOf(document(t, p.User, 1, append([]string{"task", "run", "-t", "host1"}, args...)...)), want)
+		assert.Equal(t, want, kindOf(document(t, p.User, 1, append([]string{"task", "run", "-t", "host1"}, args...)...)))
 	}
 	p.Run("task", "run", "site::say", "--noop", "-t", "host1").Exits(1, "does not support noop")
 
 	p.Run("task", "show").Exits(0, "site::echo", "Says what it got", "puppet_agent::install")
 	p.Run("task", "show", "site::echo").Exits(0, "n=<value> s=<value> [list=<value>] [none=<value>] [--noop]")
-	equal(t, document(t, p.User, 0, "task", "show", "--filter", "package").Get("tasks").Text(), `[["package","Install, upgrade, remove or look at a package"]]`)
-	equal(t, fmt.Sprint(document(t, p.User, 0, "task", "show", "site::echo").Keys()), "[files metadata module_dir name]")
+	assert.Equal(t, `[["package","Install, upgrade, remove or look at a package"]]`, document(t, p.User, 0, "task", "show", "--filter", "package").Get("tasks").Text())
+	assert.Equal(t, "[files metadata module_dir name]", fmt.Sprint(document(t, p.User, 0, "task", "show", "site::echo").Keys()))
 }
 
 func TestATasksSecretsAreNeitherShownNorKept(t *testing.T) {
 	p := newProject(t, 1, sshtest.Options{})
 	p.Write("tasks/login.json", `{"parameters": {"password": {"type": "String", "sensitive": true}}}`)
 	p.Write("tasks/login.sh", `ps -e -ww -o args >/tmp/processes; printf '{"used": "%s", "_sensitive": {"token": "made-%s"}}' "$PT_password" token`)
-	equal(t, p.onHost1(0, "task", "run", "site::login", "password=given-password").Text(), `{"_sensitive":"Sensitive [value redacted]","used":"[sensitive]"}`)
+	assert.Equal(t, `{"_sensitive":"Sensitive [value redacted]","used":"[sensitive]"}`, p.onHost1(0, "task", "run", "site::login", "password=given-password").Text())
 	shown := p.Run("logs").Exits(0, "redacted").String() + p.hosts[0].ReadFile("/tmp/processes") + p.hosts[0].Run("grep -r -h '' /home/deploy/.starter-journal || :")
 	if strings.Contains(shown, "given-password") || strings.Contains(shown, "made-token") {
 		t.Error(shown)
@@ -67,8 +68,8 @@ Class.new(TaskHelper) do
     given ? { inner: given[:key] } : raise(TaskHelper::Error.new('none given', 'site/none', { 'n' => 1 }))
   end
 end.run`)
-	equal(t, p.onHost1(0, "task", "run", "site::ruby", `given={"key": [1]}`).Text(), `{"inner":[1]}`)
-	equal(t, p.onHost1(1, "task", "run", "site::ruby").Text(), `{"_error":{"details":{"n":1},"kind":"site/none","msg":"none given"}}`)
+	assert.Equal(t, `{"inner":[1]}`, p.onHost1(0, "task", "run", "site::ruby", `given={"key": [1]}`).Text())
+	assert.Equal(t, `{"_error":{"details":{"n":1},"kind":"site/none","msg":"none given"}}`, p.onHost1(1, "task", "run", "site::ruby").Text())
 
 	p.Write("tasks/bash.json", `{"files": ["bash_task_helper/files/task_helper.sh"], "input_method": "environment"}`)
 	p.Write("tasks/bash.sh", `#!/bin/bash
@@ -79,17 +80,17 @@ task-output said "$text"
 task-output-json n 2
 task-succeed`)
 	const awkward = "a \"b\" \\ &\n\tü"
-	equal(t, p.onHost1(0, "task", "run", "site::bash", "text="+awkward).Text(), fmt.Sprintf(`{"n":2,"said":%q,"status":"success"}`, awkward))
+	assert.Equal(t, fmt.Sprintf(`{"n":2,"said":%q,"status":"success"}`, awkward), p.onHost1(0, "task", "run", "site::bash", "text="+awkward).Text())
 	failed := p.onHost1(1, "task", "run", "site::bash")
-	equal(t, failed.Get("message").Str()+"|"+failed.Get("_output").Str(), "no text|chatter")
+	assert.Equal(t, "no text|chatter", failed.Get("message").Str()+"|"+failed.Get("_output").Str())
 }
 
 func TestTheBundledTasksNeedOnlyBusyBox(t *testing.T) {
 	p := newProject(t, 1, sshtest.Options{BusyBox: true})
-	equal(t, p.onHost1(0, "task", "run", "facts").Get("os").Get("family").Str(), "Debian")
-	equal(t, p.onHost1(0, "task", "run", "puppet_agent::version").Text(), `{"source":null,"version":null}`)
-	equal(t, p.onHost1(1, "task", "run", "service", "action=start", `name=a"\b`).Get("_error").Get("msg").Str(), `"a"\b" cannot name a service`)
-	equal(t, p.onHost1(1, "task", "run", "package", "action=status", "name=curl").Get("_error").Get("msg").Str(), "the host has no apt, dnf, yum, zypper or apk")
+	assert.Equal(t, "Debian", p.onHost1(0, "task", "run", "facts").Get("os").Get("family").Str())
+	assert.Equal(t, `{"source":null,"version":null}`, p.onHost1(0, "task", "run", "puppet_agent::version").Text())
+	assert.Equal(t, `"a"\b" cannot name a service`, p.onHost1(1, "task", "run", "service", "action=start", `name=a"\b`).Get("_error").Get("msg").Str())
+	assert.Equal(t, "the host has no apt, dnf, yum, zypper or apk", p.onHost1(1, "task", "run", "package", "action=status", "name=curl").Get("_error").Get("msg").Str())
 }
 
 func TestTheTerraformTasks(t *testing.T) {
@@ -105,15 +106,15 @@ output "said" { value = terraform_data.thing.output }`)
 		return p.items(status, append([]string{"task", "run", "-t", "localhost"}, append(args, "dir=tf")...)...)["localhost"].Get("value")
 	}
 	run(0, "terraform::initialize")
-	equal(t, kindOf(run(1, "terraform::apply")), "terraform/apply-error")
+	assert.Equal(t, "terraform/apply-error", kindOf(run(1, "terraform::apply")))
 	if said := run(0, "terraform::apply", variables).Get("stdout").Str(); !strings.Contains(said, "terraform_data.thing") {
 		t.Errorf("stdout is %q", said)
 	}
 	run(0, "terraform::refresh", variables)
-	equal(t, run(0, "terraform::output").Text(), `{"said":{"sensitive":false,"type":"string","value":"it's \"quoted\""}}`)
+	assert.Equal(t, `{"said":{"sensitive":false,"type":"string","value":"it's \"quoted\""}}`, run(0, "terraform::output").Text())
 
-	equal(t, kindOf(run(1, "terraform::destroy", variables)), "starter/waiting")
-	equal(t, fmt.Sprint(run(0, "terraform::output").Keys()), "[said]")
+	assert.Equal(t, "starter/waiting", kindOf(run(1, "terraform::destroy", variables)))
+	assert.Equal(t, "[said]", fmt.Sprint(run(0, "terraform::output").Keys()))
 	run(0, "terraform::destroy", variables, "--auto-approve")
-	equal(t, run(0, "terraform::output").Text(), "{}")
+	assert.Equal(t, "{}", run(0, "terraform::output").Text())
 }
