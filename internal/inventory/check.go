@@ -26,7 +26,8 @@ func checkName(what, name string) error {
 // hosts would be reached without the settings under it.
 func checkKeys(n *node, known []string, problems *diag.Problems) {
 	for _, f := range n.entries() {
-		if slices.Contains(known, f.key) {
+		// As in a plan, x- keys are a place for anchors.
+		if slices.Contains(known, f.key) || strings.HasPrefix(f.key, "x-") {
 			continue
 		}
 		nearest, typed := diag.Nearest(f.key, known), strings.ToLower(f.key)

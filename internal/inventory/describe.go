@@ -41,7 +41,7 @@ func (t *Target) Settings() []Setting {
 	settings := []Setting{{"transport", value.String(t.Transport), t.chosenAt.String()}}
 	for _, key := range slices.Sorted(maps.Keys(t.options)) {
 		given := t.options[key]
-		settings = append(settings, Setting{t.Transport + "." + key, t.maskedOption(key, given.value), given.pos.String()})
+		settings = append(settings, Setting{t.Transport + "." + key, maskedOption(key, given.value), given.pos.String()})
 	}
 	for _, section := range []struct {
 		key    string
@@ -64,7 +64,7 @@ func (t *Target) Settings() []Setting {
 func (t *Target) Detail() value.Value {
 	options := value.Fields{}
 	for key, given := range t.options {
-		options[key] = t.maskedOption(key, given.value)
+		options[key] = maskedOption(key, given.value)
 	}
 	detail := value.Fields{
 		"name": value.String(t.Name), "uri": {}, "config": t.config(options),
@@ -78,8 +78,10 @@ func (t *Target) Detail() value.Value {
 }
 
 // maskedOption goes by the option, so that a user who has their name for a password is still shown.
-func (t *Target) maskedOption(key string, given *node) value.Value {
-	if strings.Contains(key, "pass") || key == "private-key" && t.Endpoint.KeyData != "" {
+// One that is not known may be a misspelt password.
+func maskedOption(key string, given *node) value.Value {
+	known := sshOptions()[key] != nil || localOptions()[key] != nil
+	if !known || strings.HasSuffix(key, "password") || key == "private-key" && (!given.isScalar() || IsKeyData(given.text)) {
 		return value.String(maskText)
 	}
 	return masked(given.value(), given.secrets(nil))

@@ -106,9 +106,9 @@ func (x *index) addAliases(f *Fleet, m mention, problems *diag.Problems) {
 		switch owner, taken := x.aliases[alias]; {
 		case alias == m.name:
 		case taken && owner != m.name:
-			problems.Add(m.pos, fmt.Sprintf("the alias %q is given to both %s and %s", alias, owner, m.name), "")
+			problems.Add(m.pos, fmt.Sprintf("the alias %q is given to both %s and %s", alias, owner, m.name), "remove it from one")
 		case x.hosts[alias] != nil || f.group(alias) != nil:
-			problems.Add(m.pos, fmt.Sprintf("the alias %q is already the name of a target or group", alias), "")
+			problems.Add(m.pos, fmt.Sprintf("the alias %q is already the name of a target or group", alias), "rename one")
 		default:
 			x.aliases[alias] = m.name
 		}

@@ -211,6 +211,15 @@ func TestATimeoutMayHaveAUnit(t *testing.T) {
 	}
 }
 
+func TestNoOptionShowsASecret(t *testing.T) {
+	for _, config := range []string{
+		"ssh: {Password: hunter2}", "ssh: {private_key: {key-data: hunter2}}", "ssh: {sudo-password: hunter2}",
+		"transport: local, local: {private-key: {key-data: hunter2}}",
+	} {
+		wantText(t, one(t, load(t, "config: {"+config+"}").Open(nil), "a.example").Detail().Text(), maskText)
+	}
+}
+
 func TestUnusableTargets(t *testing.T) {
 	for config, want := range map[string]string{
 		"{transport: winrm, winrm: {password: hunter2}}": `inventory.yaml:1:48: the transport "winrm" is not supported`,
@@ -250,6 +259,8 @@ func TestMistakes(t *testing.T) {
 		"groups:\n  - name: a\n    tragets: [x]":              {"inventory.yaml:3:5", `did you mean "targets"`},
 		"targets:\n  - uri: a\n    user: root":                {":3:5", "belongs under `config:`"},
 		"groups: [{name: a}, {name: a}]":                      {`"a" is already defined`},
+		"groups: [{name: all}]":                               {"the file itself"},
+		"config: {ssh: {password: *hunter2}}":                 {":1: a value starts with *"},
 		"groups: {web: {targets: [a]}}":                       {"a group is a map with a name"},
 		"groups: [{name: a, targets: [a]}]":                   {"both a target and a group"},
 		"targets: [{uri: a, alias: x}, {uri: b, alias: x}]":   {"given to both a and b"},
@@ -266,8 +277,8 @@ func TestMistakes(t *testing.T) {
 		_, problems := Load(write(t, t.TempDir(), "inventory.yaml", text))
 		wantText(t, fmt.Sprint(problems.Err()), want...)
 	}
-	_, problems := Load(write(t, t.TempDir(), "inventory.yaml", "owner: ops\nvars: {}\nvars: {a: 1}"))
-	if wantText(t, problems.Error(), `warning: unknown key "owner"`, "warning: vars is given again"); problems.Err() != nil {
+	_, problems := Load(write(t, t.TempDir(), "inventory.yaml", "x-anchors: {}\nowner: ops\nvars: {}\nvars: {a: 1}"))
+	if wantText(t, problems.Error(), `warning: unknown key "owner"`, "warning: vars is given again"); problems.Err() != nil || len(problems) != 2 {
 		t.Error(problems)
 	}
 }
@@ -289,7 +300,7 @@ groups:
   - name: overridden
     config: {ssh: {password: {_plugin: prompt}}}
     vars: {stage: {_plugin: env_var, var: NOT_SET_HERE, default: test}}
-    targets: [{uri: c.example, config: {ssh: {password: own, user: {_plugin: env_var, var: NOT_SET_HERE, optional: yes}}}}]
+    targets: [{uri: c.example, config: {ssh: {password: own, user: {_plugin: env_var, var: NOT_SET_HERE, optional: "yes"}}}}]
 `))
 	if len(problems) > 0 || !slices.Contains(inv.Names(), "b") {
 		t.Fatal(problems, inv.Names())

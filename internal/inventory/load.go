@@ -76,10 +76,12 @@ func (l *loader) readChild(parent *group, n *node, depth int) {
 		l.problems.AddError(n.pos, err)
 	case name.str() == "":
 		l.problems.Add(n.pos, "a group is a map with a name", "write groups as a list: `- name: web`, with its targets below")
+	case name.text == allGroup:
+		l.problems.Add(name.pos, `the file itself is the group "all"`, "move this group's keys to the top level, or rename it")
 	case l.groups[name.text] != nil:
-		l.problems.Add(name.pos, fmt.Sprintf("the group %q is already defined at %s", name.text, l.groups[name.text].pos), "")
+		l.problems.Add(name.pos, fmt.Sprintf("the group %q is already defined at %s", name.text, l.groups[name.text].pos), "join the two, or rename one")
 	case depth > maxGroupDepth:
-		l.problems.Add(name.pos, fmt.Sprintf("groups nest more than %d deep", maxGroupDepth), "")
+		l.problems.Add(name.pos, fmt.Sprintf("groups nest more than %d deep", maxGroupDepth), "flatten them")
 	default:
 		l.problems.AddError(name.pos, checkName("group name", name.text))
 		child := &group{name: name.text, pos: name.pos, parent: parent}
@@ -113,7 +115,7 @@ func readEntries(n *node, problems *diag.Problems) []*entry {
 		e.name = e.uri
 	}
 	if e.name == "" && (*problems)[before:].Err() == nil {
-		problems.Add(n.pos, "a target needs a uri or a name", "")
+		problems.Add(n.pos, "a target needs a uri or a name", "write it as `- uri: HOST`, with its other keys below uri")
 	}
 	if name := WithoutPassword(e.name); name != e.name && e.uri == "" {
 		e.uri = e.name

@@ -83,6 +83,11 @@ func (n *node) isScalar() bool {
 
 func (n *node) isReference() bool { return n.get("_plugin") != nil }
 
+func (n *node) isTrue() bool {
+	on, _ := yamlfile.ParseBool(n.str())
+	return on
+}
+
 func (n *node) entries() []field {
 	if n == nil {
 		return nil

@@ -64,7 +64,7 @@ func commonOptions() map[string]option {
 			}
 			return err
 		},
-		// These concern only Bolt's tasks.
+		// Tasks read interpreters from Target.Options. extensions concerns only Windows hosts.
 		"interpreters": accepted, "extensions": accepted,
 	}
 }
@@ -160,10 +160,13 @@ func seconds(key string, n *node) (time.Duration, error) {
 	return duration, nil
 }
 
+// IsKeyData reports whether the text of private-key is the key itself. Taken for a path, that would
+// be quoted in the error that says there is no such file.
+func IsKeyData(text string) bool { return strings.Contains(text, "PRIVATE KEY-----") }
+
 func readPrivateKey(s *settings, f field) error {
 	switch {
-	// Taken for a path, a key would be quoted in the error that says there is no such file.
-	case strings.Contains(f.value.text, "PRIVATE KEY-----"):
+	case IsKeyData(f.value.text):
 		s.KeyData = f.value.text
 	case f.value.isScalar():
 		s.PrivateKey = f.value.text

@@ -77,11 +77,11 @@ func resolveEnvVar(_ context.Context, _ *resolver, options *node) (*node, error)
 	name := options.get("var").text
 	text, set := os.LookupEnv(name)
 	switch {
-	case !set && (options.get("default") != nil || options.get("optional").value().Bool()):
+	case !set && (options.get("default") != nil || options.get("optional").isTrue()):
 		return options.get("default"), nil
 	case !set:
 		return nil, diag.Problem{Cause: "the environment variable " + name + " is not set", Remedy: "set it, or give the reference a `default` or `optional: true`"}
-	case !options.get("json").value().Bool():
+	case !options.get("json").isTrue():
 		return fromValue(options.pos, value.String(text)), nil
 	}
 	parsed, err := value.ParseJSON([]byte(text))

@@ -2,8 +2,8 @@ package plan
 
 import (
 	"fmt"
-	"strings"
 
+	"starter/internal/inventory"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -105,7 +105,7 @@ func (a *Lookup) read(r *stepReader) {
 // resolvePrivateKey has the key that a Bolt config names start from the plan's folder, like any path in a plan.
 func (s *source) resolvePrivateKey(config value.Value) (value.Value, error) {
 	key := config.Get("ssh").Get("private-key").Str()
-	if key == "" || strings.Contains(key, "PRIVATE KEY-----") {
+	if key == "" || inventory.IsKeyData(key) {
 		return config, nil
 	}
 	path, err := s.resolve(key)

@@ -89,7 +89,8 @@ func explain(message, line string) (cause, remedy string) {
 	case strings.HasPrefix(message, "mapping values are not allowed") && secondColon.MatchString(line):
 		return `YAML takes the ": " inside this value for the end of a key`, quoteIt
 	case strings.HasPrefix(message, "unknown anchor"):
-		return "invalid YAML: " + message, "define it above with &NAME, or put a value that starts with * in quotes"
+		// The name is not shown, since it may be a password.
+		return "a value starts with *, and no anchor has its name", "define it above with &NAME, or put a value that starts with * in quotes"
 	case strings.Contains(message, "unknown escape"), strings.Contains(message, "hexdecimal"):
 		return `a \ inside double quotes starts an escape that YAML does not know`, `use single quotes, or write \\`
 	case strings.Contains(message, "unexpected end of stream"):

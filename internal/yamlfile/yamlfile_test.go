@@ -93,7 +93,7 @@ func TestMistakes(t *testing.T) {
 		{steps + "    when: !params.x\n", 5, "as a tag"},
 		{steps + "    when: ! params.x\n", 5, "as a tag"},
 		{steps + "    é: [a, ! 'b']\n", 5, "as a tag"},
-		{steps + "    targets: *web\n", 5, "starts with *"},
+		{steps + "    targets: *web\n", 5, "a value starts with *, and no anchor"},
 		{steps + "    command: {{ x }}\n", 5, "a key must be text"},
 		{steps + "   command: ls\n    x: y\n", 5, "line the keys up"},
 		{steps + "  - command:ls\n    x: y\n", 5, "no space follows"},
