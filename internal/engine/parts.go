@@ -109,6 +109,7 @@ var notForLabels = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 // label returns text if it is fit for a step's path, which is shown and stored in clear.
 // Otherwise it returns what can be shown of it, and a fingerprint.
 func (s *Step) label(text string) string {
+	text = s.Execution.Tree.Original(text) // each worker unpacks a snapshot somewhere else
 	fingerprint := s.Execution.Key.Fingerprint(text)[:10]
 	// The label that an earlier execution gave stands, even if the text has since become a secret.
 	if (s.sensitive || s.Execution.masker.Mask(text) != text) && s.Execution.lastWord(s.Path.Part(text)).Execution == 0 {
