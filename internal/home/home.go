@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/adrg/xdg"
@@ -16,6 +17,9 @@ import (
 const Variable = "STARTER_HOME"
 
 const private fs.FileMode = 0o700
+
+// signs are the names by which a state folder is known. One that has been used has at least one.
+var signs = []string{"key", "owners", "server", "worker-name"}
 
 // Dir is the absolute path of a state folder that only its owner can enter.
 type Dir string
@@ -30,7 +34,7 @@ func Open() (Dir, error) {
 func At(path string) (Dir, error) {
 	resolved, err := claim(path, os.Geteuid())
 	if err != nil {
-		return "", fmt.Errorf("cannot use the state folder %s: %w\n  Set %s to a folder of your own", path, err, Variable)
+		return "", fmt.Errorf("cannot use the state folder %s: %w\n  Set %s to a new folder of your own", path, err, Variable)
 	}
 	return Dir(resolved), nil
 }
@@ -62,8 +66,23 @@ func claim(path string, user int) (string, error) {
 	if info.Mode()&fs.ModeSticky != 0 {
 		return "", fmt.Errorf("it is shared with other users (mode %s)", info.Mode())
 	}
-	if info.Mode().Perm() != private {
-		return path, os.Chmod(path, private)
+	if info.Mode().Perm() == private {
+		return path, nil
 	}
-	return path, nil
+	return path, closeToOthers(path)
+}
+
+// closeToOthers refuses a folder that is there for something else. As root, closing /var/lib or /srv
+// would break the machine.
+func closeToOthers(path string) error {
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return err
+	}
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == "lost+found" })
+	ours := func(entry fs.DirEntry) bool { return slices.Contains(signs, entry.Name()) }
+	if len(entries) > 0 && !slices.ContainsFunc(entries, ours) {
+		return fmt.Errorf("it holds other files, such as %s, and would have to be closed to other users", entries[0].Name())
+	}
+	return os.Chmod(path, private)
 }

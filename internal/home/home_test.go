@@ -32,6 +32,7 @@ func TestOpenMakesAPrivateAbsoluteFolder(t *testing.T) {
 
 func TestLooseFolderBehindALinkIsTightened(t *testing.T) {
 	folder, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "key"), nil, 0o600))
 	require.NoError(t, os.Chmod(folder, 0o777))
 	require.NoError(t, os.Symlink(folder, link))
 	linked, err := At(link)
@@ -49,10 +50,12 @@ func TestOtherPeoplesFoldersAreRefusedUntouched(t *testing.T) {
 		mode fs.FileMode
 		user int
 	}{
-		"does not belong": {0o755, os.Geteuid() + 1},
-		"shared":          {0o777 | fs.ModeSticky, os.Geteuid()},
+		"does not belong":   {0o755, os.Geteuid() + 1},
+		"holds other files": {0o755, os.Geteuid()},
+		"shared":            {0o777 | fs.ModeSticky, os.Geteuid()},
 	} {
 		folder := t.TempDir()
+		require.NoError(t, os.Mkdir(filepath.Join(folder, "dpkg"), 0o755))
 		require.NoError(t, os.Chmod(folder, c.mode))
 		if _, err := claim(folder, c.user); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want %q", err, cause)
