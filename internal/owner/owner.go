@@ -19,16 +19,16 @@ var ErrTaken = errors.New("another process is carrying the run on")
 // patience outlasts the moment for which Alive holds the lock, and a killed owner's last breath.
 const patience = 500 * time.Millisecond
 
-func lockOf(dir home.Dir, run string) *flock.Flock { return flock.New(dir.Path("owners", run)) }
+const folder = "owners"
 
 // Take makes this process the run's owner until it calls release or ends.
 func Take(dir home.Dir, run string) (release func() error, err error) {
-	if err := os.MkdirAll(dir.Path("owners"), 0o700); err != nil {
+	if err := os.MkdirAll(dir.Path(folder), 0o700); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	lock := lockOf(dir, run)
+	lock := flock.New(dir.Path(folder, run))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
 		return nil, ErrTaken
 	} else if err != nil {
@@ -39,11 +39,11 @@ func Take(dir home.Dir, run string) (release func() error, err error) {
 
 // Alive reports whether the run has an owner.
 func Alive(dir home.Dir, run string) bool {
-	lock := lockOf(dir, run)
+	lock := flock.New(dir.Path(folder, run), flock.SetFlag(os.O_RDONLY)) // asking must not make the file
 	defer func() { _ = lock.Close() }()
 	free, err := lock.TryRLock()
 	return err == nil && !free
 }
 
 // Forget removes what Take left of a run that no longer exists.
-func Forget(dir home.Dir, run string) error { return os.RemoveAll(lockOf(dir, run).Path()) }
+func Forget(dir home.Dir, run string) error { return os.RemoveAll(dir.Path(folder, run)) }
