@@ -10,10 +10,16 @@ import (
 
 // Nearest returns the known name that word most likely misspells, or "" if none is close.
 func Nearest(word string, known []string) string {
+	word = strings.ToLower(word)
 	best, bestDistance := "", max(2, len(word)/3)+1
 	for _, name := range known {
-		distance := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(name))
-		if distance < bestDistance || distance == bestDistance && name < best {
+		shorter, longer := min(len(word), len(name)), max(len(word), len(name))
+		if longer > 2*shorter+2 { // it cannot be close, and measuring a huge word would take long
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(name))
+		// Any two short names are a few edits apart, with nothing in common.
+		if alike := distance <= 1 || distance < shorter; alike && (distance < bestDistance || distance == bestDistance && name < best) {
 			best, bestDistance = name, distance
 		}
 	}
