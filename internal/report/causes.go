@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 
 	"starter/internal/outline"
 )
@@ -17,9 +19,27 @@ var numbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 // likeness is equal for texts that differ only in saying which host they are about, and when.
 func likeness(text, target string) string {
 	if target != "" {
-		text = strings.ReplaceAll(text, target, "\x00")
+		pieces := strings.Split(text, target)
+		var masked strings.Builder
+		end := 0
+		for _, piece := range pieces[:len(pieces)-1] {
+			start := end + len(piece)
+			end = start + len(target)
+			masked.WriteString(piece + maskWord(text, start, end))
+		}
+		text = masked.String() + text[end:]
 	}
 	return numbers().ReplaceAllLiteralString(text, "\x00")
+}
+
+// maskWord hides text[start:end] unless it is part of a longer word, as a host named "a" or "db" often is.
+func maskWord(text string, start, end int) string {
+	before, _ := utf8.DecodeLastRuneInString(text[:start])
+	after, _ := utf8.DecodeRuneInString(text[end:])
+	if unicode.In(before, unicode.Letter, unicode.Digit) || unicode.In(after, unicode.Letter, unicode.Digit) {
+		return text[start:end]
+	}
+	return "\x00"
 }
 
 // failure is how one unit went wrong.

@@ -28,7 +28,7 @@ func TestClean(t *testing.T) {
 		"a\b\x7f\x00":               `a\x08\x7f\x00`,
 		"\u202egnp.exe\u2066\u2028": `\u202egnp.exe\u2066\u2028`,
 	} {
-		equal(t, Clean(text), want)
+		require.Equal(t, want, Clean(text))
 	}
 }
 
@@ -47,7 +47,7 @@ func FuzzClean(f *testing.F) {
 	f.Add(hostile)
 	f.Fuzz(func(t *testing.T, text string) {
 		harmless(t, Clean(text))
-		equal(t, Clean(Clean(text)), Clean(text))
+		require.Equal(t, Clean(text), Clean(Clean(text)))
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/clitest"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 	"starter/internal/secret"
@@ -129,7 +130,7 @@ func (a attempt) stream(text string) attempt {
 	a.t.Helper()
 	before := a.Work(a.result.Unit).Stdout
 	a.print(text, "")
-	eventually(a.t, "the output is streamed", func() bool { return a.Work(a.result.Unit).Stdout != before })
+	clitest.Eventually(a.t, "the output is streamed", func() bool { return a.Work(a.result.Unit).Stdout != before })
 	return a
 }
 
@@ -164,15 +165,6 @@ func (r *recording) show(write func(io.Writer, *ledger.Run) error) string {
 	return out.String()
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // says checks that text has each of the parts, in order.
 func says(t *testing.T, text string, parts ...string) {
 	t.Helper()
@@ -191,12 +183,5 @@ func omits(t *testing.T, text string, parts ...string) {
 		if strings.Contains(text, part) {
 			t.Fatalf("%q should not be in:\n%s", part, text)
 		}
-	}
-}
-
-func equal[T comparable](t *testing.T, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got:\n%v\nwant:\n%v", got, want)
 	}
 }

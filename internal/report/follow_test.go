@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/clitest"
 	"starter/internal/ledger"
 	"starter/internal/outline"
 )
@@ -34,7 +35,7 @@ func TestPlainProgress(t *testing.T) {
 	r.Add(ledger.Record{Notice: "the server was restarted"})
 	r.event(ledger.StepEvent{Path: "provision", Kind: "terraform", Status: outline.Running, Key: "provision", Targets: []string{""}})
 	apply := r.dispatch("provision", "").stream("vm.a: Creating...\n")
-	eventually(t, "Terraform's progress shows", func() bool { return strings.Contains(printed(), "vm.a") })
+	clitest.Eventually(t, "Terraform's progress shows", func() bool { return strings.Contains(printed(), "vm.a") })
 	apply.succeed()
 	r.end("provision", outline.Succeeded)
 	r.event(ledger.StepEvent{Path: "hello", Kind: "message", Status: outline.Succeeded, Message: "first\nsecond"})
@@ -53,8 +54,8 @@ func TestPlainProgress(t *testing.T) {
 	text := printed()
 	says(t, text, "the server was restarted", "started   provision\n", "provision | vm.a: Creating...", "succeeded provision in ", "message   first\n",
 		"install on web1, web2, web3, web4, web5 and 95 more: connecting", "failed    install on web1: exit status 1")
-	equal(t, strings.Count(text, "connecting"), 1)
-	equal(t, strings.Count(text, "vm.a"), 1)
+	require.Equal(t, 1, strings.Count(text, "connecting"))
+	require.Equal(t, 1, strings.Count(text, "vm.a"))
 	harmless(t, text)
 }
 
@@ -73,7 +74,7 @@ func TestKeptStepsAreSummedUp(t *testing.T) {
 	r.whole("last", "db")
 	require.NoError(t, follower.Stop())
 	says(t, printed(), "kept      5000 finished steps", "started   last on db", "succeeded last on db")
-	equal(t, strings.Count(printed(), "\n"), 3)
+	require.Equal(t, 3, strings.Count(printed(), "\n"))
 }
 
 func TestOneHostsFailureIsOneLine(t *testing.T) {
@@ -85,7 +86,7 @@ func TestOneHostsFailureIsOneLine(t *testing.T) {
 	r.dispatch("install", "web1").fail()
 	r.end("install", outline.Failed)
 	require.NoError(t, follower.Stop())
-	equal(t, strings.Count(printed(), "failed"), 1)
+	require.Equal(t, 1, strings.Count(printed(), "failed"))
 }
 
 func TestStopReportsADamagedLedger(t *testing.T) {

@@ -60,11 +60,11 @@ func TestDocumentListsStepsInPlanOrder(t *testing.T) {
 	r.whole("provision", "")
 	r.finish(outline.Cancelled)
 	d := r.document()
-	equal(t, d.statuses(), "cancelled: provision=succeeded each=succeeded each[b]=succeeded each[b]/x=succeeded(web1=succeeded) "+
-		"each[a]=succeeded each[a]/x=succeeded(web1=succeeded) off=skipped off/y=skipped later=pending")
-	equal(t, d.Steps[0].Stdout, "done on \n")
-	equal(t, d.Steps[3].Targets[0].Stdout, "done on web1\n")
-	equal(t, *d.Steps[3].Targets[0].ExitCode, 0)
+	require.Equal(t, "cancelled: provision=succeeded each=succeeded each[b]=succeeded each[b]/x=succeeded(web1=succeeded) "+
+		"each[a]=succeeded each[a]/x=succeeded(web1=succeeded) off=skipped off/y=skipped later=pending", d.statuses())
+	require.Equal(t, "done on \n", d.Steps[0].Stdout)
+	require.Equal(t, "done on web1\n", d.Steps[3].Targets[0].Stdout)
+	require.Equal(t, 0, *d.Steps[3].Targets[0].ExitCode)
 	says(t, r.show(r.JSON), `{"id":"run1","plan":"site","status":"cancelled","result":null`, `"targets":[]`)
 }
 
@@ -78,21 +78,21 @@ func TestDocumentAcrossExecutions(t *testing.T) {
 	r.finish(outline.Failed)
 
 	r.resume()
-	equal(t, r.document().statuses(), "running: check=pending stage=succeeded(web1=succeeded) install=pending")
+	require.Equal(t, "running: check=pending stage=succeeded(web1=succeeded) install=pending", r.document().statuses())
 	r.start("stage", "web1")
 	r.start("install", "web1", "web2")
-	equal(t, r.document().statuses(), "running: check=pending stage=running(web1=succeeded) install=running(web1=succeeded)(web2=pending)")
+	require.Equal(t, "running: check=pending stage=running(web1=succeeded) install=running(web1=succeeded)(web2=pending)", r.document().statuses())
 	r.dispatch("install", "web2").stream("so far")
 	r.alive.Store(false)
 	d := r.document()
-	equal(t, d.statuses(), "unknown: check=pending stage=succeeded(web1=succeeded) install=unknown(web1=succeeded)(web2=unknown)")
-	equal(t, d.Steps[2].Targets[0].Kept, true)
-	equal(t, d.Steps[2].Targets[1].Stdout, "so far")
+	require.Equal(t, "unknown: check=pending stage=succeeded(web1=succeeded) install=unknown(web1=succeeded)(web2=unknown)", d.statuses())
+	require.True(t, d.Steps[2].Targets[0].Kept)
+	require.Equal(t, "so far", d.Steps[2].Targets[1].Stdout)
 
 	r.resume()
 	r.end("check", outline.Failed)
 	r.finish(outline.Failed)
-	equal(t, r.document().statuses(), "failed: check=failed stage=pending install=pending")
+	require.Equal(t, "failed: check=failed stage=pending install=pending", r.document().statuses())
 	says(t, r.show(r.Outcome), "Never ran: install\n")
 }
 
@@ -110,8 +110,8 @@ func TestDocumentKeepsTheTailOfHugeOutput(t *testing.T) {
 	r.dispatch("dump", "fits").print(whole, "").succeed()
 	r.dispatch("dump", "over").print("start"+whole, "").succeed()
 	for _, target := range r.document().Steps[0].Targets {
-		equal(t, target.Stdout == whole, true)
-		equal(t, target.Truncated, target.Target == "over")
+		require.True(t, target.Stdout == whole)
+		require.Equal(t, target.Target == "over", target.Truncated)
 	}
 }
 
@@ -127,7 +127,7 @@ func FuzzStreamedStringsReadBack(f *testing.F) {
 		require.NoError(t, e.flush())
 		var got string
 		require.NoError(t, json.Unmarshal(out.Bytes(), &got))
-		equal(t, got, string([]rune(text)))
-		equal(t, Clean(out.String()), out.String())
+		require.Equal(t, string([]rune(text)), got)
+		require.Equal(t, out.String(), Clean(out.String()))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/clitest"
 	"starter/internal/outline"
 )
 
@@ -45,7 +46,7 @@ func TestLiveViewFitsEveryWindow(t *testing.T) {
 	follower, err := r.Follow(runID, 1, tty)
 	require.NoError(t, err)
 	frameSays := func(text string) {
-		eventually(t, "the view says "+text, func() bool { return strings.Contains(strings.Join(lastFrame(printed()), "\n"), text) })
+		clitest.Eventually(t, "the view says "+text, func() bool { return strings.Contains(strings.Join(lastFrame(printed()), "\n"), text) })
 	}
 	frameSays("日本")
 	says(t, strings.Join(lastFrame(printed()), "\n"), "wide (5000 running)", "web5000", "web1", "and 4993 more", "0 of 5001 steps, 1 running")
@@ -57,7 +58,7 @@ func TestLiveViewFitsEveryWindow(t *testing.T) {
 	frameSays("5001 running")
 	for rows, size := range map[int]pty.Winsize{8: {Cols: 40, Rows: 12}, 3: {Cols: 200, Rows: 5}, 1: {Cols: 2, Rows: 3}, 24: {Cols: 60, Rows: 90}} {
 		require.NoError(t, pty.Setsize(tty, &size))
-		eventually(t, "the view follows the window's height", func() bool { return len(lastFrame(printed())) == rows })
+		clitest.Eventually(t, "the view follows the window's height", func() bool { return len(lastFrame(printed())) == rows })
 		for _, row := range lastFrame(printed()) {
 			if ansi.StringWidth(row) >= int(size.Cols) {
 				t.Fatalf("%q does not fit in %d columns", row, size.Cols)
@@ -70,7 +71,7 @@ func TestLiveViewFitsEveryWindow(t *testing.T) {
 		require.NoError(t, err)
 	})
 	require.NoError(t, follower.Stop())
-	eventually(t, "the question follows a cleared view", func() bool { return strings.Contains(printed(), ansi.EraseScreenBelow+"\rGo ahead? ") })
+	clitest.Eventually(t, "the question follows a cleared view", func() bool { return strings.Contains(printed(), ansi.EraseScreenBelow+"\rGo ahead? ") })
 }
 
 func TestTerminalSettings(t *testing.T) {
@@ -87,9 +88,9 @@ func TestTerminalSettings(t *testing.T) {
 		tty, printed := terminal(t, 80, 24)
 		follower, err := r.Follow(runID, 1, tty)
 		require.NoError(t, err)
-		eventually(t, "the running step shows", func() bool { return strings.Contains(printed(), "install") })
+		clitest.Eventually(t, "the running step shows", func() bool { return strings.Contains(printed(), "install") })
 		require.NoError(t, follower.Stop())
-		equal(t, strings.Contains(printed(), "\x1b[32m"), test.colour)
-		equal(t, strings.Contains(printed(), "\x1b"), test.live)
+		require.Equal(t, test.colour, strings.Contains(printed(), "\x1b[32m"))
+		require.Equal(t, test.live, strings.Contains(printed(), "\x1b"))
 	}
 }

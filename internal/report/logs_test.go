@@ -2,7 +2,6 @@ package report
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"runtime"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/clitest"
 	"starter/internal/diag"
 	"starter/internal/ledger"
 	"starter/internal/outline"
@@ -34,12 +34,12 @@ func TestLogsShowEveryAttemptOfEveryExecution(t *testing.T) {
 
 	first := "base/install@web1 | one\nbase/install@web1 | two\nbase/install@web1 ! oops\nbase/install@web1 = failed: exit status 1\n"
 	second := "base/install@web1 #2 | again\n"
-	equal(t, r.logs(LogQuery{}), first+"base/install@web2 | fine\n"+second+"verify@web1 | done on web1\n")
-	equal(t, r.logs(LogQuery{Step: "install", Targets: []string{"web1"}}), first+second)
-	equal(t, r.logs(LogQuery{Step: "base", Attempt: 2}), second)
-	equal(t, r.logs(LogQuery{Stream: Stderr, Form: LogJSON}), `{"step":"base/install","target":"web1","attempt":1,"stream":"stderr","text":"oops"}`+"\n")
-	equal(t, r.logs(LogQuery{Step: "install", Targets: []string{"web1"}, Form: LogRaw}), "again\n")
-	equal(t, r.logs(LogQuery{Step: "install", Targets: []string{"web1"}, Form: LogRaw, Attempt: 1}), "one\r\ntwo")
+	require.Equal(t, first+"base/install@web2 | fine\n"+second+"verify@web1 | done on web1\n", r.logs(LogQuery{}))
+	require.Equal(t, first+second, r.logs(LogQuery{Step: "install", Targets: []string{"web1"}}))
+	require.Equal(t, second, r.logs(LogQuery{Step: "base", Attempt: 2}))
+	require.Equal(t, `{"step":"base/install","target":"web1","attempt":1,"stream":"stderr","text":"oops"}`+"\n", r.logs(LogQuery{Stream: Stderr, Form: LogJSON}))
+	require.Equal(t, "again\n", r.logs(LogQuery{Step: "install", Targets: []string{"web1"}, Form: LogRaw}))
+	require.Equal(t, "one\r\ntwo", r.logs(LogQuery{Step: "install", Targets: []string{"web1"}, Form: LogRaw, Attempt: 1}))
 
 	for want, query := range map[string]LogQuery{
 		`did you mean "verify"`: {Step: "verfy"},
@@ -49,7 +49,7 @@ func TestLogsShowEveryAttemptOfEveryExecution(t *testing.T) {
 		"only 1 attempt":        {Step: "verify", Form: LogRaw, Attempt: 2},
 	} {
 		err := r.Logs(t.Context(), io.Discard, runID, query)
-		equal(t, diag.Is(err), true)
+		require.True(t, diag.Is(err))
 		says(t, err.Error(), want)
 	}
 }
@@ -60,20 +60,20 @@ func TestLogsOfOneBatch(t *testing.T) {
 		r.event(ledger.StepEvent{Path: outline.Path("roll").Part(host).Child("drain"), Status: outline.Running, Key: "roll/drain", Targets: []string{host}})
 		r.dispatch("roll/drain", host).print("drained\n", "").succeed()
 	}
-	equal(t, r.logs(LogQuery{Step: "roll[web2]"}), "roll/drain@web2 | drained\n")
+	require.Equal(t, "roll/drain@web2 | drained\n", r.logs(LogQuery{Step: "roll[web2]"}))
 }
 
 func TestReattachedStreamIsPrintedOnce(t *testing.T) {
 	r := record(t, commands("install")...)
 	r.start("install", "web1")
 	r.dispatch("install", "web1").stream("one\ntwo\nthr")
-	equal(t, r.logs(LogQuery{Form: LogRaw}), "one\ntwo\nthr")
+	require.Equal(t, "one\ntwo\nthr", r.logs(LogQuery{Form: LogRaw}))
 	r.resume()
 	r.attach("install", "web1").stream("one\n")
 	says(t, r.logs(LogQuery{Form: LogRaw}), "one\ntwo\n")
 	r.resume()
 	r.attach("install", "web1").print("one\ntwo\nthree\n", "").succeed()
-	equal(t, r.logs(LogQuery{}), "install@web1 | one\ninstall@web1 | two\ninstall@web1 | three\n")
+	require.Equal(t, "install@web1 | one\ninstall@web1 | two\ninstall@web1 | three\n", r.logs(LogQuery{}))
 }
 
 func TestOutputSurvivesAResultThatHasNone(t *testing.T) {
@@ -83,8 +83,8 @@ func TestOutputSurvivesAResultThatHasNone(t *testing.T) {
 	r.resume()
 	r.start("install", "web1")
 	r.attach("install", "web1").settle(outline.Unknown, "rebooted")
-	equal(t, r.logs(LogQuery{}), "install@web1 | last words\ninstall@web1 = unknown: rebooted\n")
-	equal(t, r.document().Steps[0].Targets[0].Stdout, "last words")
+	require.Equal(t, "install@web1 | last words\ninstall@web1 = unknown: rebooted\n", r.logs(LogQuery{}))
+	require.Equal(t, "last words", r.document().Steps[0].Targets[0].Stdout)
 }
 
 func TestFollowingEndsWithTheRunOrItsWorker(t *testing.T) {
@@ -95,7 +95,7 @@ func TestFollowingEndsWithTheRunOrItsWorker(t *testing.T) {
 		out, printed := pipe(t)
 		done := make(chan error)
 		go func() { done <- r.Logs(t.Context(), out, runID, LogQuery{Follow: true}) }()
-		eventually(t, "the first line is printed", func() bool { return printed() != "" })
+		clitest.Eventually(t, "the first line is printed", func() bool { return printed() != "" })
 		work.print("o", "")
 		if want == nil {
 			work.succeed()
@@ -103,8 +103,8 @@ func TestFollowingEndsWithTheRunOrItsWorker(t *testing.T) {
 		} else {
 			r.alive.Store(false)
 		}
-		equal(t, errors.Is(<-done, want), true)
-		equal(t, printed(), "install@web1 | one\ninstall@web1 | two\n")
+		require.ErrorIs(t, <-done, want)
+		require.Equal(t, "install@web1 | one\ninstall@web1 | two\n", printed())
 	}
 }
 
@@ -113,8 +113,8 @@ func TestRawIsExactAndLongLinesKeepTheirCharacters(t *testing.T) {
 	r.start("dump", "db")
 	output := strings.Repeat("€", maxLine) + "\x00\xff\r\n\x1b[2J\xe2"
 	r.dispatch("dump", "db").print(output, "noise").succeed()
-	equal(t, r.logs(LogQuery{Form: LogRaw}) == output, true)
-	equal(t, strings.Count(r.logs(LogQuery{}), "€"), maxLine)
+	require.True(t, r.logs(LogQuery{Form: LogRaw}) == output)
+	require.Equal(t, maxLine, strings.Count(r.logs(LogQuery{}), "€"))
 }
 
 // heapWatcher notes the most memory in use while it is written to.

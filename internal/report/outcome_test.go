@@ -50,6 +50,18 @@ func TestFailureGroupsAlikeHostsAndSaysHowToCarryOn(t *testing.T) {
 	}
 }
 
+func TestAShortHostNameInsideAWordKeepsNoFailuresApart(t *testing.T) {
+	r := record(t, commands("install")...)
+	targets := []string{"a", "s", "db", "web1", "web10"}
+	r.start("install", targets...)
+	for _, host := range targets {
+		r.dispatch("install", host).print("", host+": no access to mariadb on web100\n").fail()
+	}
+	r.end("install", outline.Failed)
+	r.finish(outline.Failed)
+	says(t, r.show(r.Outcome), "a, s, db, web1, web10 (alike")
+}
+
 func TestTenThousandFailuresFitOnAScreen(t *testing.T) {
 	r := record(t, commands("install")...)
 	r.start("install", hosts(10000)...)
@@ -77,7 +89,7 @@ func TestBlameGoesToTheInnerStep(t *testing.T) {
 	}
 	r.finish(outline.Unknown)
 	text := r.show(r.Outcome)
-	equal(t, strings.Count(text, "Step "), 1)
+	require.Equal(t, 1, strings.Count(text, "Step "))
 	says(t, text, "Step roll[1]/drain has an unknown outcome on web1", "the host rebooted", "Never ran: roll[1]/restart, roll[2], after\n",
 		"starter resume run1 --redo roll/drain@web1\n", "starter resume run1 --skip roll/drain@web1\n")
 }
@@ -140,7 +152,7 @@ func TestShellReadsWordsBack(t *testing.T) {
 	for _, word := range []string{"a/b@c.d:22", "roll[a b]/x@it's", "a$(b)c", "~x", "a*b", "a;b", "né"} {
 		got, err := exec.CommandContext(t.Context(), "sh", "-c", "printf %s "+shellWord(word)).Output()
 		require.NoError(t, err)
-		equal(t, string(got), word)
+		require.Equal(t, word, string(got))
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"starter/internal/ledger"
@@ -96,12 +97,8 @@ func (t *transcript) end(id streamID, whole ledger.Output) {
 
 // poll gives what the growing streams have gained. With last, it gives unfinished lines too.
 func (t *transcript) poll(last bool) error {
-	ids := make([]streamID, 0, len(t.growing))
-	for id := range t.growing {
-		ids = append(ids, id)
-	}
-	slices.SortFunc(ids, func(a, b streamID) int { return cmp.Compare(t.growing[a].order, t.growing[b].order) })
-	for _, id := range ids {
+	byOrder := func(a, b streamID) int { return cmp.Compare(t.growing[a].order, t.growing[b].order) }
+	for _, id := range slices.SortedFunc(maps.Keys(t.growing), byOrder) {
 		t.give(id, ledger.Output{Blob: t.growing[id].blob}, last)
 	}
 	return t.err
