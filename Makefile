@@ -5,15 +5,15 @@ TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish openssh-server ope
 # The Debian packages that plans/puppet/terraform offers its machines.
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 
-VERSION ?= $(shell scripts/version.sh)
 # What the tasks in Debian's Puppet modules work on, in e2e/bolt.
 TASK_PACKAGES := apache2 collectd-core collectd-utils postgresql puppet-agent python3
+
+VERSION ?= $(shell scripts/version.sh)
 
 .PHONY: build install dist test soak chaos bench lint demo demo-down up down test-tools images
 
 build:
-	@mkdir -p bin
-	flock bin/.lock go build -buildvcs=false -ldflags='-s -w -X main.version=$(VERSION)' -o bin/starter ./cmd/starter
+	go build -buildvcs=false -ldflags='-s -w -X main.version=$(VERSION)' -o bin/starter ./cmd/starter
 
 PREFIX ?= /usr/local
 install: build

@@ -8,6 +8,8 @@ if [ "$(id -u)" != 0 ]; then
 	echo "Lab machines are namespaces, which need root."
 	exec sudo env PATH="$PATH" scripts/demo.sh "$@"
 fi
+# The lab is on this machine, so a shared cluster could not reach it.
+unset TEMPORAL_ADDRESS TEMPORAL_PROFILE STARTER_STORE
 export STARTER_HOME="$PWD/.demo/state"
 exports="export STARTER_HOME='$STARTER_HOME' PATH='$PWD/bin:$PWD/.tools/bin':\"\$PATH\""
 

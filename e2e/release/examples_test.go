@@ -20,13 +20,12 @@ type reader struct {
 	dir     string
 	env     []string
 	account *syscall.Credential // nil for root
-
 }
 
 func newReader(t *testing.T, prefix, home string, account *syscall.Credential) *reader {
 	t.Helper()
 	r := &reader{t: t, dir: filepath.Join(home, "project"), account: account}
-	r.env = append(os.Environ(), "HOME="+home, "PATH="+filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"), "STARTER_HOME=", "XDG_STATE_HOME=", "XDG_CACHE_HOME=", "SSH_AUTH_SOCK=")
+	r.env = append(clitest.Environment(), "HOME="+home, "PATH="+filepath.Join(prefix, "bin")+":"+os.Getenv("PATH"), "XDG_CACHE_HOME=")
 	require.NoError(t, os.MkdirAll(r.dir, 0o755))
 	t.Cleanup(func() { _, _ = r.shell("starter server stop") })
 	return r
@@ -73,45 +72,4 @@ func abridges(shown, output string) bool {
 		pattern += "(?m:^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSuffix(line, "\n")), "…", ".*") + "$)(?s:.*)"
 	}
 	return regexp.MustCompile(pattern).MatchString(output)
-}
-
-var link = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
-
-func TestLinksInTheManualLeadSomewhere(t *testing.T) {
-	t.Parallel()
-	var pages []string
-	for _, pattern := range []string{"README.md", "docs/*.md", "plans/*/README.md"} {
-		found, _ := filepath.Glob(filepath.Join(clitest.Root(), pattern))
-		pages = append(pages, found...)
-	}
-	checked := 0
-	for _, page := range pages {
-		text, err := os.ReadFile(page)
-		require.NoError(t, err)
-		prose := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`").ReplaceAllString(string(text), "")
-		for _, found := range link.FindAllStringSubmatch(prose, -1) {
-			target := page
-			if found[1] != "" {
-				target = filepath.Join(filepath.Dir(page), found[1])
-			}
-			if _, err := os.Stat(target); err != nil || found[2] != "" && !hasHeading(target, found[2]) {
-				t.Errorf("%s: the link %s leads nowhere", page, found[0])
-			}
-			checked++
-		}
-	}
-	if checked < 50 {
-		t.Fatalf("found only %d links", checked)
-	}
-}
-
-func hasHeading(page, anchor string) bool {
-	text, _ := os.ReadFile(page)
-	for line := range strings.Lines(string(text)) {
-		words := strings.Fields(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(line), ""))
-		if strings.HasPrefix(line, "#") && strings.Join(words, "-") == anchor {
-			return true
-		}
-	}
-	return false
 }

@@ -3,16 +3,20 @@ package clitest
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Root returns the top of the checkout.
@@ -26,11 +30,25 @@ var binary = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv("STARTER_TEST_BINARY"); path != "" {
 		return path, nil
 	}
+	// The tests of several packages start together, and would each link the program.
+	lock := flock.New(filepath.Join(Root(), "Makefile"), flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
 	if output, err := exec.Command("make", "-C", Root(), "build").CombinedOutput(); err != nil {
-		return "", errors.Join(err, errors.New(string(output)))
+		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return filepath.Join(Root(), "bin", "starter"), nil
 })
+
+// Environment is that of this process, less all that would aim a test at the developer's own cluster,
+// hosts, secrets or state.
+func Environment() []string {
+	return slices.DeleteFunc(os.Environ(), personal.MatchString)
+}
+
+var personal = regexp.MustCompile(`^(TEMPORAL_|BOLT_|VAULT_|XDG_STATE_HOME=|SSH_AUTH_SOCK=|STARTER_(HOME|STORE|KEY_FILE|UI)=)`)
 
 // User is someone with a project folder, a home folder and a state folder of their own.
 type User struct {
@@ -77,7 +95,7 @@ func (u *User) Read(name string) string {
 func (u *User) Command(args ...string) *exec.Cmd {
 	command := exec.Command(u.Binary, args...)
 	command.Dir = u.Dir
-	command.Env = append(append(os.Environ(), "HOME="+u.Home, "STARTER_HOME="+u.State, "SSH_AUTH_SOCK="), u.Env...)
+	command.Env = slices.Concat(Environment(), []string{"HOME=" + u.Home, "STARTER_HOME=" + u.State}, u.Env)
 	return command
 }
 
@@ -118,75 +136,6 @@ func (p *Process) Wait() Outcome {
 func (u *User) Run(args ...string) Outcome {
 	u.t.Helper()
 	return u.Start(args...).Wait()
-}
-
-// Outcome is how a command ended.
-type Outcome struct {
-	t              testing.TB
-	args           string
-	Exit           int
-	Stdout, Stderr string
-}
-
-func (o Outcome) String() string {
-	return "starter " + o.args + "\n--- stdout\n" + o.Stdout + "--- stderr\n" + o.Stderr
-}
-
-// Exits fails the test unless the command ended with this status, and printed each of the texts.
-func (o Outcome) Exits(status int, texts ...string) Outcome {
-	o.t.Helper()
-	if o.Exit != status {
-		o.t.Fatalf("exit status %d, want %d: %v", o.Exit, status, o)
-	}
-	for _, text := range texts {
-		if !strings.Contains(o.Stdout+o.Stderr, text) {
-			o.t.Fatalf("%q was not printed: %v", text, o)
-		}
-	}
-	return o
-}
-
-// Document is the JSON that run, resume and status print. It is declared apart from the
-// product's own type, so that a change to the format fails tests.
-type Document struct {
-	ID     string          `json:"id"`
-	Plan   string          `json:"plan"`
-	Status string          `json:"status"`
-	Result json.RawMessage `json:"result"`
-	Steps  []Step          `json:"steps"`
-}
-
-// Step is one step of a Document.
-type Step struct {
-	Name    string `json:"name"`
-	Status  string `json:"status"`
-	Targets []struct {
-		Target   string `json:"target"`
-		Status   string `json:"status"`
-		ExitCode *int   `json:"exit_code"`
-		Stdout   string `json:"stdout"`
-		Stderr   string `json:"stderr"`
-	} `json:"targets"`
-}
-
-// Document parses what the command printed with --format json.
-func (o Outcome) Document() Document {
-	o.t.Helper()
-	var document Document
-	if err := json.Unmarshal([]byte(o.Stdout), &document); err != nil {
-		o.t.Fatalf("%v: %v", err, o)
-	}
-	return document
-}
-
-// Step returns the step of this name, or the zero Step.
-func (d Document) Step(name string) Step {
-	for _, step := range d.Steps {
-		if step.Name == name {
-			return step
-		}
-	}
-	return Step{}
 }
 
 // Eventually waits until holds returns true.
