@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -79,8 +80,8 @@ func (e *execution) schedule(ctx context.Context, table worker.Timetable) error 
 		return err
 	}
 	return e.withScheduler(ctx, site, func(s scheduler) error {
-		// Ctrl-C must not leave half a schedule.
-		ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+		// Neither Ctrl-C nor a closed terminal may leave half a schedule.
+		ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 		defer stop()
 		note("Trying the plan as a dry run, as it will be run unattended.")
 		if site.Cluster() != nil {
