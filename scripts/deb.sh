@@ -9,7 +9,7 @@ trap 'rm -rf "$stage"' EXIT
 chmod 755 "$stage"
 "$(dirname "$0")/install.sh" "$binary" "$stage/usr"
 mv "$stage/usr/share/zsh/site-functions" "$stage/usr/share/zsh/vendor-completions"
-mv "$stage/usr/share/doc/starter/LICENSE" "$stage/usr/share/doc/starter/copyright"
+cp "$stage/usr/share/doc/starter/LICENSE" "$stage/usr/share/doc/starter/copyright"
 
 mkdir "$stage/DEBIAN"
 cat >"$stage/DEBIAN/control" <<END

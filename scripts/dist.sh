@@ -5,6 +5,7 @@ set -eu
 cd "$(dirname "$0")/.."
 version=$1
 shift
+umask 022
 
 rm -rf dist
 mkdir dist
@@ -17,7 +18,7 @@ for platform in "$@"; do
 	echo "Building $name"
 	mkdir "$stage/$name"
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch go build -trimpath -gcflags=all=-dwarf=false -ldflags="-s -w -X main.version=$version" -o "$stage/$name/starter" ./cmd/starter
-	cp -R LICENSE README.md docs "$stage/$name"
+	scripts/papers.sh "$stage/$name/starter" "$stage/$name"
 	tar -C "$stage" --owner=0 --group=0 --sort=name -czf "dist/$name.tar.gz" "$name"
 	if [ "$os" = linux ]; then scripts/deb.sh "$stage/$name/starter" "$version" "$arch" dist; fi
 done

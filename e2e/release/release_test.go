@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -47,6 +48,10 @@ func TestDebianPackage(t *testing.T) {
 			t.Errorf("the package lacks %s", file)
 		}
 	}
+	notices, err := os.ReadFile(filepath.Join(root, "usr/share/doc/starter/NOTICES"))
+	require.NoError(t, err)
+	require.True(t, regexp.MustCompile(`terraform-exec@v.*\s+(.*\s+)?Mozilla Public License`).Match(notices), "NOTICES lacks the licence of terraform-exec")
+	checkLinks(t, filepath.Join(root, "usr/share/doc/starter"))
 	t.Run("README as root", func(t *testing.T) {
 		t.Parallel()
 		followReadme(t, filepath.Join(root, "usr"))
@@ -68,6 +73,26 @@ func TestFreshClone(t *testing.T) {
 		t.Errorf("version %s calls itself %s", version, printed)
 	}
 	followReadme(t, prefix)
+}
+
+func TestVersionsSortAsTheyWereMade(t *testing.T) {
+	t.Parallel()
+	checkout := t.TempDir()
+	git := func(args ...string) {
+		run(t, "git", append([]string{"-C", checkout, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	}
+	git("init", "--quiet")
+	run(t, "cp", "-r", filepath.Join(clitest.Root(), "scripts"), checkout)
+	earlier := "0"
+	for _, tag := range []string{"", "v1.0.0-rc1", "", "v1.0.0", ""} {
+		git("commit", "--allow-empty", "--message", "next")
+		if tag != "" {
+			git("tag", tag)
+		}
+		version := strings.TrimSpace(run(t, filepath.Join(checkout, "scripts", "version.sh")))
+		run(t, "dpkg", "--compare-versions", earlier, "lt", version)
+		earlier = version
+	}
 }
 
 func followReadme(t *testing.T, prefix string) {
