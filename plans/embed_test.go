@@ -49,11 +49,10 @@ func TestEachCopyCompilesAloneInItsEstate(t *testing.T) {
 			switch base := filepath.Base(file); {
 			case base == "hiera.yaml" || base == "bolt-project.yaml":
 			case strings.HasPrefix(base, "inventory"):
-				_, problems := inventory.Load(file)
+				_, problems := inventory.Load(file, inventory.Options{})
 				require.Empty(t, problems)
 			default:
-				empty, _ := inventory.Load("")
-				compiled, problems := plan.Compile(file, empty)
+				compiled, problems := plan.Compile(file, plan.Options{})
 				require.Empty(t, problems)
 				estate, err := compiled.Estate.Eval(expr.Scope{})
 				require.NoError(t, err)

@@ -110,7 +110,7 @@ func (l *Loader) Load(file string) (*plan.Plan, error) {
 func (l *Loader) native(file string) native {
 	path, _ := filepath.Abs(file) // the compiler reports a path that cannot be made absolute
 	compiled, _ := l.natives.Do(path, func() (n native, _ error) {
-		n.Plan, n.problems = plan.CompileWith(file, l.Known, l.Modules, l.NativeApply, l)
+		n.Plan, n.problems = plan.Compile(file, plan.Options{Known: l.Known, Modules: l.Modules, Puppet: l.NativeApply, Foreign: l})
 		return n, nil
 	})
 	return compiled

@@ -26,14 +26,19 @@ func Nearest(word string, known []string) string {
 	return best
 }
 
-// Suggest words the remedy for an unknown name: the nearest known one, or else the choices.
-// It returns "" if nothing is known.
-func Suggest(word string, known []string) string {
+// DidYouMean words Nearest as a remedy, or returns "" if no name is close.
+func DidYouMean(word string, known []string) string {
 	if nearest := Nearest(word, known); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
-	if len(known) == 0 {
-		return ""
+	return ""
+}
+
+// Suggest words the remedy for an unknown name: the nearest known one, or else the choices.
+// It returns "" if nothing is known.
+func Suggest(word string, known []string) string {
+	if guess := DidYouMean(word, known); guess != "" || len(known) == 0 {
+		return guess
 	}
 	return "use one of: " + Abridge(slices.Compact(slices.Sorted(slices.Values(known))), 24)
 }

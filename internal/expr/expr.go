@@ -46,7 +46,7 @@ func (e *Expr) Eval(scope Scope) (value.Value, error) {
 		return value.Value{}, e.Fail(err)
 	}
 	v, err := program.eval(scope)
-	return v, e.Fail(withRemedy(err))
+	return v, e.Fail(e.withRemedy(err))
 }
 
 // Bool computes a condition.

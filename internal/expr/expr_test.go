@@ -142,7 +142,7 @@ func TestFailuresNameTheirPlaceAndReason(t *testing.T) {
 	}
 	for source, want := range map[string]string{
 		`target.vars.role`: "no such key: role\n  where a key may be absent", `int('3\n')`: "trim()", `params.none + 1`: "null or of the wrong type", `1.0 / 0.0`: "finite",
-		`merge({}, [])`: "two maps", `json.decode('{')`: "json.decode", `params.name`: "gives a string, not true or false",
+		`steps.a.stderr`: `the step "a" did not run, or ran on several hosts`, `merge({}, [])`: "two maps", `json.decode('{')`: "json.decode", `params.name`: "gives a string, not true or false",
 	} {
 		if _, err := compile(t, source).Bool(scope); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v, want %q", source, err, want)

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -74,19 +75,13 @@ func (e *Expr) suggestName(name string, env *cel.Env) string {
 		return "raw() works only as the whole of a ${{ }} in shell text"
 	}
 	if !strings.Contains(e.source, name+"(") {
-		if diag.Nearest(name, roots) != "" {
-			return diag.Suggest(name, roots)
-		}
-		return "put text in quotes, or start from one of: " + strings.Join(roots, ", ")
+		return cmp.Or(diag.DidYouMean(name, roots), "put text in quotes, or start from one of: "+strings.Join(roots, ", "))
 	}
 	functions := slices.Collect(maps.Keys(env.Functions()))
 	for _, macro := range env.Macros() {
 		functions = append(functions, macro.Function())
 	}
-	if diag.Nearest(name, functions) == "" {
-		return "the plan reference, docs/plans.md, lists the functions"
-	}
-	return diag.Suggest(name, functions)
+	return cmp.Or(diag.DidYouMean(name, functions), "the plan reference, docs/plans.md, lists the functions")
 }
 
 func (e *Expr) missProblem(m miss, place *Place) diag.Problem {
@@ -105,15 +100,21 @@ func (e *Expr) missProblem(m miss, place *Place) diag.Problem {
 }
 
 // withRemedy adds what usually helps to an error that arose as an expression was evaluated.
-func withRemedy(err error) error {
+func (e *Expr) withRemedy(err error) error {
+	if err == nil {
+		return nil
+	}
+	key, isMissing := strings.CutPrefix(err.Error(), "no such key: ")
+	ofStep := slices.IndexFunc(e.references, func(r Reference) bool { return r.Path[0] == NameSteps && len(r.Path) > 2 && r.Path[2] == key })
 	switch {
-	case err == nil:
+	case isMissing && ofStep >= 0:
+		return fmt.Errorf("%w\n  the step %q did not run, or ran on several hosts, whose results are in its fields results and on", err, e.references[ofStep].Path[1])
+	case isMissing:
+		return fmt.Errorf("%w\n  where a key may be absent, write x.?key.orValue(…) or has(x.key)", err)
 	case errors.Is(err, errTooCostly):
 		return fmt.Errorf("%w\n  move work that is the same for every element out of the loop, with cel.bind or an eval step", err)
 	case strings.HasPrefix(err.Error(), "no such overload"):
 		return fmt.Errorf("a value is null or of the wrong type (%w)", err)
-	case strings.HasPrefix(err.Error(), "no such key"):
-		return fmt.Errorf("%w\n  where a key may be absent, write x.?key.orValue(…) or has(x.key)", err)
 	case strings.HasPrefix(err.Error(), "type conversion error from 'string'"):
 		return fmt.Errorf("%w\n  a command's output usually ends in a newline: remove it with trim()", err)
 	}

@@ -57,13 +57,10 @@ type source struct {
 	err  error // of a reference that stands for groups, which can only be read at load
 }
 
-// Load is LoadWith for an inventory that is outside any Bolt project's settings.
-func Load(path string) (*Inventory, diag.Problems) { return LoadWith(path, Options{}) }
-
-// LoadWith reads an inventory; "" gives an empty one. It is usable unless the problems hold an error.
+// Load reads an inventory; "" gives an empty one. It is usable unless the problems hold an error.
 // It runs env_var and yaml, and other plugins only where they stand for groups.
 // A reference that fails is reported when it is needed.
-func LoadWith(path string, options Options) (*Inventory, diag.Problems) {
+func Load(path string, options Options) (*Inventory, diag.Problems) {
 	l := loader{Inventory: &Inventory{groups: map[string]*group{}}}
 	l.names = sync.OnceValue(l.localNames)
 	var file *yamlfile.Node

@@ -48,7 +48,12 @@ func write(t testing.TB, dir, name, content string) string {
 
 func load(t testing.TB, text string) *Inventory {
 	t.Helper()
-	inv, problems := Load(write(t, t.TempDir(), "inventory.yaml", text))
+	return loadWith(t, text, Options{})
+}
+
+func loadWith(t testing.TB, text string, options Options) *Inventory {
+	t.Helper()
+	inv, problems := Load(write(t, t.TempDir(), "inventory.yaml", text), options)
 	if problems.Err() != nil {
 		t.Fatal(problems)
 	}
@@ -170,7 +175,7 @@ config:
 targets:
   - a.example.com
   - {uri: "u:hun#t/er@2@b.example.com", config: {ssh: {private-key: {key-data: KEY}, sudo-password: SUDO}}}
-`, "\n", "\r\n")))
+`, "\n", "\r\n")), Options{})
 	if problems.Err() != nil {
 		t.Fatal(problems)
 	}
@@ -274,10 +279,10 @@ func TestMistakes(t *testing.T) {
 		"targets: [{_plugin: terraform, dir: x, resource: a}]":  {`no option "resource"`, "needs resource_type"},
 		"config: {ssh: {host-key-check: flase}}\nconfg: {a: 1}": {"true or false", `did you mean "config"`},
 	} {
-		_, problems := Load(write(t, t.TempDir(), "inventory.yaml", text))
+		_, problems := Load(write(t, t.TempDir(), "inventory.yaml", text), Options{})
 		wantText(t, fmt.Sprint(problems.Err()), want...)
 	}
-	_, problems := Load(write(t, t.TempDir(), "inventory.yaml", "x-anchors: {}\nowner: ops\nvars: {}\nvars: {a: 1}"))
+	_, problems := Load(write(t, t.TempDir(), "inventory.yaml", "x-anchors: {}\nowner: ops\nvars: {}\nvars: {a: 1}"), Options{})
 	if wantText(t, problems.Error(), `warning: unknown key "owner"`, "warning: vars is given again"); problems.Err() != nil || len(problems) != 2 {
 		t.Error(problems)
 	}
@@ -301,7 +306,7 @@ groups:
     config: {ssh: {password: {_plugin: prompt}}}
     vars: {stage: {_plugin: env_var, var: NOT_SET_HERE, default: test}}
     targets: [{uri: c.example, config: {ssh: {password: own, user: {_plugin: env_var, var: NOT_SET_HERE, optional: "yes"}}}}]
-`))
+`), Options{})
 	if len(problems) > 0 || !slices.Contains(inv.Names(), "b") {
 		t.Fatal(problems, inv.Names())
 	}
@@ -327,7 +332,7 @@ func FuzzLoad(f *testing.F) {
 		if strings.Contains(text, "filepath") || strings.Contains(text, "server_url") {
 			t.Skip("it would reach beyond the file")
 		}
-		inv, problems := Load(write(t, dir, "inventory.yaml", text))
+		inv, problems := Load(write(t, dir, "inventory.yaml", text), Options{})
 		if problems.Err() != nil {
 			return
 		}
@@ -353,7 +358,7 @@ func BenchmarkFleet(b *testing.B) {
 		path := write(b, b.TempDir(), "inventory.yaml", text.String())
 		b.Run(fmt.Sprint(hosts), func(b *testing.B) {
 			for b.Loop() {
-				inv, _ := Load(path)
+				inv, _ := Load(path, Options{})
 				fleet := inv.Open(nil)
 				for _, name := range strings.Fields(selected(b, fleet, "all")) {
 					one(b, fleet, name)

@@ -170,7 +170,7 @@ func TestCorpus(t *testing.T) {
 		"v1-nodes.yaml":                   {"app", "root@0.0.0.0:32768", "root@0.0.0.0:32769"},
 	}
 	for _, file := range files {
-		inv, problems := Load(file)
+		inv, problems := Load(file, Options{})
 		if problems.Err() != nil {
 			t.Error(problems)
 		}

@@ -56,9 +56,8 @@ func (p *project) modulePlugin(name string) (plugin, error) {
 			return r.runTask(ctx, options.pos, task, parameters)
 		}}, err
 	}
-	problem := diag.Problem{Cause: fmt.Sprintf("there is no plugin %q: it is not built in, and no module has that name", name), Remedy: "install its module in the project"}
-	if nearest := diag.Nearest(name, slices.Collect(maps.Keys(plugins()))); nearest != "" {
-		problem.Remedy = fmt.Sprintf("did you mean %q?", nearest)
+	return plugin{}, diag.Problem{
+		Cause:  fmt.Sprintf("there is no plugin %q: it is not built in, and no module has that name", name),
+		Remedy: cmp.Or(diag.DidYouMean(name, slices.Collect(maps.Keys(plugins()))), "install its module in the project"),
 	}
-	return plugin{}, problem
 }

@@ -25,15 +25,6 @@ func parse(text string) value.Value {
 	return parsed
 }
 
-func loadWith(t *testing.T, text string, options Options) *Inventory {
-	t.Helper()
-	inv, problems := LoadWith(write(t, t.TempDir(), "inventory.yaml", text), options)
-	if problems.Err() != nil {
-		t.Fatal(problems)
-	}
-	return inv
-}
-
 func TestPrompt(t *testing.T) {
 	var asked []string
 	fleet := load(t, `

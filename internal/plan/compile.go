@@ -30,8 +30,19 @@ type Known interface {
 	GroupNames() []string
 }
 
+// Options is what a plan's project adds to it. The zero value is no inventory and only the bundled modules.
+type Options struct {
+	Known   Known
+	Modules module.Path
+	// Puppet, if set, serves every apply in place of the modules and Hiera beside each file.
+	Puppet *masterless.Project
+	// Foreign, if set, lets sub-plans be in another language.
+	Foreign Foreign
+}
+
 // compiler holds what the files of one plan share.
 type compiler struct {
+	Options
 	problems diag.Problems
 	exprs    expr.Compiler
 	// sources holds each file by its real path, so that it is compiled once however often it is used.
@@ -39,9 +50,6 @@ type compiler struct {
 	// open lists the files being compiled, callers first.
 	open      []*source
 	stepsRead int
-	modules   module.Path
-	puppet    *masterless.Project
-	foreign   Foreign
 	tasks     memo.Once[string, *task.Task]
 	// survey is nil unless the schema is being made.
 	survey survey
@@ -62,21 +70,13 @@ type source struct {
 }
 
 // Compile reads a plan with its sub-plans and reports every mistake, and warnings too. The plan
-// is nil unless there are only warnings. A nil known stands for an empty inventory.
-// It has only the bundled modules.
-func Compile(file string, known Known) (*Plan, diag.Problems) {
-	return CompileWith(file, known, module.Path{}, nil, nil)
-}
-
-// CompileWith is Compile for a plan whose tasks are on a module path. Unless puppet is nil, its
-// applies have that, in place of the modules and Hiera beside each file. Unless foreign is nil, its
-// sub-plans may be in another language.
-func CompileWith(file string, known Known, modules module.Path, puppet *masterless.Project, foreign Foreign) (*Plan, diag.Problems) {
-	c := &compiler{sources: map[string]*source{}, modules: modules, puppet: puppet, foreign: foreign}
+// is nil unless there are only warnings.
+func Compile(file string, options Options) (*Plan, diag.Problems) {
+	c := &compiler{Options: options, sources: map[string]*source{}}
 	root, err := c.load(file)
 	if c.problems.AddError(diag.Pos{File: file}, err); err == nil {
 		c.problems = append(c.problems, root.hostless...)
-		c.checkHosts(root.effects, known)
+		c.checkHosts(root.effects)
 	}
 	if c.problems.Err() != nil {
 		return nil, c.problems.Sorted()
@@ -102,8 +102,8 @@ func (c *compiler) load(name string) (*source, error) {
 		}
 		return s, nil
 	}
-	if c.foreign != nil && len(c.open) > 0 {
-		if program, err := c.foreign.Load(name); program != nil || err != nil {
+	if c.Foreign != nil && len(c.open) > 0 {
+		if program, err := c.Foreign.Load(name); program != nil || err != nil {
 			return &source{compiler: c, name: name, plan: program, readable: true}, err
 		}
 	}

@@ -75,13 +75,13 @@ func (s *source) gather(b *block, pos diag.Pos) {
 }
 
 // checkHosts judges the uses that are left when the whole plan has been read.
-func (c *compiler) checkHosts(whole effects, known Known) {
+func (c *compiler) checkHosts(whole effects) {
 	groups, hosts := map[string]bool{"all": true}, map[string]bool{"localhost": true}
-	if known != nil {
-		for _, name := range known.GroupNames() {
+	if c.Known != nil {
+		for _, name := range c.Known.GroupNames() {
 			groups[name] = true
 		}
-		for _, name := range known.Names() {
+		for _, name := range c.Known.Names() {
 			hosts[name] = true
 		}
 	}

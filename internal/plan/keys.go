@@ -76,18 +76,19 @@ var elsewhere = map[string]string{
 	"tasks": "steps", "user": "run_as", "with": "parameters", "with_items": "for_each",
 }
 
-func suggestKey(key string, known []string) string {
+// translated returns the known key that another tool's key stands for, or else key.
+func translated(key string, known []string) string {
 	if slices.Contains(known, elsewhere[key]) {
-		key = elsewhere[key]
+		return elsewhere[key]
 	}
-	return diag.Suggest(key, known)
+	return key
 }
 
 // finish reports the keys that nobody asked for.
 func (k *keyReader) finish() {
 	for _, entry := range k.node.Entries() {
 		if !slices.Contains(k.asked, entry.Key) && (!k.holdsAnchors || !strings.HasPrefix(entry.Key, "x-")) {
-			k.problems.Add(entry.KeyPos, fmt.Sprintf("%q is not a key of %s", entry.Key, k.noun), suggestKey(entry.Key, k.asked))
+			k.problems.Add(entry.KeyPos, fmt.Sprintf("%q is not a key of %s", entry.Key, k.noun), diag.Suggest(translated(entry.Key, k.asked), k.asked))
 		}
 	}
 }

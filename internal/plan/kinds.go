@@ -3,7 +3,9 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"starter/internal/diag"
 	"starter/internal/expr"
 	"starter/internal/outline"
 )
@@ -134,10 +136,10 @@ func (e *entry) reportNoKind() {
 	keys := Kinds()
 	for _, given := range e.node.Entries() {
 		isCommon := slices.Contains(judgedKeys, given.Key) || slices.Contains([]string{"name", "needs", "when", "always"}, given.Key)
-		if suggestion := suggestKey(given.Key, keys); !isCommon && suggestion != suggestKey("", keys) {
+		if suggestion := diag.DidYouMean(translated(given.Key, keys), keys); !isCommon && suggestion != "" {
 			e.problems.Add(given.KeyPos, fmt.Sprintf("%q is not a kind of step", given.Key), suggestion)
 			return
 		}
 	}
-	e.problems.Add(e.step.Pos, "the step does not say what it does", suggestKey("", keys))
+	e.problems.Add(e.step.Pos, "the step does not say what it does", "give it one of: "+strings.Join(keys, ", "))
 }

@@ -17,7 +17,7 @@ func onlyAction(t *testing.T, step string) (action Action, dir string, err error
 	if err := os.WriteFile(file, []byte("starter: 1\nsteps: [{"+step+"}]"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	compiled, problems := Compile(file, nil)
+	compiled, problems := Compile(file, Options{})
 	if compiled == nil {
 		return nil, "", problems
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -112,8 +113,5 @@ func suggestFile(path, otherwise string) string {
 		}
 		names = append(names, neighbour.Name())
 	}
-	if diag.Nearest(filepath.Base(path), names) == "" {
-		return otherwise
-	}
-	return diag.Suggest(filepath.Base(path), names)
+	return cmp.Or(diag.DidYouMean(filepath.Base(path), names), otherwise)
 }

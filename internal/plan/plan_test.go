@@ -33,7 +33,7 @@ func compileFiles(t *testing.T, text string) (*Plan, diag.Problems) {
 	if err := txtar.Write(archive, "."); err != nil {
 		t.Fatal(err)
 	}
-	return Compile("plan.yaml", testInventory{})
+	return Compile("plan.yaml", Options{Known: testInventory{}})
 }
 
 func mustCompile(t *testing.T, text string) *Plan {
@@ -367,7 +367,7 @@ func BenchmarkCompile(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				if _, problems := Compile(file, testInventory{}); len(problems) > 0 {
+				if _, problems := Compile(file, Options{Known: testInventory{}}); len(problems) > 0 {
 					b.Fatal(problems)
 				}
 			}
@@ -389,7 +389,7 @@ func FuzzCompile(f *testing.F) {
 		if err := os.WriteFile(file, text, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if p, problems := Compile(file, nil); (p == nil) != (problems.Err() != nil) {
+		if p, problems := Compile(file, Options{}); (p == nil) != (problems.Err() != nil) {
 			t.Fatalf("got %v with %v", p, problems)
 		}
 	})

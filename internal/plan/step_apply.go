@@ -65,8 +65,8 @@ func (a *Apply) read(r *stepReader) {
 }
 
 func (s *source) puppetProject() masterless.Project {
-	if s.puppet != nil {
-		return *s.puppet
+	if s.Puppet != nil {
+		return *s.Puppet
 	}
 	dir := s.plan.Dir
 	return masterless.Project{ModulePath: []string{filepath.Join(dir, "modules")}, HieraConfig: pathname.Existing(filepath.Join(dir, "hiera.yaml"))}

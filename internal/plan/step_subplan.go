@@ -47,7 +47,7 @@ func (r *stepReader) loadSubPlan() *source {
 	}
 	file, err := Locate(r.shown(path))
 	if name := r.node.Get("plan").Text(); err != nil && r.namesPlan(name) {
-		file, err = r.modules.Plan(name)
+		file, err = r.Modules.Plan(name)
 	}
 	var sub *source
 	if err == nil {
@@ -61,7 +61,7 @@ func (r *stepReader) loadSubPlan() *source {
 
 // namesPlan reports whether text is meant as the name of a module's plan, rather than as a path.
 func (c *compiler) namesPlan(text string) bool {
-	_, isModule := c.modules.Dir(text)
+	_, isModule := c.Modules.Dir(text)
 	return isModule || strings.Contains(text, "::")
 }
 

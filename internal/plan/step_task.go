@@ -30,7 +30,7 @@ func (a *Task) read(r *stepReader) {
 	a.Noop = field(r.keyReader, "noop", r.each, asBool)
 	if name := setting(r.keyReader, "task", asName.needed()); name != "" {
 		var err error
-		a.Task, err = r.tasks.Do(name, func() (*task.Task, error) { return task.Load(r.modules, name) })
+		a.Task, err = r.tasks.Do(name, func() (*task.Task, error) { return task.Load(r.Modules, name) })
 		r.problems.AddError(r.node.Get("task").Pos, err)
 	}
 	if a.Task == nil || a.Task.Open {

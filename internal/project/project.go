@@ -145,7 +145,7 @@ func (p *Project) ReadInventory(hooks inventory.Hooks) (problems diag.Problems) 
 		options.Defaults = append([]inventory.Defaults{{From: "the command line", Config: s.Connection}}, options.Defaults...)
 	}
 	s.Inventory = cmp.Or(s.Inventory, pathname.Existing(p.StandardInventory()))
-	p.Inventory, problems = inventory.LoadWith(p.shown(s.Inventory), options)
+	p.Inventory, problems = inventory.Load(p.shown(s.Inventory), options)
 	return problems
 }
 
