@@ -58,8 +58,8 @@ func (c Config) Digest() (string, error) {
 			files = append(files, entry.Name())
 		}
 	}
-	contents, err := digestFiles(c.Root, place.dir, slices.Concat(files, read, c.VarFiles))
-	return fingerprint(c.Key(), contents, string(vars), fingerprint(c.Replace...), fingerprint(c.Targets...), fmt.Sprint(c.Destroy, c.RefreshOnly, c.InitOnly)), err
+	contents, err := c.digestFiles(place.dir, slices.Concat(files, read, c.VarFiles))
+	return fingerprint(c.Key(), contents, c.unrooted(string(vars)), fingerprint(c.Replace...), fingerprint(c.Targets...), fmt.Sprint(c.Destroy, c.RefreshOnly, c.InitOnly)), err
 }
 
 // check finds the mistakes that Terraform would let pass or only warn of.
@@ -117,7 +117,7 @@ func (m *module) sources() (files, read []string, err error) {
 }
 
 // digestFiles counts a missing file as an empty one.
-func digestFiles(root, dir string, files []string) (string, error) {
+func (s Source) digestFiles(dir string, files []string) (string, error) {
 	var parts []string
 	for _, file := range files {
 		path := resolve(dir, file)
@@ -125,7 +125,7 @@ func digestFiles(root, dir string, files []string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		relative, _ := filepath.Rel(strings.TrimPrefix(dir, root), strings.TrimPrefix(path, root))
+		relative, _ := filepath.Rel(s.unrooted(dir), s.unrooted(path))
 		parts = append(parts, cmp.Or(relative, path), fmt.Sprintf("%x", sha256.Sum256(content)))
 	}
 	return fingerprint(parts...), nil

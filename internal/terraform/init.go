@@ -72,7 +72,7 @@ func (s *session) stamp() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	digest, err := digestFiles("", s.dir, append(files, lockFile, filepath.Join(s.data, pointerFile), filepath.Join(s.data, "modules", "modules.json")))
+	digest, err := Source{}.digestFiles(s.dir, append(files, lockFile, filepath.Join(s.data, pointerFile), filepath.Join(s.data, "modules", "modules.json")))
 	return fingerprint(digest, s.binary, fmt.Sprint(exists(filepath.Join(s.data, "providers")))), err
 }
 

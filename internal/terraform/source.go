@@ -51,14 +51,17 @@ func (s Source) Key() string {
 	if place.file != "" {
 		return fingerprint(place.file)
 	}
-	parts := []string{strings.TrimPrefix(place.dir, s.Root), place.workspace}
+	parts := []string{s.unrooted(place.dir), place.workspace}
 	for _, name := range slices.Sorted(maps.Keys(s.BackendConfig)) {
 		if !isCredential(name) {
-			parts = append(parts, name, s.BackendConfig[name])
+			parts = append(parts, name, s.unrooted(s.BackendConfig[name]))
 		}
 	}
 	return fingerprint(parts...)
 }
+
+// unrooted gives each path in text as it is outside the snapshot.
+func (s Source) unrooted(text string) string { return strings.ReplaceAll(text, s.Root, "") }
 
 func isCredential(setting string) bool {
 	return slices.ContainsFunc([]string{"password", "secret", "token", "access_key", "credentials", "private_key", "encryption_key", "customer_key"},

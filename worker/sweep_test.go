@@ -1,0 +1,30 @@
+package worker
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"starter/internal/home"
+)
+
+func TestTheSweepLeavesNothingOfAPrunedRun(t *testing.T) {
+	dir, err := home.At(t.TempDir())
+	require.NoError(t, err)
+	const run = "prunedrun2"
+	folders := []string{treesFolder, "terraform", "apply", "downloads"}
+	for _, folder := range folders {
+		require.NoError(t, os.MkdirAll(dir.Path(folder, run, "left"), 0o700))
+	}
+	long := time.Now().Add(-2 * time.Hour)
+	require.NoError(t, os.Chtimes(dir.Path(treesFolder, run), long, long))
+	trees, err := os.ReadDir(dir.Path(treesFolder))
+	require.NoError(t, err)
+
+	require.NoError(t, LocalSite(dir).sweep(trees[0]))
+	for _, folder := range folders {
+		require.NoDirExists(t, dir.Path(folder, run))
+	}
+}
