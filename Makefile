@@ -59,7 +59,7 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	git grep -lE '^#!/bin/(ba)?sh' -- scripts plans internal/puppet .ci ':!*.go' ':!*.md' ':!*.tftpl' | xargs shellcheck
-	git ls-files 'internal/module/*.sh' | xargs shellcheck -x -P SCRIPTDIR
+	git ls-files 'internal/module/*.sh' 'internal/remote/*.sh' | xargs shellcheck -x -P SCRIPTDIR
 
 demo: build
 	@scripts/packages.sh $(LAB_PACKAGES)

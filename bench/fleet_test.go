@@ -89,11 +89,11 @@ func answerAsShell(channel ssh.Channel, name string) {
 			mark = strings.TrimPrefix(words[1], "_mark=")
 			reply = mark + " 0\n"
 		case mark == "": // the shell's library
-		case words[0] == "_hello":
+		case words[0] == "_hello;":
 			reply = "boot\n2-1\n0022\n/home/deploy\n/home/deploy\n" + reply
 		case words[0] == "_start":
 			end := "\x1eend " + words[3]
-			reply = fmt.Sprintf("claim 1 boot 2 1 %s .\npid 3 1 .\nexit 0 4 5 .\nend .\n%s", words[3], reply)
+			reply = fmt.Sprintf("claim 1 boot 2 1 %s spool .\npid 3 1 .\nexit 0 4 5 .\nend .\n%s", words[3], reply)
 			for _, output := range []string{name + "\n" + end, end} {
 				reply += fmt.Sprintf("%s%s %d\n", output, mark, len(output))
 			}

@@ -132,19 +132,13 @@ func (c *running) exits(code int, stdout string) *running {
 	return c
 }
 
-// prints runs a script as a user, and checks that it succeeds with that output.
+// prints runs a script as a user, checks that it succeeds with that output, and forgets it.
 func (r *rig) prints(runAs, script, want string) {
 	r.Helper()
 	j := job(script)
 	j.RunAs = runAs
 	r.start(j).exits(0, want)
-}
-
-func equal[T comparable](t testing.TB, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Fatalf("got\n%v\nwant\n%v", got, want)
-	}
+	r.host.Forget(j)
 }
 
 func contains(t testing.TB, text string, parts ...string) {

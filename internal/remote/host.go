@@ -201,7 +201,7 @@ func (h *Host) closeShells(ctx context.Context) {
 	for _, a := range h.accounts.Values() {
 		for s := a.takeIdle(); s != nil; s = a.takeIdle() {
 			if s.journaled {
-				_, _ = s.call(ctx, "_tidy") // what a failure leaves undone, tidy tries again
+				_, _ = s.call(ctx, "_stop_pumps") // what a failure leaves undone, tidy tries again
 			}
 			s.close(errClosed)
 		}
@@ -215,7 +215,7 @@ func (h *Host) tidy(ctx context.Context) error {
 	for _, a := range h.accounts.Values() {
 		// A host that this run never reached is not dialled just for this.
 		if names := a.takeForgotten(); len(names) > 0 && a.reached.Load() {
-			if _, err := h.call(ctx, a.runAs, "_forget "+strings.Join(names, " ")+"; _tidy"); err != nil {
+			if _, err := h.call(ctx, a.runAs, "_forget "+strings.Join(names, " ")+"; _stop_pumps"); err != nil {
 				errs = append(errs, fmt.Errorf("output is left in the journal on %s: %w", h.name(), err))
 			}
 		}

@@ -121,7 +121,7 @@ func (j *Job) check() error {
 func (j *Job) text(s *session, scratch string) string {
 	var text strings.Builder
 	command := "eval " + shell.Quote(j.Script)
-	text.WriteString("exec >&5 2>&6 3>&- 4>&- 5>&- 6>&- 8>&- 9>&-; ")
+	text.WriteString("exec >&5 2>&6 3>&- 4>&- 5>&- 6>&-; ")
 	if j.Program != nil {
 		file := shell.Quote(path.Join(scratch, path.Base(cmp.Or(j.Program.Name, "script"))))
 		content, interpreter := shell.Runnable(j.Program.Content)

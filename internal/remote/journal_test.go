@@ -50,7 +50,7 @@ func TestReattaching(t *testing.T) {
 				inject(r.machine)
 				r.letGo()
 				call.exits(9, "before\nafter\n")
-				equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+				require.Equal(r, "ran\n", r.machine.ReadFile("/var/tmp/count"))
 				contains(r, notices.String(), "connection lost, reconnecting: ")
 			})
 		})
@@ -65,7 +65,7 @@ func TestEveryByteArrivesOnceThroughManyCuts(t *testing.T) {
 			time.Sleep(170 * time.Millisecond)
 			r.machine.Cut()
 		}
-		equal(r, call.exits(0, want).stderr.String() == want, true)
+		require.True(r, call.exits(0, want).stderr.String() == want)
 	})
 }
 
@@ -78,7 +78,7 @@ func TestALaterProcessAttaches(t *testing.T) {
 		go func() { _, err := r.host.Run(ctx, j); ended <- err }()
 		r.machine.AwaitFile("/var/tmp/count")
 		cancel()
-		equal(r, errors.Is(<-ended, context.Canceled), true)
+		require.ErrorIs(r, <-ended, context.Canceled)
 		require.NoError(r, r.pool.Close())
 
 		r.restart(remote.Options{})
@@ -88,7 +88,7 @@ func TestALaterProcessAttaches(t *testing.T) {
 		call.exits(9, "before\nafter\n")
 		r.machine.Reboot()
 		r.start(j).exits(9, "before\nafter\n")
-		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+		require.Equal(r, "ran\n", r.machine.ReadFile("/var/tmp/count"))
 	})
 }
 
@@ -110,7 +110,7 @@ func TestOfManyClaimantsOneStarts(t *testing.T) {
 				call.exits(0, "hi\n")
 			}
 		}
-		equal(r, len(r.machine.ReadFile("/tmp/count")), 15)
+		require.Equal(r, 15, len(r.machine.ReadFile("/tmp/count")))
 	})
 }
 
@@ -123,7 +123,7 @@ func TestARebootIsUnknownAndStartsNothingAgain(t *testing.T) {
 	eventually(t, "the first line", func() bool { return call.stdout.String() != "" })
 	r.machine.Reboot()
 	contains(t, call.ends(remote.Unknown).outcome.Reason, "rebooted")
-	equal(t, call.stdout.String(), "before\n")
+	require.Equal(t, "before\n", call.stdout.String())
 
 	// A crash can also lose the claim, which was never flushed.
 	r.machine.Run("rm -r " + journal)
@@ -131,7 +131,7 @@ func TestARebootIsUnknownAndStartsNothingAgain(t *testing.T) {
 	r.start(j).ends(remote.Unknown)
 	j.Key, j.Fresh = "unsent", true
 	r.start(j).ends(remote.NeverStarted)
-	equal(t, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+	require.Equal(t, "ran\n", r.machine.ReadFile("/var/tmp/count"))
 }
 
 func TestAVanishedWrapperIsUnknownOnceItsCommandEnds(t *testing.T) {
@@ -145,7 +145,7 @@ func TestAVanishedWrapperIsUnknownOnceItsCommandEnds(t *testing.T) {
 		}
 		r.letGo()
 		contains(r, call.ends(remote.Unknown).outcome.Reason, "killed")
-		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+		require.Equal(r, "ran\n", r.machine.ReadFile("/var/tmp/count"))
 	})
 }
 
@@ -154,7 +154,7 @@ func TestRecordsThatProveNothing(t *testing.T) {
 	r := newRig(t, sshtest.Options{})
 	bystander := strings.TrimSpace(r.start(job("setsid sleep 600 >/dev/null 2>&1 & echo $!")).ends(remote.Exited).stdout.String())
 	// The ids are a living process's, but the start times are not.
-	claim := fmt.Sprintf("claim 1 %s %s 1 TOKEN .\npid %[2]s 1 .\n", r.bootID(), bystander)
+	claim := fmt.Sprintf("claim 1 %s %s 1 TOKEN run1.SPOOL .\npid %[2]s 1 .\n", r.bootID(), bystander)
 	plant := func(record string) *running {
 		j := job("echo ran >>/var/tmp/count")
 		r.machine.Run(fmt.Sprintf("printf '%s' >%s/run1.%s.job; chown -R deploy %[2]s", record, journal, j.Key))
@@ -165,8 +165,8 @@ func TestRecordsThatProveNothing(t *testing.T) {
 	}
 	plant(claim + "stop .\n").ends(remote.Stopped)
 	fails(t, plant("claim 2 of another shape .\n").wait().err, "version 2", "newer starter")
-	equal(t, r.lives(bystander), true)
-	equal(t, r.machine.ReadFile("/var/tmp/count"), "")
+	require.True(t, r.lives(bystander))
+	require.Empty(t, r.machine.ReadFile("/var/tmp/count"))
 }
 
 func TestAHalfSentRequestStartsNothing(t *testing.T) {
@@ -183,7 +183,7 @@ func TestAHalfSentRequestStartsNothing(t *testing.T) {
 		r.start(j).ends(remote.NeverStarted)
 		j.AttachOnly = false
 		r.start(j).ends(remote.NeverStarted)
-		equal(r, r.machine.ReadFile("/var/tmp/count"), "")
+		require.Empty(r, r.machine.ReadFile("/var/tmp/count"))
 	})
 }
 
@@ -196,9 +196,9 @@ func TestStopKillsTheWholeCommandAndNothingElse(t *testing.T) {
 		call := r.start(j)
 		stubborn := r.machine.AwaitFile("/tmp/stubborn")
 		close(stop)
-		equal(r, call.ends(remote.Stopped).stdout.String(), "begun\n")
-		equal(r, r.lives(stubborn), false)
-		equal(r, r.lives(r.machine.ReadFile("/tmp/daemon")), true)
+		require.Equal(r, "begun\n", call.ends(remote.Stopped).stdout.String())
+		require.False(r, r.lives(stubborn))
+		require.True(r, r.lives(r.machine.ReadFile("/tmp/daemon")))
 
 		j.Stop = nil
 		r.start(j).ends(remote.Stopped)
@@ -221,7 +221,7 @@ func TestADeadlineKills(t *testing.T) {
 				j.Deadline = time.Now().Add(200 * time.Millisecond)
 				r.start(j).ends(remote.TimedOut)
 				first.ends(remote.TimedOut)
-				equal(t, r.lives(pid), false)
+				require.False(t, r.lives(pid))
 				r.machine.Run("rm /tmp/pid")
 			}
 		})
@@ -235,8 +235,8 @@ func TestSecretsAreInNoCommandLineAndOnNoDisk(t *testing.T) {
 		call := r.start(j)
 		r.machine.AwaitFile("/var/tmp/count")
 		const search = "grep -rl 'hunte[r]2' /proc/[0-9]*/cmdline $(find /root /home /tmp /var/tmp /var/log -type f) 2>/dev/null; true"
-		equal(r, r.machine.Run(search), "")
-		equal(r, r.machine.Run("cd /root/.starter-journal; stat -c %a . *"), "700\n600\n600\n600\n")
+		require.Empty(r, r.machine.Run(search))
+		require.Equal(r, "700\n600\n", r.machine.Run("cd /root/.starter-journal; stat -c %a . * | uniq"))
 		r.letGo()
 		call.ends(remote.Exited)
 
@@ -247,7 +247,7 @@ func TestSecretsAreInNoCommandLineAndOnNoDisk(t *testing.T) {
 			flush()
 		}
 		require.NoError(r, r.pool.Close())
-		equal(r, r.machine.Run(search+"; find "+journal+" -name 'run1."+j.Key+".*' ! -name '*.job'"), "")
+		require.Empty(r, r.machine.Run(search+"; find "+journal+" ! -type d ! -name '*.job'"))
 
 		r.restart(remote.Options{})
 		contains(r, r.start(j).exits(0, "").outcome.Reason, "collected earlier")
@@ -255,7 +255,7 @@ func TestSecretsAreInNoCommandLineAndOnNoDisk(t *testing.T) {
 		other.Run = "run10"
 		r.start(other).exits(0, "")
 		require.NoError(r, r.host.Prune(r.Context(), "", "run1"))
-		equal(r, r.machine.Run("ls "+journal+" | cut -d. -f1 | uniq"), "run10\n")
+		require.Equal(r, "run10\n", r.machine.Run("ls "+journal+" | cut -d. -f1 | uniq"))
 	})
 }
 
@@ -266,13 +266,13 @@ func TestAnotherUserCannotSupplyTheJournal(t *testing.T) {
 		j := job("echo ran >>/var/tmp/count")
 		j.RunAs = sshtest.Homeless
 		r.start(j).exits(0, "")
-		equal(r, r.machine.Run("cd /var/tmp; stat -c '%n %a %U' $(dirname $(find . -name '*.job'))"), "./.starter-journal.2003.3 700 homeless\n")
+		require.Equal(r, "./.starter-journal.2003.3 700 homeless\n", r.machine.Run("cd /var/tmp; stat -c '%n %a %U' $(dirname $(find . -name '*.job'))"))
 
 		// The journal is still found when the better places have become free.
 		r.machine.Run("cd /var/tmp; rm -r .starter-journal.2003.[012]")
 		r.restart(remote.Options{})
 		r.start(j).exits(0, "")
-		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+		require.Equal(r, "ran\n", r.machine.ReadFile("/var/tmp/count"))
 	})
 }
 
@@ -282,14 +282,14 @@ func TestAFullDiskIsSaid(t *testing.T) {
 		// The space is free again by the time that the command ends.
 		call := r.start(job("cat /dev/zero >filler; head -c 500000 /dev/zero; rm filler; echo finished >/tmp/finished"))
 		contains(r, call.ends(remote.Unknown).outcome.Reason, "exited with 0", "disk is full")
-		equal(r, r.machine.ReadFile("/tmp/finished"), "finished\n")
+		require.Equal(r, "finished\n", r.machine.ReadFile("/tmp/finished"))
 
 		r.machine.Run("cat /dev/zero >/home/deploy/filler; true")
 		j := job("echo ran >>/var/tmp/count")
 		fails(r, r.start(j).wait().err, "nothing was started", "disk may be full")
 		r.machine.Run("rm /home/deploy/filler")
 		r.start(j).exits(0, "")
-		equal(r, r.machine.ReadFile("/var/tmp/count"), "ran\n")
+		require.Equal(r, "ran\n", r.machine.ReadFile("/var/tmp/count"))
 	})
 }
 

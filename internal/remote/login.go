@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -152,7 +151,7 @@ func (s *session) introduce(ctx context.Context, setup string) error {
 			return err
 		}
 	}
-	return s.exchange(ctx, "_hello "+rand.Text()+"; _end 0", func() error {
+	return s.exchange(ctx, "_hello; _end 0", func() error {
 		text, _, err := s.textFrame()
 		if err != nil {
 			return err

@@ -95,7 +95,7 @@ func TestEncryptedKeys(t *testing.T) {
 	r.machine.WriteFile("/etc/ssh/authorized_keys", r.readSSHFile("id_rsa.pub"), 0o644)
 	err := r.connect(remote.Options{}, "")
 	fails(t, err, "id_rsa is encrypted", "ssh-add")
-	equal(t, remote.Retryable(err, true), false)
+	require.False(t, remote.Retryable(err, true))
 
 	var asked []string
 	require.NoError(t, r.connect(remote.Options{Passphrase: func(file string) (string, error) {
@@ -104,7 +104,7 @@ func TestEncryptedKeys(t *testing.T) {
 	}}, ""))
 	r.host.Drop()
 	r.prints("", "true", "")
-	equal(t, strings.Join(asked, " "), "id_rsa id_rsa")
+	require.Equal(t, "id_rsa id_rsa", strings.Join(asked, " "))
 }
 
 func TestKeysOfOtherShapes(t *testing.T) {
@@ -115,7 +115,7 @@ func TestKeysOfOtherShapes(t *testing.T) {
 	r.endpoint.PrivateKey = r.fleet.Home + "/.ssh/user"
 	err := r.connect(remote.Options{}, "")
 	fails(t, err, "login as deploy@", "accepted none of: "+r.endpoint.PrivateKey)
-	equal(t, fmt.Sprint(remote.Retryable(err, false), remote.Retryable(err, true)), "false true")
+	require.Equal(t, "false true", fmt.Sprint(remote.Retryable(err, false), remote.Retryable(err, true)))
 	r.inSSHFolder("ssh-keygen -q -s ca -I test -n deploy user.pub")
 	require.NoError(t, r.connect(remote.Options{}, ""))
 
@@ -138,7 +138,7 @@ func TestPasswords(t *testing.T) {
 			r.endpoint.PrivateKey, r.endpoint.Password = "", "hunter2"
 			err := r.connect(remote.Options{}, "")
 			fails(t, err, "accepted none of: the password")
-			equal(t, strings.Contains(err.Error(), "hunter2"), false)
+			require.False(t, strings.Contains(err.Error(), "hunter2"))
 			r.endpoint.Password = sshtest.Password
 			require.NoError(t, r.connect(remote.Options{}, ""))
 			eventually(t, "the log line", func() bool { return strings.Contains(r.machine.Log(), "Accepted "+method) })
@@ -169,7 +169,7 @@ func TestSudo(t *testing.T) {
 			r.letGo()
 			call.exits(9, "root\n"+string(j.Stdin)+"before\nafter\n")
 			r.upload("root", remote.Bytes(allBytes(2000)), remote.Placement{Destination: "/etc/data"}, true)
-			equal(t, r.machine.ReadFile("/etc/data") == string(allBytes(2000)), true)
+			require.True(t, r.machine.ReadFile("/etc/data") == string(allBytes(2000)))
 		})
 	}
 }
@@ -182,7 +182,7 @@ func TestSudoRefusalsAreShown(t *testing.T) {
 	r.endpoint.SudoPassword = "wrong"
 	err := r.connect(remote.Options{}, "root")
 	fails(t, err, "sudo did not accept the password")
-	equal(t, remote.Retryable(err, true), false)
+	require.False(t, remote.Retryable(err, true))
 	r.endpoint.SudoPassword = sshtest.Password
 	fails(t, r.connect(remote.Options{}, "root"), "user deploy is not allowed to execute '/bin/sh", "needs a rule")
 	fails(t, r.connect(remote.Options{}, "nosuch"), "unknown user nosuch")
@@ -216,7 +216,7 @@ func TestAMachineThatIsStillBootingIsRetryable(t *testing.T) {
 		t.Helper()
 		err := r.connect(remote.Options{}, "")
 		fails(t, err, parts...)
-		equal(t, remote.Retryable(err, false), true)
+		require.True(t, remote.Retryable(err, false))
 	}
 	r.machine.WriteFile("/etc/nologin", "System is booting up. Unprivileged users are not permitted to log in yet.\n", 0o644)
 	retryable("System is booting up")
@@ -250,7 +250,7 @@ func TestAHundredHostsShareOneJumpHost(t *testing.T) {
 	}
 	all.Wait()
 	require.NoError(t, errors.Join(errs...))
-	equal(t, bastion.Connections(), 1)
+	require.Equal(t, 1, bastion.Connections())
 }
 
 func TestManyLoginsToOneServerStayUnderMaxStartups(t *testing.T) {
@@ -297,7 +297,7 @@ func TestSSHConfigWithJumpsAndProxies(t *testing.T) {
 	fleet.Hosts[0].BlackHole()
 	r.letGo()
 	call.exits(9, "before\nafter\n")
-	equal(t, fleet.Hosts[1].Connections() >= 2, true)
+	require.True(t, fleet.Hosts[1].Connections() >= 2)
 
 	r.endpoint.Host = "proxied"
 	require.NoError(t, r.connect(remote.Options{}, ""))
@@ -317,7 +317,7 @@ func TestDialGoesThroughTheHost(t *testing.T) {
 	require.NoError(t, err)
 	version, err := io.ReadAll(io.LimitReader(conn, 7))
 	require.NoError(t, errors.Join(err, conn.Close()))
-	equal(t, string(version), "SSH-2.0")
+	require.Equal(t, "SSH-2.0", string(version))
 	_, err = newRig(t, sshtest.Options{SSHDConfig: "AllowTcpForwarding no"}).host.Dial(t.Context(), "tcp", own)
 	fails(t, err, "AllowTcpForwarding")
 }

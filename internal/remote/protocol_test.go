@@ -44,7 +44,7 @@ func FuzzFraming(f *testing.F) {
 
 // FuzzHostReplies checks that nothing a host says can aim a kill at every process, or a file outside its folder.
 func FuzzHostReplies(f *testing.F) {
-	f.Add("claim 1 boot 7 9 T .\npid 1 2 .\npid -1 2 .\nexit 0 3 4 .\n")
+	f.Add("claim 1 boot 7 9 T S .\npid 1 2 .\npid -1 2 .\nexit 0 3 4 .\n")
 	f.Add("41ed 0 0 4096 .//\n81a4 0 0 1 ./a\nb//\n")
 	f.Add("81a4 0 0 1 ./a/../../b//\n")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// journalVersion is the format of docs/journal.md. shell.sh writes it into each claim.
+// journalVersion is the format of docs/journal.md. host/job.sh writes it into each claim.
 const journalVersion = 1
 
 // A record is what a job's file in the journal says.
@@ -28,8 +28,8 @@ type record struct {
 	exitCode int
 	pumps    [2]int
 
-	stop                        State // set only if the stop came before the exit
-	dead, cut, ended, forgotten bool
+	stop                   State // set only if the stop came before the exit
+	dead, ended, forgotten bool
 
 	living []int
 }
@@ -63,7 +63,7 @@ func (r *record) readClaim(words []string) error {
 	switch {
 	case words[0] == "void" && len(words) == 2:
 		r.void = true
-	case words[0] == "claim" && len(words) == 6:
+	case words[0] == "claim" && len(words) == 7:
 		r.boot, r.wrapper, r.token = words[2], number(words[3]), words[5]
 	}
 	return nil
@@ -81,8 +81,6 @@ func (r *record) readEvent(words []string) {
 		r.stop = Stopped
 	case kind == "dead":
 		r.dead = true
-	case kind == "cut":
-		r.cut = true
 	case kind == "end":
 		r.ended = true
 	case kind == "forgotten":

@@ -3,6 +3,8 @@ package remote_test
 import (
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/remote"
 	"starter/internal/sshtest"
 )
@@ -23,10 +25,10 @@ func TestIdleHostsMakeRoomAndBusyOnesKeepTheirs(t *testing.T) {
 			r.host.Forget(j)
 		}
 	}
-	equal(t, rigs[1].machine.Run("grep -rl hunter2 "+journal+"; true"), "")
+	require.Empty(t, rigs[1].machine.Run("grep -rl hunter2 "+journal+"; true"))
 	rigs[0].letGo()
 	busy.exits(9, "before\nafter\n")
 	for i, want := range []int{1, 3, 3} {
-		equal(t, rigs[i].machine.Connections(), want)
+		require.Equal(t, want, rigs[i].machine.Connections())
 	}
 }

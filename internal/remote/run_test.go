@@ -3,7 +3,6 @@ package remote_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -22,13 +21,13 @@ import (
 
 func TestExitCodeAndOutputArriveExactly(t *testing.T) {
 	eachFlavour(t, func(r *rig) {
-		equal(r, r.start(job("echo out; printf err >&2; exit 3")).exits(3, "out\n").stderr.String(), "err")
+		require.Equal(r, "err", r.start(job("echo out; printf err >&2; exit 3")).exits(3, "out\n").stderr.String())
 		r.prints("", "", "")
 		r.prints("", `printf ' a\\b \n\n\036end \036'`, " a\\b \n\n\x1eend \x1e")
 		r.prints("", `printf 'a\000b\377\n\303\n\001'`, "a\x00b\xff\n\xc3\n\x01")
 		r.prints("", `printf '\377\n\303\n\001\177\201\210'`, "\xff\n\xc3\n\x01\x7f\x81\x88")
 		r.prints("root", "echo one; echo two >/dev/stdout; echo three", "one\ntwo\nthree\n")
-		equal(r, r.start(job("kill -KILL $$")).exits(137, "").stderr.String(), "")
+		require.Empty(r, r.start(job("kill -KILL $$")).exits(137, "").stderr.String())
 		r.start(job("trap 'kill 0' EXIT; echo bye")).exits(143, "bye\n")
 		contains(r, strings.ToLower(r.start(job("if then")).exits(2, "").stderr.String()), "syntax error")
 		r.prints("", "echo "+strings.Repeat("x", 200_000)+"; cat", strings.Repeat("x", 200_000)+"\n")
@@ -40,7 +39,7 @@ func TestExitCodeAndOutputArriveExactly(t *testing.T) {
 		j := job(`printf %s "$VALUE"; pwd`)
 		j.Env, j.Dir = map[string]string{"VALUE": string(allBytes(1)[1:])}, "/var/tmp"
 		r.start(j).exits(0, j.Env["VALUE"]+"/var/tmp\n")
-		equal(r, r.machine.Connections(), 1)
+		require.Equal(r, 1, r.machine.Connections())
 	})
 }
 
@@ -68,7 +67,7 @@ func TestStepsShareOneShellAndOneSudo(t *testing.T) {
 	if sudos := strings.Count(r.machine.ReadFile("/var/log/sudo"), "COMMAND="); sudos < 1 || sudos > 2 {
 		t.Errorf("sudo ran %d times", sudos)
 	}
-	equal(t, r.machine.Connections(), 1)
+	require.Equal(t, 1, r.machine.Connections())
 }
 
 func TestOverlappingStepsOutgrowMaxSessions(t *testing.T) {
@@ -118,7 +117,7 @@ func TestAGigabytePassesInBoundedMemory(t *testing.T) {
 	runtime.GC()
 	outcome, err := r.host.Run(t.Context(), j)
 	require.NoError(t, err)
-	equal(t, outcome, remote.Outcome{State: remote.Exited})
+	require.Equal(t, remote.Outcome{State: remote.Exited}, outcome)
 	if output.bytes != 1<<30 || output.others != 0 || output.peak > 100<<20 {
 		t.Errorf("got %+v", output)
 	}
@@ -127,17 +126,12 @@ func TestAGigabytePassesInBoundedMemory(t *testing.T) {
 
 func TestADaemonThatHoldsStdoutDelaysNothing(t *testing.T) {
 	eachFlavour(t, func(r *rig) {
-		j := job("(" + awaitGo + "; head -c 1000000 /dev/zero && echo alive >/tmp/daemon) & echo started")
-		r.start(j).exits(0, "started\n")
+		r.prints("", "("+awaitGo+"; head -c 1000000 /dev/zero && echo alive >/tmp/daemon) & echo started", "started\n")
 		code, err := r.host.Exec(r.Context(), "", "sleep 600 & exit 4", nil)
 		require.NoError(r, err)
-		equal(r, code, 4)
-		r.letGo()
-		r.machine.AwaitFile("/tmp/daemon")
-		r.prints("", "echo next", "next\n")
-		if size := len(r.machine.ReadFile(journal + "/run1." + j.Key + ".out")); size > 100 {
-			r.Errorf("the daemon has grown the journal to %d bytes", size)
-		}
+		require.Equal(r, 4, code)
+		r.prints("", "echo >/tmp/go; until [ -s /tmp/daemon ]; do sleep 0.05; done; echo next", "next\n")
+		require.Empty(r, r.machine.Run("find "+journal+" -type f -size +2"), "the daemon has grown the journal")
 	})
 }
 
@@ -157,7 +151,7 @@ func TestScriptFilesRunFromNoexecFolders(t *testing.T) {
 			r.start(j).exits(0, "bash my setup.sh $a 'b'\n")
 		}
 	}
-	equal(t, r.machine.Run("find /home /tmp -name 'my*' -o -name 'starter-*'"), "")
+	require.Empty(t, r.machine.Run("find /home /tmp -name 'my*' -o -name 'starter-*'"))
 
 	r.endpoint.TmpDir = "/missing"
 	r.host = r.pool.Host(r.endpoint)
@@ -186,7 +180,7 @@ func TestBadJobsAreRefusedBeforeAnythingIsSent(t *testing.T) {
 	} {
 		fails(t, r.start(j).wait().err, want)
 	}
-	equal(t, r.machine.Connections(), 0)
+	require.Equal(t, 0, r.machine.Connections())
 }
 
 func TestExecLeavesNoJournalAndDiesWithItsContext(t *testing.T) {
@@ -194,8 +188,8 @@ func TestExecLeavesNoJournalAndDiesWithItsContext(t *testing.T) {
 		var output buffer
 		code, err := r.host.Exec(r.Context(), "root", "id -un; printf 'e\\000' >&2; exit 7", &output)
 		require.NoError(r, err)
-		equal(r, fmt.Sprint(code, output.String()), "7root\ne\x00")
-		equal(r, r.machine.Run("ls -A /root"), "")
+		require.Equal(r, "7root\ne\x00", fmt.Sprint(code, output.String()))
+		require.Empty(r, r.machine.Run("ls -A /root"))
 
 		ctx, cancel := context.WithCancel(r.Context())
 		ended := make(chan error)
@@ -205,8 +199,8 @@ func TestExecLeavesNoJournalAndDiesWithItsContext(t *testing.T) {
 		}()
 		pid := r.machine.AwaitFile("/tmp/pid")
 		cancel()
-		equal(r, errors.Is(<-ended, context.Canceled), true)
-		equal(r, r.lives(pid), false)
+		require.ErrorIs(r, <-ended, context.Canceled)
+		require.False(r, r.lives(pid))
 	})
 }
 
@@ -230,5 +224,5 @@ func TestLocalCommandsOutliveUs(t *testing.T) {
 	r.start(remote.Job{Run: "run1", Key: "local", Script: script, Dir: dir}).exits(5, "hello "+dir+"\nafter\n")
 	count, err := os.ReadFile(dir + "/count")
 	require.NoError(t, err)
-	equal(t, string(count), "\n")
+	require.Equal(t, "\n", string(count))
 }

@@ -5,29 +5,14 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
-	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"sync"
 )
 
 // maxReply bounds a reply that is held in memory, such as the listing of a tree.
 const maxReply = 256 << 20
-
-//go:embed shell.sh
-var shellSource string
-
-var shellLibrary = sync.OnceValue(func() string {
-	var text strings.Builder
-	for line := range strings.Lines(shellSource) {
-		if line = strings.TrimLeft(line, "\t"); line != "\n" && !strings.HasPrefix(line, "#") {
-			text.WriteString(line)
-		}
-	}
-	return text.String()
-})
 
 // A session is a long-lived sh on a host. It has one user at a time, and answers one request at a time.
 //

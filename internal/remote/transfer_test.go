@@ -86,15 +86,15 @@ func TestATreeTravelsExactly(t *testing.T) {
 		want := picture(r, dir)
 		there := remote.Placement{Destination: "~/new/parents/tree"}
 		r.upload("", local(r, dir), there, true)
-		equal(r, picture(r, r.machine.Path("/home/deploy/new/parents/tree")), want)
-		equal(r, r.machine.Run("stat -c '%a %U' /home/deploy/new/parents"), "755 deploy\n")
+		require.Equal(r, want, picture(r, r.machine.Path("/home/deploy/new/parents/tree")))
+		require.Equal(r, "755 deploy\n", r.machine.Run("stat -c '%a %U' /home/deploy/new/parents"))
 
 		before := r.machine.Received()
 		r.upload("", local(r, dir), there, false)
 		inFolder(r, dir, `printf PLAIN >plain; printf 'BACK\\slash' >'back\slash'; ln -sfn empty folderlink; echo new >sub/deep/new`)
 		r.upload("", local(r, dir), there, true)
 		want = picture(r, dir)
-		equal(r, picture(r, r.machine.Path("/home/deploy/new/parents/tree")), want)
+		require.Equal(r, want, picture(r, r.machine.Path("/home/deploy/new/parents/tree")))
 		if sent := r.machine.Received() - before; sent > 100_000 {
 			r.Errorf("%d bytes were sent, so the unchanged file was among them", sent)
 		}
@@ -103,26 +103,26 @@ func TestATreeTravelsExactly(t *testing.T) {
 		for _, wantChanged := range []bool{true, false} {
 			changed, err := other.host.Copy(r.Context(), "root", r.host, "", "new/parents/tree", remote.Placement{Destination: "/opt/copy"})
 			require.NoError(r, err)
-			equal(r, changed, wantChanged)
-			equal(r, picture(r, other.machine.Path("/opt/copy")), want)
+			require.Equal(r, wantChanged, changed)
+			require.Equal(r, want, picture(r, other.machine.Path("/opt/copy")))
 		}
 		_, err := r.host.Copy(r.Context(), "", r.host, "", "new/parents/tree/link", remote.Placement{Destination: "/tmp"})
 		require.NoError(r, err)
-		equal(r, r.machine.ReadFile("/tmp/link"), "PLAIN")
+		require.Equal(r, "PLAIN", r.machine.ReadFile("/tmp/link"))
 
 		inFolder(r, dir, "chmod 755 sealed")
 		back := r.TempDir() + "/host1"
 		for range 2 {
 			got, err := r.host.Download(r.Context(), "", "new/parents/tree/", back)
 			require.NoError(r, err)
-			equal(r, got, back+"/tree")
-			equal(r, picture(r, got), picture(r, dir))
+			require.Equal(r, back+"/tree", got)
+			require.Equal(r, picture(r, dir), picture(r, got))
 		}
 		got, err := r.host.Download(r.Context(), "", "new/parents/tree/sub/key", back)
 		require.NoError(r, err)
-		equal(r, picture(r, got), picture(r, dir+"/sub/key"))
+		require.Equal(r, picture(r, dir+"/sub/key"), picture(r, got))
 		left, _ := os.ReadDir(back)
-		equal(r, len(left), 2)
+		require.Equal(r, 2, len(left))
 	})
 }
 
@@ -135,11 +135,11 @@ func TestModesAndOwnersChangeOnlyWhenAsked(t *testing.T) {
 		reader, err := os.Open(r.machine.Path("/srv/app/conf"))
 		require.NoError(r, err)
 		r.upload("root", local(r, dir), remote.Placement{Destination: "/srv/app"}, true)
-		equal(r, state(), "2770 app:deploy\n640 app:deploy\nnew\nconf\n")
+		require.Equal(r, "2770 app:deploy\n640 app:deploy\nnew\nconf\n", state())
 		old := make([]byte, 3)
 		_, _ = reader.Read(old)
 		require.NoError(r, reader.Close())
-		equal(r, string(old), "old") // replaced by a rename, not written in place
+		require.Equal(r, "old", string(old)) // replaced by a rename, not written in place
 
 		inFolder(r, dir, "chmod +x conf")
 		file := local(r, dir+"/conf")
@@ -156,10 +156,10 @@ func TestModesAndOwnersChangeOnlyWhenAsked(t *testing.T) {
 			step.placement.Destination = "/srv/app"
 			r.upload("root", file, step.placement, true)
 			r.upload("root", file, step.placement, false)
-			equal(r, state(), "2770 app:deploy\n"+step.want+"\nnew\nconf\n")
+			require.Equal(r, "2770 app:deploy\n"+step.want+"\nnew\nconf\n", state())
 		}
 		r.upload("root", remote.Bytes([]byte("text\n")), remote.Placement{Destination: "/srv/app/conf", Owner: "app", Mode: 0o750 | fs.ModeSetuid}, true)
-		equal(r, state(), "2770 app:deploy\n4750 app:root\ntext\nconf\n")
+		require.Equal(r, "2770 app:deploy\n4750 app:root\ntext\nconf\n", state())
 		r.uploadFails("root", file, remote.Placement{Destination: "/srv/x", Owner: "nosuch"}, `no user "nosuch"`)
 		r.uploadFails("root", file, remote.Placement{Destination: "/srv/x", Owner: ":nosuch"}, `no group "nosuch"`)
 	})
@@ -172,16 +172,16 @@ func TestTreesMergeUnlessPurged(t *testing.T) {
 		r.machine.Run("mkdir -p /srv/t/old/deep /srv/t/sub /srv/outside; touch /srv/t/sub/extra /srv/t/old/deep/x /srv/outside/keep; ln -s t /srv/current")
 		merge, purge := remote.Placement{Destination: "/srv/current"}, remote.Placement{Destination: "/srv/current", Purge: true}
 		r.upload("root", local(r, dir), merge, true)
-		equal(r, r.machine.Run("cd /srv/t; find . -type f | sort | xargs"), "./b ./old/deep/x ./sub/a ./sub/extra\n")
+		require.Equal(r, "./b ./old/deep/x ./sub/a ./sub/extra\n", r.machine.Run("cd /srv/t; find . -type f | sort | xargs"))
 		r.upload("root", local(r, dir), purge, true)
 		r.upload("root", local(r, dir), purge, false)
-		equal(r, picture(r, r.machine.Path("/srv/t")), picture(r, dir))
+		require.Equal(r, picture(r, dir), picture(r, r.machine.Path("/srv/t")))
 
 		r.machine.Run("cd /srv/t; rm -r sub b; ln -s ../outside sub; mkdir -p b/c")
 		r.uploadFails("root", local(r, dir), merge, "/srv/current/b is a folder on the host, and a file in the source")
 		r.upload("root", local(r, dir), purge, true)
-		equal(r, picture(r, r.machine.Path("/srv/t")), picture(r, dir))
-		equal(r, r.machine.Run("ls -A /srv/outside"), "keep\n")
+		require.Equal(r, picture(r, dir), picture(r, r.machine.Path("/srv/t")))
+		require.Equal(r, "keep\n", r.machine.Run("ls -A /srv/outside"))
 		r.uploadFails("", local(r, dir), remote.Placement{Destination: "~", Purge: true}, "purge would empty /home/deploy")
 	})
 }
@@ -195,14 +195,14 @@ func TestTransfersThatCannotWorkSayWhy(t *testing.T) {
 		r.uploadFails("", text, remote.Placement{Destination: "/tmp/fifo"}, "a device, pipe or socket")
 		big := remote.Bytes([]byte(strings.Repeat("touch /tmp/data-was-run\n", 200_000)))
 		r.uploadFails("root", big, remote.Placement{Destination: "/srv/small/file"}, "cannot write /srv/small/file", "No space left")
-		equal(r, r.machine.Run("ls -A /srv/small /tmp; cat /srv/small/file"), "/srv/small:\nfile\n\n/tmp:\nfifo\nold\n")
+		require.Equal(r, "/srv/small:\nfile\n\n/tmp:\nfifo\nold\n", r.machine.Run("ls -A /srv/small /tmp; cat /srv/small/file"))
 
 		for name, want := range map[string]string{"/etc/shadow": "Permission denied", "/missing": "No such file", "/etc/ssh": "Permission denied"} {
 			back := r.TempDir()
 			_, err := r.host.Download(r.Context(), "", name, back)
 			fails(r, err, name, want)
 			left, _ := os.ReadDir(back)
-			equal(r, len(left), 0)
+			require.Equal(r, 0, len(left))
 		}
 		_, err := r.host.Copy(r.Context(), "", r.host, "", "/etc/shadow", remote.Placement{Destination: "/tmp/x"})
 		fails(r, err, "/etc/shadow is not readable")
@@ -224,13 +224,13 @@ func TestACutStreamInstallsNothingPartial(t *testing.T) {
 		r.machine.CutAfter(5 << 20)
 		r.uploadFails("root", remote.Bytes(content), there, "login as")
 		eventually(r, "the staging folder's removal", func() bool { return left() == "file\n" })
-		equal(r, r.machine.ReadFile("/srv/d/file"), "old\n")
+		require.Equal(r, "old\n", r.machine.ReadFile("/srv/d/file"))
 
 		r.machine.Run("mv /etc/ssh/away /etc/ssh/authorized_keys")
 		r.machine.CutAfter(5 << 20)
 		r.upload("root", remote.Bytes(content), there, true)
-		equal(r, r.machine.ReadFile("/srv/d/file") == string(content), true)
-		equal(r, left(), "file\n")
+		require.True(r, r.machine.ReadFile("/srv/d/file") == string(content))
+		require.Equal(r, "file\n", left())
 	})
 }
 
@@ -258,7 +258,7 @@ func TestFilesAreStagedInPrivateAndAStaleStageIsSwept(t *testing.T) {
 	secret, there := remote.Bytes([]byte("secret")), remote.Placement{Destination: "/var/tmp/key", Mode: 0o600}
 	ended := make(chan error)
 	go func() { _, err := r.host.Upload(ctx, "", secret, there); ended <- err }()
-	equal(t, r.machine.AwaitFile("/tmp/modes"), "700\n600\n")
+	require.Equal(t, "700\n600\n", r.machine.AwaitFile("/tmp/modes"))
 	r.machine.PowerOff()
 	cancel()
 	fails(t, <-ended, "canceled")
@@ -267,7 +267,7 @@ func TestFilesAreStagedInPrivateAndAStaleStageIsSwept(t *testing.T) {
 	contains(t, r.machine.Run("ls -A /var/tmp"), ".starter-stage")
 	r.restart(remote.Options{})
 	r.upload("", secret, there, true)
-	equal(t, r.machine.Run("ls -A /var/tmp"), "key\n")
+	require.Equal(t, "key\n", r.machine.Run("ls -A /var/tmp"))
 }
 
 func TestASourceThatChangesInstallsNothing(t *testing.T) {
@@ -282,7 +282,7 @@ func TestASourceThatChangesInstallsNothing(t *testing.T) {
 
 	first, _ := source.Digest()
 	second, _ := local(t, dir).Digest()
-	equal(t, first == second, false)
+	require.False(t, first == second)
 	require.NoError(t, syscall.Mkfifo(dir+"/fifo", 0o600))
 	_, err := remote.LocalPath(dir)
 	fails(t, err, "fifo is a device, pipe or socket")
@@ -308,7 +308,7 @@ func TestLocalhostTransfers(t *testing.T) {
 	r.restart(remote.Options{LocalJournal: t.TempDir()})
 	dir, there := awkwardTree(t), t.TempDir()+"/there"
 	r.upload("", local(t, dir), remote.Placement{Destination: there}, true)
-	equal(t, picture(t, there), picture(t, dir))
+	require.Equal(t, picture(t, dir), picture(t, there))
 }
 
 func TestALargeFileIsSentOnlyIfItDiffers(t *testing.T) {
@@ -320,7 +320,7 @@ func TestALargeFileIsSentOnlyIfItDiffers(t *testing.T) {
 		r.upload("", source, there, false)
 		r.machine.Run("printf x 1<>/var/tmp/big")
 		r.upload("", source, there, true)
-		equal(r, r.machine.Run("head -c 1 /var/tmp/big; tail -c 3 /var/tmp/big; wc -c </var/tmp/big"), "\x00end34000003\n")
-		equal(r, r.machine.Connections(), 1)
+		require.Equal(r, "\x00end34000003\n", r.machine.Run("head -c 1 /var/tmp/big; tail -c 3 /var/tmp/big; wc -c </var/tmp/big"))
+		require.Equal(r, 1, r.machine.Connections())
 	})
 }

@@ -31,7 +31,7 @@ func TestKnownHosts(t *testing.T) {
 	r.writeSSHFile("known_hosts", "\ufeff# comment\r\nnonsense\r\n\r\nhost ssh-ed25519 AAAA\r\n"+strings.ReplaceAll(line, "\n", "\r\n"))
 	require.NoError(t, r.connect(remote.Options{}, ""))
 	contact, _ := r.host.Connect(t.Context(), "")
-	equal(t, contact.HostKey, ssh.FingerprintSHA256(r.machine.HostKey()))
+	require.Equal(t, ssh.FingerprintSHA256(r.machine.HostKey()), contact.HostKey)
 
 	r.writeSSHFile("known_hosts", line+"@revoked "+line)
 	fails(t, r.connect(remote.Options{}, ""), "@revoked")
@@ -43,7 +43,7 @@ func TestKnownHosts(t *testing.T) {
 	r.machine.ChangeKey()
 	err := r.connect(remote.Options{}, "")
 	fails(t, err, "has changed", "known_hosts:1", "ssh-keygen -R")
-	equal(t, remote.Retryable(err, true), false)
+	require.False(t, remote.Retryable(err, true))
 	r.endpoint.HostKeyCheck = new(false)
 	require.NoError(t, r.connect(remote.Options{}, ""))
 }
@@ -83,7 +83,7 @@ func TestKeysArePinnedPerMachine(t *testing.T) {
 	r.writeSSHFile("config", "StrictHostKeyChecking no")
 	err := r.connect(options, "")
 	fails(t, err, "has changed", "same machine (web[0] i-1)")
-	equal(t, remote.Retryable(err, true), false)
+	require.False(t, remote.Retryable(err, true))
 	r.endpoint.Machine = "web[0] i-2" // known_hosts still has the key of i-1
 	require.NoError(t, r.connect(options, ""))
 }

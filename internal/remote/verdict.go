@@ -87,7 +87,7 @@ func verdict(rec record, whole, sameBoot bool) Outcome {
 		return Outcome{State: Exited, ExitCode: rec.exitCode}
 	case rec.forgotten:
 		return Outcome{State: Exited, ExitCode: rec.exitCode, Reason: "its output was collected earlier, and removed from the host"}
-	case rec.cut && sameBoot:
+	case rec.ended && sameBoot:
 		return unknown(fmt.Sprintf("the command exited with %d, but part of its output could not be written: the host's disk is full or failing", rec.exitCode))
 	}
 	return unknown(fmt.Sprintf("the command exited with %d, but part of its output was lost on the host", rec.exitCode))
@@ -97,10 +97,10 @@ func unknown(reason string) Outcome { return Outcome{State: Unknown, Reason: rea
 
 // draining reports whether the rest of an exited command's output may yet reach its files.
 func (f *follower) draining(rec record) bool {
-	if !rec.exited || rec.ended || rec.cut || rec.forgotten {
+	if !rec.exited || rec.ended || rec.forgotten {
 		return false
 	}
-	if f.orphaned.IsZero() || rec.lives(rec.wrapper) {
+	if f.orphaned.IsZero() || rec.lives(rec.wrapper) && rec.lives(rec.pumps[0]) && rec.lives(rec.pumps[1]) {
 		f.orphaned = time.Now()
 	}
 	return time.Since(f.orphaned) < drainTime

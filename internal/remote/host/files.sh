@@ -1,0 +1,51 @@
+# shellcheck shell=sh disable=SC2034,SC2086,SC2094,SC2154
+# Listing and receiving files.
+
+# _stat PATH... lists mode, owner, group, size and name. No name holds the "//" that ends each.
+if [ -e /proc/self/stat ]; then
+	_stat_flag=-c _stat_format='%f %u %g %s %n//' _sha256=sha256sum
+else
+	_stat_flag=-f _stat_format='%Xp %u %g %z %N//' _sha256='shasum -a 256'
+fi
+_stat() {
+	stat $_stat_flag "$_stat_format" "$@"
+}
+
+_stat_tree() {
+	find . -exec stat $_stat_flag "$_stat_format" {} +
+}
+
+# _stage PREFIX NAME makes a private folder for files on their way in, and removes any that a shell
+# which has died left beside it.
+_stage() {
+	for _entry in "$1".*; do
+		_owner=${_entry#"$1".}
+		if _ours "$_entry" && ! _lives "${_owner%%.*}"; then rm -rf "$_entry"; fi
+	done
+	mkdir -m 700 "$1.$2"
+}
+
+# _take SIZE copies that much. head does so 8 KB at a time, so dd is worth asking for a large stream.
+_take() {
+	if [ "$1" -gt 8000000 ] && dd iflag=fullblock,count_bytes count=0 </dev/null 2>/dev/null; then
+		dd iflag=fullblock,count_bytes count="$1" bs=65536 2>/dev/null
+	else
+		head -c "$1"
+	fi
+}
+
+# _unpack SIZE... asks for each part of an archive, and takes exactly that much of our input whatever
+# becomes of tar, so that no data is ever read as a request. It says nothing else until the end.
+_unpack() {
+	for _size in "$@"; do
+		_end 0 >&3
+		_take "$_size" || exit
+	done | {
+		# Only GNU tar reads this variable. Its own records are 10 KB, which costs many more calls.
+		_said=$(umask 0 && TAR_OPTIONS='-b 128' tar -xpomf - 2>&1)
+		_code=$?
+		cat >/dev/null
+		printf %s "$_said"
+		exit $_code
+	}
+} 3>&1

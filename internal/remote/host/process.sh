@@ -1,0 +1,86 @@
+# shellcheck shell=sh disable=SC2034,SC2086,SC2094,SC2154
+# Starting, finding and killing processes.
+
+_setsid=setsid
+command -v setsid >/dev/null || _setsid=''
+
+# _inspect PID fails unless the process lives. It sets _its_group, and _started, which tells the
+# process from a later one with the same id where there is a /proc.
+_inspect() {
+	_started=-
+	if [ -e /proc/self/stat ]; then
+		read -r _line 2>/dev/null <"/proc/$1/stat" || return
+		set -- ${_line##*) }
+		_its_group=$3 _started=${20}
+		[ "$1" != Z ]
+	else
+		_its_group=$(ps -o pgid= -p "$1")
+	fi
+}
+
+# _lives PID-STARTED tells whether the shell that a file is named after is still there.
+_lives() {
+	_inspect "${1%%-*}" && [ "$_started" = "${1#*-}" ]
+}
+
+# _processes lists id, state, parent, group and session.
+_processes() {
+	if [ -e /proc/self/stat ]; then
+		for _entry in /proc/[0-9]*; do
+			read -r _line <"$_entry/stat" || continue
+			set -- ${_line##*) }
+			echo "${_entry#/proc/} $1 $2 $3 $4"
+		done 2>/dev/null
+	else
+		ps -A -o pid= -o state= -o ppid= -o pgid=
+	fi
+}
+
+# _groups LEADER lists the process groups in which a job still has a living process.
+_groups() {
+	_processes | while read -r _ _state _ _group _session; do
+		case $_state in Z* | X*) continue ;; esac
+		if [ "$_group" = "$1" ] || [ "$_session" = "$1" ]; then echo "$_group"; fi
+	done | sort -u
+}
+
+# _kill LEADER STARTED succeeds once the job has no living process.
+_kill() {
+	# An id is not given out again while its group exists, so a stranger there means that it is over.
+	if _inspect "$1" && [ "$_started" != "$2" ]; then return 0; fi
+	_tries=0 _leader=$1
+	# Without setsid, a long script's group is named after the first process of its pipeline.
+	if [ -z "$_setsid" ] && _inspect "$1"; then _leader=${_its_group##* }; fi
+	while _living=$(_groups "$_leader") && [ -n "$_living" ]; do
+		for _group in $_living; do
+			if [ $_tries = 0 ]; then kill -TERM "-$_group"; fi
+			if [ $_tries -ge 30 ]; then kill -KILL "-$_group"; fi
+		done 2>/dev/null
+		[ $((_tries += 1)) -le 80 ] || return
+		sleep 0.1
+	done
+}
+
+# _spawn runs $_script in a new shell and process group, in the foreground, since a background
+# job would ignore SIGINT for good. The script travels in the environment, or a pipe if it is long.
+_spawn() {
+	[ -n "$_setsid" ] || set -m
+	if [ ${#_script} -lt 30000 ]; then
+		# shellcheck disable=SC2016
+		STARTER_SCRIPT=$_script $_setsid /bin/sh -c 'eval "$STARTER_SCRIPT"' sh
+	else
+		printf '{ %s\n} </dev/null\n' "$_script" | $_setsid /bin/sh
+	fi </dev/null >/dev/null 2>&1
+	_code=$?
+	set +m
+	_script=''
+}
+
+# _check runs $_script with no journal. The pipe keeps a daemon's later output out of the replies.
+_check() {
+	{
+		_spawn 5>&1 6>&1 7>&1
+		_end $_code
+	} | cat
+	_end 0
+}

@@ -1,0 +1,35 @@
+# shellcheck shell=sh disable=SC2034,SC2086,SC2094,SC2154
+# The files of this folder are the host's half of docs/journal.md, read once by each long-lived shell.
+# Comments and indentation are not sent. Nothing is exported, so commands see none of it.
+
+exec 2>/dev/null
+# A handler, unlike an ignored signal, is not inherited by commands.
+trap : PIPE
+trap _stop_pumps EXIT
+_umask=$(umask)
+umask 077
+_journal='' _spool='' _occupant='' _newline='
+'
+
+# _end STATUS ends a frame of the reply.
+_end() {
+	printf '%s %s\n' "$_mark" "$1"
+}
+
+# _hello describes this shell, one fact a line.
+_hello() {
+	read -r _boot </proc/sys/kernel/random/boot_id ||
+		_boot=$(sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime)
+	_inspect $$
+	_born=$_started
+	printf '%s\n' "$_boot" "$$-$_born" "$_umask" "$HOME" "$PWD"
+}
+
+# _slurp FILE sets _text with no new process. That drops NUL bytes.
+_slurp() {
+	_text='' _line=''
+	{
+		while LC_ALL=C IFS='' read -r _line; do _text=$_text$_line$_newline; done
+	} <"$1"
+	_text=$_text$_line
+}

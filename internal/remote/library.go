@@ -1,0 +1,26 @@
+package remote
+
+import (
+	"embed"
+	"io/fs"
+	"strings"
+	"sync"
+)
+
+//go:embed host/*.sh
+var hostFiles embed.FS
+
+// shellLibrary is what each new shell reads first, without the comments and indentation.
+var shellLibrary = sync.OnceValue(func() string {
+	var text strings.Builder
+	names, _ := fs.Glob(hostFiles, "host/*.sh") // reading embedded files cannot fail
+	for _, name := range names {
+		source, _ := hostFiles.ReadFile(name)
+		for line := range strings.Lines(string(source)) {
+			if line = strings.TrimLeft(line, "\t"); line != "\n" && !strings.HasPrefix(line, "#") {
+				text.WriteString(line)
+			}
+		}
+	}
+	return text.String()
+})

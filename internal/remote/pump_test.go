@@ -1,0 +1,99 @@
+package remote_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"starter/internal/remote"
+)
+
+// findCats is shell text that sets $cats and $pumps to the ids of the pumps' processes.
+const findCats = `cats=$(grep -l 'out.don[e]\|err.don[e]' /proc/[0-9]*/cmdline 2>/dev/null | cut -d/ -f3)
+	pumps=$(for cat in $cats; do cut -d' ' -f4 /proc/$cat/stat; done 2>/dev/null); `
+
+func (r *rig) cats() []string { return strings.Fields(r.machine.Run(findCats + "echo $cats")) }
+
+func (r *rig) leavesOnlyRecords() {
+	r.Helper()
+	require.Empty(r, r.machine.Run("find "+journal+" ! -type d ! -name '*.job'"))
+	eventually(r, "the end of the pumps", func() bool { return len(r.cats()) == 0 })
+}
+
+func TestJobsSharePumpsAndNoOutput(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		const jobs = 70
+		for i := range jobs {
+			j := job(fmt.Sprintf("seq %d; echo %[1]d >/dev/stderr", i*10+1))
+			call := r.start(j).ends(remote.Exited)
+			require.Equal(r, i*10+1, strings.Count(call.stdout.String(), "\n"))
+			require.Equal(r, fmt.Sprintln(i*10+1), call.stderr.String())
+			r.host.Forget(j)
+		}
+		// On a loaded machine, a step that is slow may cost its shell the pumps.
+		spools := strings.Fields(r.machine.Run("grep -h ^claim " + journal + "/*.job | cut -d' ' -f7 | sort -u"))
+		require.Less(r, len(spools), jobs/2)
+		require.NoError(r, r.pool.Close())
+		r.leavesOnlyRecords()
+	})
+}
+
+func TestASpoolServesOneJobAtATime(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		forgotten, kept := job("echo forgotten"), job("echo kept")
+		r.start(forgotten).exits(0, "forgotten\n")
+		r.host.Forget(forgotten)
+		r.start(kept).exits(0, "kept\n")
+		r.prints("", "echo later", "later\n")
+
+		first := r.host
+		r.restart(remote.Options{})
+		r.start(forgotten).exits(0, "")
+		r.host.Forget(forgotten)
+		r.start(kept).exits(0, "kept\n")
+
+		// Two clients forget the same job, and the first has gone on by then.
+		both := job("echo both")
+		r.host, first = first, r.host
+		r.start(both).exits(0, "both\n")
+		first.Forget(both)
+		require.NoError(r, r.pool.Close())
+		r.host.Forget(both)
+		r.prints("", "echo last", "last\n")
+	})
+}
+
+func TestALostClaimNamesNoSpool(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, flavours["dash"])
+	kept, void := job("echo kept"), job("true")
+	r.start(kept).exits(0, "kept\n")
+	r.machine.Run(fmt.Sprintf("cd %s; { echo 'void 1 .'; head -1 *.job; } >../record; chown deploy ../record; mv ../record run1.%s.job", journal, void.Key))
+	r.start(void).ends(remote.NeverStarted)
+	r.host.Forget(void)
+	r.start(kept).exits(0, "kept\n")
+}
+
+func TestKilledPumpsAreReplaced(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		for _, victims := range []string{"$cats", "$pumps $cats"} {
+			r.prints("", "echo before", "before\n")
+			r.machine.Run(findCats + "kill -KILL " + victims + "; for pid in $pumps; do while [ -e /proc/$pid ]; do sleep 0.05; done; done")
+			r.prints("", "echo after", "after\n")
+
+			contains(r, r.start(job(findCats+"kill -KILL "+victims+"; sleep 0.2")).ends(remote.Unknown).outcome.Reason, "exited with 0", "part of its output")
+			r.prints("", "echo after", "after\n")
+		}
+	})
+}
+
+func TestPruningEndsThePumpsOfAKilledShell(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.start(job("kill -KILL $PPID")).ends(remote.Unknown)
+		require.Len(r, r.cats(), 2)
+		require.NoError(r, r.host.Prune(r.Context(), "", "run1"))
+		r.leavesOnlyRecords()
+	})
+}
