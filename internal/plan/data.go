@@ -47,7 +47,7 @@ func (at site) data(node *yamlfile.Node, typ *ptype.Type, textLevels int) data {
 		}
 		return d
 	}
-	at.warnOfOtherSyntax(node)
+	at.warnOfUnevaluated(node)
 	v := typ.Read(node)
 	if textLevels > 0 && node.IsScalar() {
 		v = value.String(node.Text())

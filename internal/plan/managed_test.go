@@ -32,14 +32,14 @@ func constant[T any](f Field[T]) T {
 func TestPackageAndServiceSteps(t *testing.T) {
 	for step, want := range map[string]string{
 		"package: a": `["a"] present "" true`,
-		"package: [a, b c], version: 1.10, start_services: no": `["a" "b" "c"] present "1.10" false`,
-		"package: a, state: Absent":                            `["a"] absent "" true`,
-		"package: a, state: latest, version: 1":                "a package that is to be latest has no version",
-		"package: a, state: absnet":                            `did you mean "absent"?`,
-		"service: a":                                           `a "started" ""`,
-		"service: a, enabled: no":                              `a "" "false"`,
-		"service: a, enabled: yes, state: reloaded":            `a "reloaded" "true"`,
-		"service: a, enabled: sometimes":                       "expected true or false",
+		"package: [a, 'b, c'], version: 1.10, start_services: no": `["a" "b" "c"] present "1.10" false`,
+		"package: a, state: Absent":                               `["a"] absent "" true`,
+		"package: a, state: latest, version: 1":                   "a package that is to be latest has no version",
+		"package: a, state: absnet":                               `did you mean "absent"?`,
+		"service: a":                                              `a "started" ""`,
+		"service: a, enabled: no":                                 `a "" "false"`,
+		"service: a, enabled: yes, state: reloaded":               `a "reloaded" "true"`,
+		"service: a, enabled: sometimes":                          "expected true or false",
 	} {
 		action, _, err := onlyAction(t, step+", targets: localhost")
 		got := fmt.Sprint(err)

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"starter/internal/diag"
@@ -22,6 +21,8 @@ type site struct {
 	result *expr.Type
 	// literalOnly names the key, if it is one that takes no expression.
 	literalOnly string
+	// namesHosts is set in a key whose words are dialled, where a name outside ${{ }} is more than a warning.
+	namesHosts bool
 }
 
 func (at site) place() *expr.Place {
@@ -77,21 +78,9 @@ func (at site) note(exprs ...*expr.Expr) {
 }
 
 func (at site) template(node *yamlfile.Node, forShell bool) *expr.Template {
-	at.warnOfOtherSyntax(node)
+	at.warnOfUnevaluated(node)
 	defer at.blameComment(node, len(at.problems))
 	return at.templateText(node.TextPos(), node.Text(), forShell)
-}
-
-// otherSyntax matches one of a plan's names inside the {{ }} or ${ } of other tools.
-var otherSyntax = regexp.MustCompile(`(?:(?:^|[^$])\{\{|\$\{) *((?:params|steps)\.\w+|target\.(?:name|uri|host|vars|facts)\b)`)
-
-func (s *source) warnOfOtherSyntax(node *yamlfile.Node) {
-	if !strings.Contains(node.Text(), "{") {
-		return
-	}
-	if match := otherSyntax.FindStringSubmatch(node.Text()); match != nil {
-		s.problems.Warn(node.Pos, match[1]+" is not inside ${{ }}, so it stays as it is typed", "write ${{ "+match[1]+" }}")
-	}
 }
 
 // templateText returns nil after reporting a mistake.

@@ -2,15 +2,11 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
 	"starter/internal/expr"
-	"starter/internal/inventory"
-	"starter/internal/yamlfile"
 )
 
 // stepReader is what an Action reads its keys through.
@@ -105,56 +101,6 @@ func (r *stepReader) judging() site {
 	at := r.each
 	at.result = r.kind.result
 	return at
-}
-
-// hosts compiles a key that names hosts, and notes the words in it that are written out.
-func (r *stepReader) hosts(key string, at site) Field[[]string] {
-	f := field(r.keyReader, key, at, asHosts.needed())
-	if words, known := f.known(); known && len(words) == 0 {
-		r.problems.Add(f.data.pos, fmt.Sprintf("%q names no host", key), "name a group or a target")
-	}
-	for _, part := range r.node.Get(key).Scalars() {
-		if !strings.Contains(part.Text(), expr.Opening) {
-			for _, word := range inventory.SplitWords(part.Text()) {
-				r.uses = append(r.uses, hostUse{pos: part.Pos, word: word})
-			}
-		}
-	}
-	return f
-}
-
-// targetsText is `targets` as written, without passwords and cut to 60 bytes.
-func targetsText(node *yamlfile.Node) string {
-	const limit = 60
-	parts := node.Texts()
-	for i, part := range parts {
-		words := strings.Fields(part)
-		for j, word := range words {
-			words[j] = inventory.WithoutPassword(word)
-		}
-		parts[i] = strings.Join(words, " ")
-	}
-	text := strings.Join(parts, ", ")
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
-	}
-	return text
-}
-
-// checkHasHosts notes what will be wrong if neither the step nor one round it has targets.
-func (r *stepReader) checkHasHosts() {
-	if r.node.Get("targets") != nil || r.isMisspelt("targets") && r.kind.hosts != noHosts {
-		return
-	}
-	if r.kind.hosts == requiredHosts {
-		r.hostless.Add(r.step.Pos, r.noun+" needs hosts to run on", `add "targets" to it, or to a group round it; this machine is localhost`)
-		return
-	}
-	for _, key := range []string{"batch", "max_failures", "run_on", "unless"} {
-		if node := r.node.Get(key); node != nil && slices.Contains(r.kind.common, key) {
-			r.hostless.Add(node.Pos, fmt.Sprintf("%q needs hosts", key), `add "targets" to the step`)
-		}
-	}
 }
 
 func (r *stepReader) earlierNames(key string) []string {

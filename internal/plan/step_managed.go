@@ -31,8 +31,13 @@ type Service struct {
 // asWords takes a list, in which white space also separates words.
 var asWords = refined(asTexts, func(given []string) ([]string, error) { return strings.Fields(strings.Join(given, " ")), nil })
 
+// asPackages takes commas between names too.
+var asPackages = refined(asTexts, func(given []string) ([]string, error) {
+	return strings.Fields(strings.ReplaceAll(strings.Join(given, " "), ",", " ")), nil
+})
+
 func (a *Package) read(r *stepReader) {
-	a.Names = field(r.keyReader, "package", r.each, asWords.needed())
+	a.Names = field(r.keyReader, "package", r.each, asPackages.needed())
 	a.State = field(r.keyReader, "state", r.each, oneOf("present", "absent", "latest").or("present"))
 	a.Version = field(r.keyReader, "version", r.each, asName)
 	a.Options = field(r.keyReader, "options", r.each, asWords)

@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"regexp"
+	"strings"
+
+	"starter/internal/expr"
+	"starter/internal/yamlfile"
+)
+
+// This file catches what the author of a plan most likely meant as an expression, but did not write as one.
+
+// otherSyntax matches one of a plan's names inside the {{ }} or ${ } of other tools.
+var otherSyntax = regexp.MustCompile(`(?:(?:^|[^$])\{\{|\$\{) *((?:params|steps)\.\w+|target\.(?:name|uri|host|vars|facts)\b)`)
+
+var dottedName = regexp.MustCompile(`^\w+(\.[\w-]+)+$`)
+
+// isBareName reports whether text is a field of a name that exists here, such as params.size, with no ${{ }} round it.
+func (at site) isBareName(text string) bool {
+	root, rest, _ := strings.Cut(text, ".")
+	field, deeper, _ := strings.Cut(rest, ".")
+	var exists bool
+	switch root {
+	case expr.NameParams:
+		_, exists = at.plan.parameter(field)
+	case expr.NameSteps:
+		exists = at.entry.nearest(field) != nil
+	case expr.NameGroups:
+		exists = deeper == ""
+	case expr.NameItem:
+		exists = at.entry != nil && at.entry.item != nil
+	case expr.NameTarget:
+		exists = otherSyntax.MatchString("{{" + text)
+	}
+	return exists && dottedName.MatchString(text)
+}
+
+// warnOfUnevaluated warns of a name that node holds outside ${{ }}.
+func (at site) warnOfUnevaluated(node *yamlfile.Node) {
+	var name string
+	if text := node.Text(); node.IsPlain() && at.literalOnly == "" && !at.namesHosts && at.isBareName(text) {
+		name = text
+	} else if strings.Contains(text, "{") {
+		if match := otherSyntax.FindStringSubmatch(text); match != nil {
+			name = match[1]
+		}
+	}
+	if name != "" {
+		at.problems.Warn(node.Pos, name+" is not inside ${{ }}, so it stays as it is typed", "write ${{ "+name+" }}")
+	}
+}
