@@ -101,7 +101,7 @@ func Host(ctx workflow.Context, hosting Hosting) (Outcome, error) {
 func hostOnce(ctx workflow.Context, hosting Hosting, pinned string) (outcome Outcome, err error) {
 	options := workflow.ActivityOptions{
 		Summary: "carry run " + hosting.Run + " out", TaskQueue: pinned,
-		StartToCloseTimeout: 365 * 24 * time.Hour, HeartbeatTimeout: HostTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
+		StartToCloseTimeout: forever, HeartbeatTimeout: HostTimeout, RetryPolicy: &temporal.RetryPolicy{MaximumAttempts: 1},
 	}
 	if pinned != "" {
 		options.ScheduleToStartTimeout = pinPatience

@@ -18,14 +18,19 @@ type branches struct {
 	running int
 }
 
-func (b *branches) hasRoom() bool { return b.running == 0 || b.walker.branches < maxBranches }
+func (b *branches) hasRoom() bool { return b.running == 0 || b.walker.load < maxLoad }
 
-func (b *branches) start(ctx workflow.Context, run func(workflow.Context)) {
+// start runs a step, or a part of it. The first in a list is free, so that every list can go on.
+func (b *branches) start(ctx workflow.Context, step outline.Step, run func(workflow.Context)) {
+	load := 0
 	if b.running++; b.running > 1 {
+		load = step.Depth()
 		b.walker.branches++
 	}
+	b.walker.load += load
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		run(ctx)
+		b.walker.load -= load
 		if b.running--; b.running > 0 {
 			b.walker.branches--
 		}
@@ -89,7 +94,7 @@ func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline
 			f.end(i, outline.Pending)
 			continue
 		}
-		running.start(ctx, func(ctx workflow.Context) { f.end(i, w.visit(ctx, steps[i], parent.Child(steps[i].Name))) })
+		running.start(ctx, steps[i], func(ctx workflow.Context) { f.end(i, w.visit(ctx, steps[i], parent.Child(steps[i].Name))) })
 	}
 }
 
@@ -120,7 +125,7 @@ func (w *walker) walkParts(ctx workflow.Context, step outline.Step, path outline
 			continue
 		}
 		_ = workflow.Await(ctx, running.hasRoom)
-		running.start(ctx, func(ctx workflow.Context) { w.visit(ctx, step, path.Part(label)) })
+		running.start(ctx, step, func(ctx workflow.Context) { w.visit(ctx, step, path.Part(label)) })
 	}
 	_ = workflow.Await(ctx, func() bool { return running.running == 0 })
 }
@@ -135,7 +140,7 @@ func (w *walker) serve(ctx workflow.Context, path outline.Path) {
 		calls = w.next(ctx, Cursor{path, calls.Next}, running.running == 0)
 		for _, step := range calls.Steps {
 			_ = workflow.Await(ctx, running.hasRoom)
-			running.start(ctx, func(ctx workflow.Context) { w.visit(ctx, step, path.Child(step.Name)) })
+			running.start(ctx, step, func(ctx workflow.Context) { w.visit(ctx, step, path.Child(step.Name)) })
 		}
 	}
 	_ = workflow.Await(ctx, func() bool { return running.running == 0 })

@@ -11,8 +11,13 @@ import (
 )
 
 const (
-	// maxBranches bounds the steps that one workflow has under way, well inside Temporal's 2,000.
-	maxBranches = 500
+	// maxLoad bounds the steps that one workflow has under way, each counted with its depth. A
+	// workflow that has continued as new opens them all again, and must get further than that
+	// before its own history is full.
+	maxLoad = 500
+	// maxChildren is how many sub-plans get a child workflow. One costs as much as dozens of quick
+	// steps, so any more are walked in place, like groups.
+	maxChildren = 32
 	// maxEvents is the length of history at which a workflow continues as a new one.
 	maxEvents = 9000
 )
@@ -20,8 +25,8 @@ const (
 // walker holds what all the branches of one workflow share.
 type walker struct {
 	input Input
-	// branches counts those beyond the first in each list. So every list can always go on.
-	branches     int
+	// branches counts the steps under way beyond the first in each list, and load sums their depths.
+	branches, load int
 	interrupting int
 	children     int
 	pace         pace
@@ -103,7 +108,7 @@ func (w *walker) visit(ctx workflow.Context, step outline.Step, path outline.Pat
 		w.walkParts(ctx, step, path, opening)
 	case step.Program:
 		w.serve(ctx, path)
-	case step.Kind == outline.KindGroup:
+	case step.Kind == outline.KindGroup || w.children == maxChildren:
 		w.walk(ctx, path, step.Steps)
 	default:
 		return w.status(ctx, w.startChild(ctx, path, step.Steps), &opening)
