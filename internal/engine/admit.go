@@ -64,7 +64,7 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 func (p *Program) hasWork(call Call, keys []outline.Path, targets []string) bool {
 	for i, key := range keys {
 		work := p.Step.Execution.Writer.Work(ledger.Unit{Step: key, Target: targets[i]})
-		if work.Result == nil || !work.Result.Status.Done() && work.Ended > p.passedAt(call, key) {
+		if failedAt := max(work.Ended, work.Setback.Seq); !work.Finished() && (failedAt == 0 || failedAt > p.passedAt(call, key)) {
 			return true
 		}
 	}
@@ -101,7 +101,7 @@ func (p *Program) addStep(model plan.Step, key outline.Path) *Step {
 	}
 	path := s.Path.Child(model.Name)
 	step := e.steps.Obtain(path, func() *Step { return e.newStep(s, &model, path, key) })
-	step.targets, step.hasTargets, step.tolerance = nil, false, nil
+	step.targets, step.hasTargets, step.tolerance = nil, false, s.tolerance.uncounted()
 	p.steps = append(p.steps, step)
 	return step
 }

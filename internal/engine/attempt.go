@@ -88,8 +88,8 @@ func (u *unit) draft(before ledger.Work, held map[string]string) (ledger.Attempt
 	if err != nil {
 		return record, err
 	}
-	if !s.deadline.IsZero() && time.Now().After(s.deadline) {
-		return record, errors.New("the timeout of an enclosing step has passed")
+	if s.overdueIn(0) {
+		return record, errOverdue
 	}
 	if site.Host != nil {
 		var patience Patience

@@ -50,7 +50,8 @@ func (s *Step) open() (Outcome, error) {
 	if err != nil {
 		return running, err
 	}
-	s.held, s.unlock, s.deadline = held, unlock, s.deadlineIn(timeout)
+	s.held, s.unlock = held, unlock
+	s.limit(timeout)
 	s.record(ledger.StepEvent{Status: outline.Running})
 	if sub, ok := s.Action.(*plan.SubPlan); ok {
 		if interpreter, ok := sub.Plan.Program.(Interpreter); ok {
@@ -85,7 +86,7 @@ func (s *Step) Close() outline.Verdict {
 		outcome, err := s.gather()
 		for _, member := range s.members() {
 			if closed(member.ended) {
-				s.ranAt = max(s.ranAt, member.ranAt)
+				s.ranAt, s.tried = max(s.ranAt, member.ranAt), s.tried || member.tried
 			}
 		}
 		s.end(outcome, err)

@@ -31,9 +31,18 @@ func ParseDecision(verb ledger.Verb, word string, steps []outline.Step, hosts []
 // decided returns the place of the latest decision with this verb that covers the step's work
 // for target, or 0. A decision stands until it is carried out, however many resumes that takes.
 func (s *Step) decided(verb ledger.Verb, target string) ledger.Seq {
-	return s.Execution.latestDecision(verb, target, func(step outline.Path) bool {
-		return step.Covers(s.Path) || step.Covers(s.key)
-	})
+	return s.Execution.latestDecision(verb, target, s.coveredBy)
+}
+
+func (s *Step) coveredBy(named outline.Path) bool { return named.Covers(s.Path) || named.Covers(s.key) }
+
+// touchedBy reports whether named covers the step, or something inside it.
+func (s *Step) touchedBy(named outline.Path) bool {
+	plain := s.Path.Plain()
+	for outer, _, _ := named.Split(); plain.Covers(outer); outer, _, _ = outer.Split() {
+		named = outer
+	}
+	return s.coveredBy(named)
 }
 
 func (e *Execution) latestDecision(verb ledger.Verb, target string, concerns func(outline.Path) bool) ledger.Seq {

@@ -18,14 +18,16 @@ var errNotYet = errors.New("it depends on steps that have not run yet")
 
 func (e *Execution) unforeseeable(err error) bool { return e.DryRun && errors.Is(err, errNotYet) }
 
-func (u *unit) rehearse(reason string) error {
+func (u *unit) rehearse(next course, reason string) error {
 	s, e := u.step, u.step.Execution
 	s.working()
 	if err := e.checkLogin(u.site); err != nil {
 		return err
 	}
 	intent := "would run"
-	if s.Unless.IsSet() {
+	if next == reattach {
+		intent = "would reattach"
+	} else if s.Unless.IsSet() {
 		intent += ", if its `unless` fails"
 	}
 	if u.task.Rehearse != nil {

@@ -118,7 +118,7 @@ func recallCalls(program *Step, interpreter Interpreter) (*earlierCalls, error) 
 func (s *Step) ofOtherBatches() func(*earlierCall) bool {
 	batches, hosts := map[outline.Path]bool{}, map[string]bool{}
 	for step := s; step != nil; step = step.parent {
-		if step.isPart && step.Batch.IsSet() {
+		if step.isBatch() {
 			for _, part := range step.parent.parts {
 				batches[part.Path+s.Path[len(step.Path):]] = true
 			}

@@ -46,7 +46,7 @@ func (s *Step) end(outcome Outcome, err error) {
 		s.outcome, s.err, s.value = outcome, err, sync.OnceValue(s.computeValue)
 
 		event := ledger.StepEvent{Status: outcome.Status, Message: outcome.Message}
-		if s.CatchErrors && !s.repeats() && outcome.Status == outline.Failed {
+		if s.CatchErrors && !s.isBatch() && outcome.Status == outline.Failed { // a batch that fails ends the roll
 			event.Status, event.Caught = outline.Succeeded, true
 		}
 		event.Kept = event.Status.Done() && s.before.WasDone && !closed(s.busy)
@@ -62,6 +62,9 @@ func (s *Step) end(outcome Outcome, err error) {
 			s.verdict.Status = outline.Skipped // so that the steps after it are looked at too
 		}
 		s.clear = s.verdict.Status.Done() && s.needsAreClear()
+		if s.before.WasDone && s.halt.Err() != nil && !s.verdict.Status.Done() {
+			s.verdict.Status = outline.Skipped // so that what was left running after it is collected, or stopped
+		}
 		close(s.ended)
 	})
 }

@@ -86,7 +86,7 @@ func (u *unit) fields() value.Fields {
 	work := u.work()
 	status, message := work.Standing()
 	result := &ledger.Result{Status: status}
-	if work.Result != nil && (work.Mark == nil || status == outline.Waiting) {
+	if work.Result != nil && (work.Mark == nil || status == outline.Waiting || status == outline.Cancelled && work.Finished()) {
 		result = work.Result
 	}
 	fields := u.step.Execution.resultFields(result)

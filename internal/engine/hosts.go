@@ -83,6 +83,7 @@ func (s *Step) sumUp(units []*unit) Outcome {
 		work := u.work()
 		status, message := work.Standing()
 		outcome.Status, s.ranAt = outline.Worst(outcome.Status, status), max(s.ranAt, work.Began)
+		s.tried = s.tried || work.Tried()
 		outcome.Changed = outcome.Changed || work.Mark == nil && work.Result != nil && work.Result.Changed
 		if status == outline.Failed {
 			failed = append(failed, u.Target)
@@ -94,7 +95,7 @@ func (s *Step) sumUp(units []*unit) Outcome {
 		}
 	}
 	outcome.cause = strings.Join(causes, "; ")
-	if len(failed) > 0 && s.tolerance.absorb(failed) {
+	if len(failed) > 0 && s.tolerance.absorb(failed, s.Execution.Writer.Seq()) {
 		outcome.Status = outline.Worst(rest, outline.Succeeded)
 	}
 	return outcome

@@ -17,8 +17,10 @@ type inheritance struct {
 	targets    []*inventory.Target
 	hasTargets bool
 	runAs      string
-	deadline   time.Time
-	sensitive  bool
+	// deadline is the earliest of the enclosing steps, and allowance the shortest of their timeouts.
+	deadline  time.Time
+	allowance time.Duration
+	sensitive bool
 	// halt ends when nothing new may start, and stop when running work must stop.
 	halt, stop context.Context
 	// tolerated is set inside a step that has ended well in spite of failures, which then stand.
@@ -26,13 +28,18 @@ type inheritance struct {
 	// passedAt is the same for a program: a failure from before it stands.
 	passedAt  ledger.Seq
 	tolerance *tolerance
-	held      map[string]string // lock to holder
+	// forgivenAt is where an `always` step began. Hosts that failed before that take part in it.
+	forgivenAt ledger.Seq
+	held       map[string]string // lock to holder
 	// redoOnResume is set if the work of earlier executions does not count.
 	redoOnResume bool
 	// Finished work is redone if it began before staleBefore, or before the work of a leader.
 	staleBefore ledger.Seq
 	leaders     []*Step
-	undoers     []undoer
+	// undoes is the step that this one undoes. undoneBy holds the reversals of this one, and
+	// amid those between whose two steps it stands.
+	undoes         *Step
+	undoneBy, amid []*reversal
 }
 
 // takeOwnKeys adds the step's own constant keys to what it has inherited.
@@ -46,21 +53,49 @@ func (s *Step) takeOwnKeys() {
 	for _, name := range s.Needs {
 		s.followsAt = max(s.followsAt, s.parent.child(name).latestUpstream(map[*Step]bool{}))
 	}
+	if s.CatchErrors {
+		s.tolerance = s.tolerance.uncounted()
+	}
 	if s.Always {
-		s.halt = context.Background()
-		if s.stop.Err() != nil {
-			s.stop = s.halt
-		}
-		if s.Undoes == "" {
-			s.staleBefore = max(s.staleBefore, s.followsAt)
+		s.startAfresh()
+	}
+	if s.Undoes != "" {
+		s.undoes = s.parent.child(s.Undoes)
+		s.leaders = append(slices.Clip(s.leaders), s.undoes)
+	}
+	s.leaders = slices.Concat(s.leaders, s.ownLeaders())
+	for _, r := range s.parent.reversals() {
+		if r.done == s {
+			s.undoneBy = append(slices.Clip(s.undoneBy), r)
+		} else if r.between[s] {
+			s.amid = append(slices.Clip(s.amid), r)
 		}
 	}
-	for _, name := range slices.Concat(s.RedoWith, []string{s.Undoes}) {
+}
+
+// startAfresh frees an `always` step, and all inside it, from whatever has ended the steps before:
+// a cancel, an enclosing timeout or a host's failure.
+func (s *Step) startAfresh() {
+	s.halt, s.forgivenAt = context.Background(), s.Execution.Writer.Seq()
+	if s.stop.Err() != nil {
+		s.stop = s.halt
+	}
+	if s.allowance > 0 {
+		s.deadline = time.Now().UTC().Add(s.allowance)
+	}
+	if s.Undoes == "" {
+		s.staleBefore = max(s.staleBefore, s.followsAt)
+	}
+}
+
+// ownLeaders returns the steps that the step's redo_with names.
+func (s *Step) ownLeaders() (leaders []*Step) {
+	for _, name := range s.RedoWith {
 		if leader := s.block().visible(name); leader != nil {
-			s.leaders = append(slices.Clip(s.leaders), leader)
+			leaders = append(leaders, leader)
 		}
 	}
-	s.undoers = slices.Concat(s.undoers, s.findUndoers())
+	return leaders
 }
 
 // latestUpstream returns the place of the latest attempt by the step or by anything it follows.
@@ -76,20 +111,4 @@ func (s *Step) latestUpstream(seen map[*Step]bool) (latest ledger.Seq) {
 		}
 	}
 	return latest
-}
-
-// deadlineIn returns when work that starts now must end. No timeout and no deadline are zero.
-func (s *Step) deadlineIn(timeout time.Duration) time.Time {
-	own := time.Now().UTC().Add(timeout)
-	if timeout == 0 || !s.deadline.IsZero() && s.deadline.Before(own) {
-		return s.deadline
-	}
-	return own
-}
-
-func (s *Step) bounded(deadline time.Time) (context.Context, context.CancelFunc) {
-	if deadline.IsZero() {
-		return context.WithCancel(s.stop)
-	}
-	return context.WithDeadline(s.stop, deadline)
 }

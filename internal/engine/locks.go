@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"sync"
 	"time"
 
 	"starter/internal/ledger"
@@ -21,10 +22,21 @@ type locks struct {
 	slots    memo.Table[string, chan struct{}]
 	reserved memo.Table[string, string] // lock to holder
 	byHolder map[string][]string        // the reserved locks; never changes
+
+	mu sync.Mutex
+	// blocked holds each step that waits for a lock while the steps round it hold others.
+	blocked map[*waiter]bool
+}
+
+type waiter struct {
+	name string
+	// held maps each lock to its holder, as in a step.
+	held  map[string]string
+	wants string
 }
 
 func reserveLocks(run *ledger.Run) *locks {
-	l := &locks{byHolder: map[string][]string{}}
+	l := &locks{byHolder: map[string][]string{}, blocked: map[*waiter]bool{}}
 	for _, work := range run.Work {
 		if !work.Open() {
 			continue
@@ -85,17 +97,60 @@ func (s *Step) acquire(name, holder string) (held map[string]string, release fun
 		return held, release, nil
 	default:
 	}
+	if err := s.queue(name, holder); err != nil {
+		return nil, nil, err
+	}
+	return held, release, nil
+}
+
+// queue waits for a lock that is taken.
+func (s *Step) queue(name, holder string) error {
 	s.working()
-	for {
+	l, w := s.Execution.locks, &waiter{name: holder, held: s.held, wants: name}
+	if len(s.held) > 0 {
+		if other := l.block(w); other != nil {
+			return fmt.Errorf("it and %s each wait for a lock that a step round the other holds; nest locks in the same order everywhere", other.name)
+		}
+		defer l.unblock(w)
+	}
+	for expiry := s.expiry(); ; {
 		select {
-		case slot <- struct{}{}:
-			return held, release, nil
+		case l.slot(name) <- struct{}{}:
+			return nil
 		case <-s.halt.Done():
-			return nil, nil, errHalted
+			return errHalted
+		case <-expiry:
+			return fmt.Errorf("%w, while it waited for its lock", errOverdue)
 		case <-time.After(reservationWait):
 			if other := l.reserved.Get(name); other != "" {
-				return nil, nil, fmt.Errorf("its lock is held by %s, which may still be running and which this resume has not reached; settle that step first", other)
+				return fmt.Errorf("its lock is held by %s, which may still be running and which this resume has not reached; settle that step first", other)
 			}
 		}
 	}
+}
+
+// block notes that w waits. If that would close a circle, it returns another in the circle instead.
+func (l *locks) block(w *waiter) *waiter {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	seen := map[string]bool{w.wants: true}
+	for wanted := []string{w.wants}; len(wanted) > 0; wanted = wanted[1:] {
+		for other := range l.blocked {
+			switch {
+			case other.held[wanted[0]] == "" || seen[other.wants]:
+			case w.held[other.wants] != "":
+				return other
+			default:
+				seen[other.wants], wanted = true, append(wanted, other.wants)
+			}
+		}
+	}
+	l.blocked[w] = true
+	return nil
+}
+
+func (l *locks) unblock(w *waiter) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	delete(l.blocked, w)
 }

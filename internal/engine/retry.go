@@ -60,7 +60,7 @@ func (u *unit) advance(resumed bool) (again bool, err error) {
 
 func (u *unit) awaitRetry(result *ledger.Result) (again bool, err error) {
 	s, retry := u.step, u.step.Retry
-	if retry == nil || u.tries >= retry.Attempts || s.halt.Err() != nil || !s.deadline.IsZero() && time.Now().After(s.deadline) {
+	if retry == nil || u.tries >= retry.Attempts || s.halt.Err() != nil {
 		return false, nil
 	}
 	if retry.When != nil {
@@ -70,6 +70,9 @@ func (u *unit) awaitRetry(result *ledger.Result) (again bool, err error) {
 	}
 	const longestDelay = 24 * time.Hour
 	delay := time.Duration(min(float64(retry.Delay)*math.Pow(retry.Backoff, float64(u.tries-1)), float64(longestDelay)))
+	if s.overdueIn(delay) {
+		return false, nil
+	}
 	u.mark(outline.Running, fmt.Sprintf("%s; try %d of %d in %s", result.Message, u.tries+1, retry.Attempts, delay))
 	if !sleep(s.halt, delay) {
 		u.mark(outline.Cancelled, result.Message+"; cancelled before the next try")

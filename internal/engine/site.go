@@ -137,7 +137,7 @@ func (s *Step) connect(ctx context.Context, site *Site, patience Patience, waiti
 				patience.Until = time.Now().Add(BootPatience)
 			}
 		}
-		if !remote.Retryable(err, patience.Booting) || time.Now().After(patience.Until) {
+		if !remote.Retryable(err, patience.Booting) || time.Now().After(patience.Until) || s.overdueIn(0) {
 			return contact, err
 		}
 		waiting(err)
@@ -154,14 +154,4 @@ func (e *Execution) isNew(site *Site) bool {
 	}
 	machine := e.machine(&Site{Target: site.On, On: site.On}, "")
 	return ledger.Look(e.Writer, func(run *ledger.Run) bool { return len(run.StateChanges) > 0 && !run.Machines[machine] })
-}
-
-// sleep reports whether the whole time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

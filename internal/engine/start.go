@@ -69,6 +69,9 @@ func (s *Step) perform() (Outcome, error) {
 			return Outcome{Status: outline.Skipped, Message: "its `when` is false"}, nil
 		}
 	}
+	if s.holdsSteps() && s.undoes != nil && !closed(s.undoes.started) && s.undoes.before.Execution == 0 {
+		return Outcome{Status: outline.Skipped, Message: nothingToUndoMessage}, nil
+	}
 	if s.holdsSteps() {
 		return s.open()
 	}

@@ -26,7 +26,7 @@ type Step struct {
 
 	// Of a group or a sub-plan.
 	inner           map[string]*plan.Step
-	undoerOf        map[string][]*plan.Step
+	reversals       func() []*reversal
 	innerParameters value.Fields
 	program         *Program
 	// Of a step that a program has made.
@@ -64,22 +64,22 @@ type Step struct {
 	// ranAt is the place of the step's latest attempt, and followsAt that of the latest among
 	// all that it follows.
 	ranAt, followsAt ledger.Seq
+	// tried is set if the step has made an attempt or found its work done, in any execution.
+	tried bool
 }
 
 func (e *Execution) newStep(parent *Step, step *plan.Step, path, key outline.Path) *Step {
 	s := &Step{
 		Step: step, Execution: e, Path: path, key: key, parent: parent, unlock: func() {},
-		inner: map[string]*plan.Step{}, undoerOf: map[string][]*plan.Step{},
+		inner:   map[string]*plan.Step{},
 		started: make(chan struct{}), opened: make(chan struct{}), busy: make(chan struct{}), ended: make(chan struct{}),
 		inheritance: inheritance{halt: e.halted, stop: e.forced},
 		before:      e.lastWord(path),
 	}
 	for _, inner := range step.Inner() {
 		s.inner[inner.Name] = inner
-		if inner.Undoes != "" {
-			s.undoerOf[inner.Undoes] = append(s.undoerOf[inner.Undoes], inner)
-		}
 	}
+	s.reversals = sync.OnceValue(s.findReversals)
 	if parent != nil {
 		s.inheritance = parent.inheritance
 	}
@@ -131,6 +131,8 @@ func (s *Step) isPlan() bool {
 }
 
 func (s *Step) repeats() bool { return !s.isPart && (s.ForEach.IsSet() || s.Batch.IsSet()) }
+
+func (s *Step) isBatch() bool { return s.isPart && s.Batch.IsSet() }
 
 func (s *Step) holdsSteps() bool {
 	return s.repeats() || s.Kind == outline.KindGroup || s.Kind == outline.KindSubPlan

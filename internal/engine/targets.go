@@ -44,15 +44,17 @@ func (s *Step) SelectOne(key string, field plan.Field[[]string], scope expr.Scop
 
 // takeHosts adds the step's own targets and max_failures to what it has inherited.
 func (s *Step) takeHosts(scope expr.Scope) error {
-	isBatch := s.isPart && s.Batch.IsSet()
-	if s.Targets.IsSet() && !isBatch {
+	if s.isBatch() {
+		return nil // it was given both when its step was divided
+	}
+	if s.Targets.IsSet() {
 		var err error
 		if s.targets, err = s.ownTargets(scope); err != nil {
 			return err
 		}
 		s.hasTargets = true
 	}
-	if s.MaxFailures.IsSet() && !isBatch {
+	if s.MaxFailures.IsSet() {
 		var err error
 		s.tolerance, err = s.newTolerance(scope, s.targets)
 		return err

@@ -4,46 +4,52 @@ import (
 	"slices"
 
 	"starter/internal/ledger"
-	"starter/internal/outline"
 )
 
-// undoer is a step that `undoes` another, with the steps that run in between.
-type undoer struct {
-	step    *Step
-	between []*Step
+// reversal is a step and a sibling that `undoes` it, with the steps that run in between.
+type reversal struct {
+	done, undoer *Step
+	between      map[*Step]bool
 }
 
-func (s *Step) findUndoers() (undoers []undoer) {
-	for _, step := range s.parent.undoerOf[s.Name] {
-		// Steps come after what they need, so one pass each way finds those on a path between the two.
-		siblings := s.parent.Inner()
-		after, before := map[string]bool{s.Name: true}, map[string]bool{step.Name: true}
-		for _, sibling := range siblings {
-			if slices.ContainsFunc(sibling.Needs, func(need string) bool { return after[need] }) {
-				after[sibling.Name] = true
-			}
+// findReversals returns those among the steps inside s.
+func (s *Step) findReversals() (reversals []*reversal) {
+	for _, step := range s.Inner() {
+		if step.Undoes != "" {
+			reversals = append(reversals, &reversal{s.child(step.Undoes), s.child(step.Name), s.stepsBetween(step.Undoes, step.Name)})
 		}
-		found := undoer{step: s.parent.child(step.Name)}
-		for _, sibling := range slices.Backward(siblings) {
-			if !before[sibling.Name] {
-				continue
-			}
-			for _, need := range sibling.Needs {
-				before[need] = true
-			}
-			if after[sibling.Name] && sibling != step && sibling != s.Step {
-				found.between = append(found.between, s.parent.child(sibling.Name))
-			}
-		}
-		undoers = append(undoers, found)
 	}
-	return undoers
+	return reversals
+}
+
+// stepsBetween returns the steps inside s that follow first, and that last follows.
+func (s *Step) stepsBetween(first, last string) map[*Step]bool {
+	// Steps come after what they need, so one pass each way is enough.
+	after, before := map[string]bool{first: true}, map[string]bool{last: true}
+	for _, step := range s.Inner() {
+		if slices.ContainsFunc(step.Needs, func(need string) bool { return after[need] }) {
+			after[step.Name] = true
+		}
+	}
+	between := map[*Step]bool{}
+	for _, step := range slices.Backward(s.Inner()) {
+		if !before[step.Name] {
+			continue
+		}
+		for _, need := range step.Needs {
+			before[need] = true
+		}
+		if after[step.Name] && step.Name != first && step.Name != last {
+			between[s.child(step.Name)] = true
+		}
+	}
+	return between
 }
 
 // workFor returns the step's own work for target, or its work on no host.
 func (s *Step) workFor(target string) (work ledger.Work, found bool) {
 	for _, unit := range []ledger.Unit{{Step: s.key, Target: target}, {Step: s.Path}} {
-		if work = s.Execution.Writer.Work(unit); work.Attempt.Number > 0 || work.Result != nil {
+		if work = s.Execution.Writer.Work(unit); work.Tried() {
 			return work, true
 		}
 	}
@@ -62,31 +68,49 @@ func (s *Step) ranFor(target string) ledger.Seq {
 	return 0
 }
 
-// undoneFor reports whether work that began at since has been undone on target, and is needed
-// again because something in between is still to do. Where all is finished, or its failures
-// have been tolerated, it stays so.
-func (u undoer) undoneFor(target string, since ledger.Seq, tolerated bool) bool {
-	e := u.step.Execution
-	undoneAt := u.step.ranFor(target)
-	if u.step.holdsSteps() && u.step.before.Execution > 0 {
-		undoneAt = max(undoneAt, u.step.before.Order)
+// undoneAt returns the place at which the undoer last ran for target, or 0.
+func (r *reversal) undoneAt(target string) ledger.Seq {
+	at := r.undoer.ranFor(target)
+	if r.undoer.holdsSteps() && r.undoer.before.Execution > 0 {
+		return max(at, r.undoer.before.Order)
 	}
-	return undoneAt > since && slices.ContainsFunc(u.between, func(step *Step) bool {
-		redoAt := e.latestDecision(ledger.Redo, target, func(decided outline.Path) bool {
-			return decided.Covers(step.Path) || step.Path.Plain().Covers(decided)
-		})
-		work, _ := step.workFor(target)
-		finished := tolerated || step.before.WasDone || work.Finished() || step.skipped(target)
-		return redoAt > undoneAt || !finished
-	})
+	return at
 }
 
-// nothingToUndo reports whether s undoes a step that was never tried on target.
-func (s *Step) nothingToUndo(target string) bool {
-	if s.Undoes == "" {
+// stands reports whether the first step, which has ended, is undone on target and was not done again.
+func (r *reversal) stands(target string) bool {
+	if work, found := r.done.workFor(target); found {
+		return r.undoneAt(target) > doneSince(work)
+	}
+	return r.done.ranAt > 0 && !closed(r.done.busy) && r.undoneAt(target) > r.done.ranAt
+}
+
+// neededAgain reports whether work that began at since has been undone on target while something
+// in between is still to do. Where all is finished, or its failures have been tolerated, it stays undone.
+func (r *reversal) neededAgain(target string, since ledger.Seq, tolerated bool) bool {
+	undoneAt := r.undoneAt(target)
+	if undoneAt <= since {
 		return false
 	}
-	undone := s.block().child(s.Undoes)
+	for step := range r.between {
+		work, _ := step.workFor(target)
+		finished := tolerated || step.before.WasDone || work.Finished() || step.skipped(target)
+		led := slices.ContainsFunc(step.ownLeaders(), func(leader *Step) bool { return leader.ranFor(target) > undoneAt })
+		if !finished || led || step.Execution.latestDecision(ledger.Redo, target, step.touchedBy) > undoneAt {
+			return true
+		}
+	}
+	return false
+}
+
+const nothingToUndoMessage = "there is nothing to undo"
+
+// nothingToUndo reports whether s, or a step round it, undoes one that was never tried on target.
+func (s *Step) nothingToUndo(target string) bool {
+	undone := s.undoes
+	if undone == nil {
+		return false
+	}
 	if _, tried := undone.workFor(target); tried {
 		return false
 	}
@@ -94,5 +118,5 @@ func (s *Step) nothingToUndo(target string) bool {
 		return undone.before.Execution == 0
 	}
 	// A step that lists this target had no work there. Any other is undone if it did anything at all.
-	return undone.ranAt == 0 || slices.Contains(s.Execution.lastWord(undone.Path).Targets, target)
+	return !undone.tried || slices.Contains(s.Execution.lastWord(undone.Path).Targets, target)
 }

@@ -34,6 +34,16 @@ func (u *unit) mark(status outline.Status, message string) {
 	e.Writer.Add(ledger.Record{Mark: &ledger.Mark{Unit: u.Unit, Status: status, Message: e.masker.Mask(message)}})
 }
 
+// fail records a failure that came before any attempt, such as that to reach the host.
+func (u *unit) fail(cause error) {
+	e := u.step.Execution
+	mark := &ledger.Mark{Unit: u.Unit, Status: outline.Failed, Message: e.masker.Mask(cause.Error())}
+	if u.site != nil {
+		mark.Machine = e.machine(u.site, "")
+	}
+	e.Writer.Add(ledger.Record{Mark: mark})
+}
+
 // settle takes the unit as far as it can go, and leaves where it stands in the ledger.
 func (u *unit) settle(scope expr.Scope, prepare Prepare) {
 	e := u.step.Execution
@@ -49,7 +59,7 @@ func (u *unit) settle(scope expr.Scope, prepare Prepare) {
 	case errors.Is(err, errHalted):
 		u.mark(outline.Cancelled, "not started")
 	default:
-		u.mark(outline.Failed, err.Error())
+		u.fail(err)
 	}
 	e.locks.abandon(u.holder())
 	u.site, u.task = nil, Task{} // thousands of units outlast their work
@@ -84,17 +94,20 @@ func (u *unit) pursue(scope expr.Scope, prepare Prepare) error {
 			adopted.Input = u.input
 			e.Writer.Add(ledger.Record{Result: &adopted})
 			return nil
+		case course == standAside:
+			u.mark(outline.Failed, work.Setback.Item.Message)
+			return nil
+		case course != reattach && s.halt.Err() != nil:
+			if work.Ended > e.began && !work.Finished() && work.Result.Status != outline.Pending {
+				return nil // what has just been collected says more than "not started"
+			}
+			return errHalted
 		case course == ask:
 			s.working()
 			u.mark(outline.Waiting, reason)
 			return nil
-		case course == attempt && s.halt.Err() != nil:
-			if work.Ended > e.began && work.Result.Status != outline.Pending {
-				return nil // what has just been collected says more than "not started"
-			}
-			return errHalted
 		case e.DryRun:
-			return u.rehearse(reason)
+			return u.rehearse(course, reason)
 		default:
 			again, err = u.advance(course == reattach)
 		}
@@ -131,10 +144,10 @@ func (u *unit) exemption(scope expr.Scope) (string, error) {
 		return skipMessage, nil
 	case u.work().Open():
 		return "", nil
-	case !s.Always && s.tolerance.dropped(u.Target):
+	case s.tolerance.dropped(u.Target, s.forgivenAt):
 		return "an earlier step failed on this host", nil
 	case s.nothingToUndo(u.Target):
-		return "there is nothing to undo", nil
+		return nothingToUndoMessage, nil
 	case s.WhenPerHost:
 		if wanted, err := s.When.Bool(scope); err != nil || !wanted {
 			return "its `when` is false", err

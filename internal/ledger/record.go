@@ -181,6 +181,8 @@ type Mark struct {
 	Unit
 	Status  outline.Status `json:"status"`
 	Message string         `json:"message"`
+	// Machine is set on a failure that came before any attempt. Later executions remember such a mark.
+	Machine string `json:"machine,omitempty"`
 	// Question is set when `approve` answers the wait; otherwise --redo or --keep does.
 	Question bool `json:"question,omitempty"`
 }

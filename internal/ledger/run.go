@@ -70,6 +70,8 @@ type Work struct {
 	Stdout, Stderr string
 	// Mark is set if it is from this execution, and newer than Attempt and Result.
 	Mark *Mark
+	// Setback is the latest Mark with a Machine, from any execution, if it is newer than Attempt and Result.
+	Setback Sequenced[*Mark]
 	// Approved is set when the operator has said yes to the question that Attempt asked.
 	Approved bool
 	// Failures counts the attempts that have failed since Run.Asked.
@@ -78,6 +80,9 @@ type Work struct {
 
 // Open reports whether an attempt was dispatched, or about to be, and has no result.
 func (w Work) Open() bool { return w.Attempt.Number > 0 && w.Result == nil }
+
+// Tried reports whether the unit has had an attempt, or has been found done without one.
+func (w Work) Tried() bool { return w.Attempt.Number > 0 || w.Result != nil }
 
 // Finished reports whether the unit's result leaves nothing to do.
 func (w Work) Finished() bool { return w.Result != nil && w.Result.Status.Done() }
@@ -128,7 +133,7 @@ func (r *Run) Apply(record Record) {
 	case record.Result != nil:
 		r.result(record.At, record.Result)
 	case record.Mark != nil:
-		r.work(record.Mark.Unit).Mark = record.Mark
+		r.mark(record.Mark)
 	case record.Sighting != nil:
 		query := record.Sighting.Query
 		r.Sightings[query] = append(r.Sightings[query], Sequenced[Sighting]{r.Seq, *record.Sighting})
@@ -212,7 +217,14 @@ func (r *Run) result(at time.Time, result *Result) {
 	if result.Status == outline.Failed {
 		work.Failures++
 	}
-	work.Result, work.Ended, work.Mark = result, r.Seq, nil
+	work.Result, work.Ended, work.Mark, work.Setback = result, r.Seq, nil, Sequenced[*Mark]{}
+}
+
+func (r *Run) mark(mark *Mark) {
+	work := r.work(mark.Unit)
+	if work.Mark = mark; mark.Machine != "" {
+		work.Setback = Sequenced[*Mark]{r.Seq, mark}
+	}
 }
 
 func (r *Run) attempt(at time.Time, attempt Attempt) {
