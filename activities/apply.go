@@ -48,7 +48,11 @@ func apply(s *engine.Step, action *plan.Apply) (engine.Outcome, error) {
 		return engine.Task{
 			Input: []string{digest}, Repeatable: request.Noop || request.FactsOnly, Reattaches: true,
 			Do: func(a *engine.Attempt) (engine.Report, error) {
-				return runApply(a, job, e.Key.Fingerprint("apply", a.Job().Run, a.Name()))
+				report, err := runApply(a, job, e.Key.Fingerprint("apply", a.Job().Run, a.Name()))
+				if !report.OK && report.Status == "" {
+					report.Message = s.Discreet(report.Message) // which quotes Puppet's output
+				}
+				return report, err
 			},
 		}, err
 	})

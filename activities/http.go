@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -28,13 +29,14 @@ type httpCall struct {
 	method, url, ca, body string
 	headers               map[string]string
 	json                  bool
+	step                  *engine.Step
 }
 
 // request makes an HTTP request from the worker or, if the step has hosts, through each of them.
 func request(s *engine.Step, action *plan.HTTP) (engine.Outcome, error) {
 	prepare := func(site *engine.Site) (engine.Task, error) {
 		k := &keys{scope: site.Scope}
-		call := httpCall{method: read(k, action.Method), url: read(k, action.URL), ca: read(k, action.CA), headers: read(k, action.Headers)}
+		call := httpCall{step: s, method: read(k, action.Method), url: read(k, action.URL), ca: read(k, action.CA), headers: read(k, action.Headers)}
 		if body := read(k, action.Body); !body.IsZero() {
 			call.body, call.json = body.Text(), body.Kind() != value.KindString
 		}
@@ -68,21 +70,40 @@ func (c httpCall) do(a *engine.Attempt) (engine.Report, error) {
 		err = errors.Join(err, response.Body.Close())
 	}
 	if err != nil {
-		// With no status, so that `retry.when` can still read status_code.
-		report := engine.Report{Status: outline.Failed, Message: err.Error(), Values: value.Fields{"status_code": value.Int(0), "headers": value.Map(nil)}}
-		if sent.Load() && !c.onlyReads() {
-			report.Status, report.Message = outline.Unknown, "the request was sent, but no whole answer came: "+err.Error()
-		}
-		return report, nil
+		return c.unanswered(ctx, a, err, sent.Load()), nil
 	}
 	headers := value.Fields{}
 	for name, values := range response.Header {
-		headers[strings.ToLower(name)] = value.String(strings.Join(values, ", "))
+		name, text := strings.ToLower(name), strings.Join(values, ", ")
+		if headers[name] = value.String(text); c.step.IsSensitive() && !isPlainHeader(name) {
+			c.step.Execution.HideOutput(text)
+		}
 	}
 	return engine.Report{
 		OK: response.StatusCode/100 == 2, Changed: !c.onlyReads(), Message: "HTTP " + response.Status,
 		Values: value.Fields{"status_code": value.Int(response.StatusCode), "headers": value.Map(headers)},
 	}, nil
+}
+
+// isPlainHeader tells the headers that nearly every answer has, and that hold no token.
+func isPlainHeader(name string) bool {
+	return strings.HasPrefix(name, "content-") || slices.Contains([]string{"date", "server", "connection", "cache-control", "vary"}, name)
+}
+
+func (c httpCall) unanswered(ctx context.Context, a *engine.Attempt, cause error, sent bool) engine.Report {
+	if wrapped, ok := errors.AsType[*url.Error](cause); ok {
+		cause = wrapped.Err // without the URL, where escaping could disguise a secret
+	}
+	report := engine.Report{Status: outline.Failed, Message: cause.Error()}
+	if ctx.Err() != nil {
+		report = a.Interrupted()
+	}
+	if sent && !c.onlyReads() {
+		report.Status, report.Message = outline.Unknown, "the request was sent, but no whole answer came: "+report.Message
+	}
+	// So that `retry.when` can still read status_code.
+	report.Values = value.Fields{"status_code": value.Int(0), "headers": value.Map(nil)}
+	return report
 }
 
 func (c httpCall) send(ctx context.Context, a *engine.Attempt) (*http.Response, error) {

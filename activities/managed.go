@@ -55,7 +55,7 @@ func ensure(s *engine.Step, name string, parameters func(*keys) (given value.Fie
 		launch, err := t.Launch(task.Host{}, bound)
 		return engine.Task{
 			Input: []string{value.Map(given).Text()}, Reattaches: true, Repeatable: repeatable,
-			Do: func(a *engine.Attempt) (engine.Report, error) { return launchTask(s.Execution, a, launch, true) },
+			Do: func(a *engine.Attempt) (engine.Report, error) { return launchTask(s, a, launch, true) },
 		}, err
 	})
 }

@@ -1,6 +1,9 @@
 package activities
 
 import (
+	"fmt"
+
+	"starter/internal/certificate"
 	"starter/internal/engine"
 	"starter/internal/plan"
 	"starter/internal/secret"
@@ -12,6 +15,9 @@ func generateSecret(s *engine.Step, action *plan.Secret) (engine.Outcome, error)
 	name, err := action.Name.Eval(s.Scope())
 	if err != nil {
 		return engine.Outcome{}, err
+	}
+	if certificate.Reserves(name) {
+		return engine.Outcome{}, fmt.Errorf("the name %q is kept for `certificate` steps; choose another", name)
 	}
 	text, err := s.Execution.EstateSecret(name, secret.Generate(action.Format, action.Length))
 	return engine.Valued(value.String(text)), err

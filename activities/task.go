@@ -37,13 +37,14 @@ func runTask(s *engine.Step, action *plan.Task) (engine.Outcome, error) {
 		return engine.Task{
 			Input: []string{launch.Digest, value.Map(bound).Text()}, Reattaches: true, Repeatable: t.Idempotent,
 			Do: func(a *engine.Attempt) (engine.Report, error) {
-				return launchTask(s.Execution, a, launch, !noop && !t.ReadOnly)
+				return launchTask(s, a, launch, !noop && !t.ReadOnly)
 			},
 		}, err
 	})
 }
 
-func launchTask(e *engine.Execution, a *engine.Attempt, launch task.Launch, mayChange bool) (engine.Report, error) {
+func launchTask(s *engine.Step, a *engine.Attempt, launch task.Launch, mayChange bool) (engine.Report, error) {
+	e := s.Execution
 	stdout, stderr := &taskOutput{log: a.Stdout}, &taskOutput{log: a.Stderr, flowing: true}
 	job := a.Job()
 	job.Program = &remote.Program{Name: "task", Content: launch.Script}
@@ -74,7 +75,7 @@ func launchTask(e *engine.Execution, a *engine.Attempt, launch task.Launch, mayC
 	failure, changed := result.Get(task.ErrorKey), result.Get("changed")
 	report.OK, report.Changed = failure.IsZero(), mayChange && (changed.Bool() || changed.Kind() != value.KindBool)
 	if !report.OK {
-		report.Message = gist(failure.Get("msg").Text())
+		report.Message = s.Discreet(gist(failure.Get("msg").Text())) // which may quote its output
 	}
 	return report, nil
 }

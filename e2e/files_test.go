@@ -81,6 +81,8 @@ steps:
 
 	w.Run("run", "plan.yaml").Exits(0)
 	require.Equal(t, written, w.hosts[0].ReadFile("/var/tmp/tls/pair.pem"), "the next run's pair")
+	w.Write("other.yaml", `{starter: 1, steps: [{secret: 'authority "site" key'}]}`)
+	w.Run("run", "other.yaml").Exits(1, "is kept for `certificate` steps")
 	w.edit("plan.yaml", "cat /var/tmp/tls/pair.pem", `"/bin/echo ${{ steps.tls.key }}"`)
 	w.Run("validate", "plan.yaml").Exits(0, "the secret steps.tls is an argument")
 }

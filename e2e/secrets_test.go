@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"io/fs"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
 
@@ -152,5 +155,27 @@ steps:
 		if places := filesWith(t, w.State, text); len(places) > 0 || strings.Contains(printed, text) {
 			t.Errorf("%s is in %q, or in:\n%s", text, places, printed)
 		}
+	}
+}
+
+func TestAllThatASensitiveStepGivesIsASecret(t *testing.T) {
+	w := newWorld(t, 0)
+	api := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, _ *http.Request) {
+		response.Header().Set("X-Token", "header-Zp4kW8sN")
+	}))
+	defer api.Close()
+	w.Write("modules/vault/tasks/read.sh", "#!/bin/sh\necho failure-Qm6dR2vX >&2; exit 1\n")
+	w.Write("print.sh", "#!/bin/sh\necho '{\"pin\": 739104826}'; echo stderr-Bt7yH3cL >&2\n")
+	w.plan(`
+steps:
+  - {name: print, script: print.sh, targets: localhost, sensitive: true}
+  - {name: login, http: "` + api.URL + `", sensitive: true}
+  - message: ${{ steps.print.value.pin }} ${{ steps.print.stderr }}${{ steps.login.headers['x-token'] }} shown
+  - {name: read, task: "vault::read", targets: localhost, sensitive: true}
+`)
+	printed := w.Run("run", ".").Exits(1, "[sensitive] shown", "Step read failed").String()
+	for _, text := range []string{"739104826", "stderr-Bt7yH3cL", "header-Zp4kW8sN", "failure-Qm6dR2vX"} {
+		assert.NotContains(t, printed, text)
+		assert.Empty(t, filesWith(t, w.State, text), text)
 	}
 }

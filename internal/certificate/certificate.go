@@ -17,6 +17,8 @@ import (
 	"fmt"
 	"net"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -30,6 +32,11 @@ const (
 
 // Keeper stores fresh under name unless something is there already, and returns what stands.
 type Keeper func(name, fresh string) (string, error)
+
+const namePrefix = "authority "
+
+// Reserves reports whether a Keeper may be given this name, so that nothing else must read or take it.
+func Reserves(name string) bool { return strings.HasPrefix(name, namePrefix+`"`) }
 
 // Request describes a certificate that is good for both ends of a connection.
 type Request struct {
@@ -53,7 +60,7 @@ type holder struct {
 
 // Issue returns the certificate that stands for the request at this time.
 func (keep Keeper) Issue(request Request, now time.Time) (Issued, error) {
-	name := fmt.Sprintf("authority %q", request.Authority)
+	name := namePrefix + strconv.Quote(request.Authority)
 	authority, err := keep.obtain(name, nil, authorityLifetime, now, x509.Certificate{
 		Subject: pkix.Name{CommonName: request.Authority + " CA"}, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
 		IsCA: true, MaxPathLenZero: true,

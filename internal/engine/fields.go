@@ -90,6 +90,10 @@ func (u *unit) fields() value.Fields {
 		result = work.Result
 	}
 	fields := u.step.Execution.resultFields(result)
+	if u.step.sensitive {
+		// Not before a later step can read it, since it is mostly words that are no secret elsewhere.
+		u.step.Execution.HideOutput(fields["stderr"].Str())
+	}
 	maps.Copy(fields, standingFields(status, result.Changed, message))
 	if u.target != nil {
 		fields["target"] = u.target.Value()

@@ -15,7 +15,7 @@ func (u *unit) assess(result *ledger.Result, report Report) {
 	result.Status, result.Message = report.Status, report.Message
 	if s.sensitive && !u.task.OwnOutput {
 		text, _ := e.Ledger.Reveal(result.Stdout, e.Key) // too much to read is too much to pass on
-		e.hideOutput(text)
+		e.HideOutput(text)
 	}
 	var err error
 	if report.Values != nil {

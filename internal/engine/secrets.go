@@ -32,12 +32,12 @@ func (e *Execution) HideValue(v value.Value) {
 	})
 }
 
-// hideOutput hides what a sensitive step printed, and each string in it if it is JSON.
-func (e *Execution) hideOutput(text string) {
+// HideOutput hides what a sensitive step gave, and each string and number in it if it is JSON.
+func (e *Execution) HideOutput(text string) {
 	parsed, _ := value.ParseJSON([]byte(text)) // null unless it is JSON
 	value.List(value.String(text), parsed).Leaves(func(leaf value.Value) {
-		if len(strings.TrimSpace(leaf.Str())) >= minGuessedSecret {
-			e.Hide(leaf.Str())
+		if len(strings.TrimSpace(leaf.Text())) >= minGuessedSecret {
+			e.Hide(leaf.Text())
 		}
 	})
 }

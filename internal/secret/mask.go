@@ -15,18 +15,21 @@ import (
 const Placeholder = "[sensitive]"
 
 const (
-	// MinLength is the length of the shortest text that is masked.
-	MinLength = 3
+	// minLength is the length of the shortest text that is masked.
+	minLength = 3
 	// minLineLength keeps the short lines of a longer secret, such as "}" or "---", unmasked.
 	minLineLength = 8
+	// base64LineLength is where the base64 command breaks its lines.
+	base64LineLength = 76
 )
 
 // Masker finds known secrets in text. The zero value is ready, and it is safe for concurrent use.
 type Masker struct {
-	mu       sync.RWMutex
-	known    map[string]bool
-	starts   [256]bool
-	byPrefix map[[MinLength]byte][]string
+	mu sync.RWMutex
+	// secrets holds what Add was given, and forms all that is masked.
+	secrets map[string]bool
+	forms   trie
+	starts  [256]bool
 }
 
 // Add makes text a secret, along with each of its lines and its usual encodings.
@@ -35,36 +38,39 @@ func (m *Masker) Add(text string) bool {
 	trimmed := strings.TrimSpace(text)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !m.add(trimmed) {
+	if len(trimmed) < minLength || m.secrets[trimmed] {
 		return false
 	}
-	for line := range strings.Lines(trimmed) {
-		if line = strings.TrimSpace(line); len(line) >= minLineLength {
-			m.add(line)
-		}
+	if m.secrets == nil {
+		m.secrets = map[string]bool{}
 	}
+	m.secrets[trimmed] = true
 	asJSON, _ := json.Marshal(trimmed) // a string always encodes
-	for _, quoted := range []string{string(asJSON), strconv.Quote(trimmed)} {
-		m.add(quoted[1 : len(quoted)-1])
+	quoted := strconv.Quote(trimmed)
+	for _, form := range []string{
+		trimmed, string(asJSON[1 : len(asJSON)-1]), quoted[1 : len(quoted)-1],
+		url.QueryEscape(trimmed), url.PathEscape(trimmed), strings.ReplaceAll(trimmed, "'", `'\''`),
+	} {
+		m.add(form, minLength)
 	}
-	m.add(url.QueryEscape(trimmed))
-	m.add(strings.ReplaceAll(trimmed, "'", `'\''`))
-	for _, plain := range []string{text, trimmed + "\n"} {
-		m.add(base64.RawStdEncoding.EncodeToString([]byte(plain)))
+	for line := range strings.Lines(trimmed) {
+		m.add(strings.TrimSpace(line), minLineLength)
+	}
+	for _, plain := range []string{text, trimmed, trimmed + "\n"} {
+		encoded := base64.RawStdEncoding.EncodeToString([]byte(plain))
+		m.add(encoded, minLength)
+		for at := 0; at < len(encoded); at += base64LineLength {
+			m.add(encoded[at:min(at+base64LineLength, len(encoded))], minLineLength)
+		}
 	}
 	return true
 }
 
-func (m *Masker) add(text string) bool {
-	if len(text) < MinLength || m.known[text] {
-		return false
+func (m *Masker) add(form string, shortest int) {
+	if len(form) >= shortest {
+		m.forms.add(form)
+		m.starts[form[0]] = true
 	}
-	if m.known == nil {
-		m.known, m.byPrefix = map[string]bool{}, map[[MinLength]byte][]string{}
-	}
-	prefix := [MinLength]byte([]byte(text[:MinLength]))
-	m.known[text], m.starts[text[0]], m.byPrefix[prefix] = true, true, append(m.byPrefix[prefix], text)
-	return true
 }
 
 // Span is the part of a text from Start up to End.
@@ -75,14 +81,14 @@ type Span struct{ Start, End int }
 func (m *Masker) Find(data []byte, more bool) (spans []Span, settled int) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	if len(m.known) == 0 {
+	if len(m.secrets) == 0 {
 		return nil, len(data)
 	}
 	for i, first := range data {
 		if !m.starts[first] {
 			continue
 		}
-		length, partial := m.match(data[i:])
+		length, partial := m.forms.match(data[i:])
 		last := len(spans) - 1
 		overlaps := last >= 0 && i < spans[last].End
 		switch {
@@ -97,24 +103,6 @@ func (m *Masker) Find(data []byte, more bool) (spans []Span, settled int) {
 		}
 	}
 	return spans, len(data)
-}
-
-// match returns the length of the longest secret that data starts with, and whether data may be
-// the start of a longer one.
-func (m *Masker) match(data []byte) (length int, partial bool) {
-	if len(data) < MinLength {
-		return 0, true
-	}
-	for _, text := range m.byPrefix[[MinLength]byte(data)] {
-		switch shared := min(len(text), len(data)); {
-		case string(data[:shared]) != text[:shared]:
-		case shared < len(text):
-			partial = true
-		default:
-			length = max(length, shared)
-		}
-	}
-	return length, partial
 }
 
 // Mask returns text with Placeholder for each secret.

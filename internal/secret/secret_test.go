@@ -3,10 +3,14 @@ package secret
 import (
 	"encoding/base64"
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 )
 
 func newKey(t *testing.T) *Key {
@@ -55,22 +59,46 @@ func TestAKeyFileIsTheSameWithAnyLineEnding(t *testing.T) {
 
 func TestMask(t *testing.T) {
 	var masker Masker
-	for _, text := range []string{"abcdef", "defghi", `pa"ss word`, "first line\n}\nsecond line\n", "x"} {
+	long := strings.Repeat("a long key ", 8) + "end"
+	wrapped := base64.StdEncoding.EncodeToString([]byte(long))
+	for _, text := range []string{"abcdef", "defghi", `pa"ss word`, "first line\n}\nsecond line\n", "x", long, "second line"} {
 		masker.Add(text)
 	}
 	for text, want := range map[string]string{
-		"<abcdef>":      "<[sensitive]>",
-		"abcdefghi":     "[sensitive]",
-		"abcde x }":     "abcde x }",
-		`"pa\"ss word"`: `"[sensitive]"`,
-		"pa%22ss+word":  "[sensitive]",
-		"> second line": "> [sensitive]",
+		"<abcdef>":                         "<[sensitive]>",
+		"abcdefghi":                        "[sensitive]",
+		"abcde x }":                        "abcde x }",
+		`"pa\"ss word"`:                    `"[sensitive]"`,
+		"pa%22ss+word":                     "[sensitive]",
+		"/pa%22ss%20word":                  "/[sensitive]",
+		"second+line":                      "[sensitive]",
+		wrapped[:76] + "\n" + wrapped[76:]: "[sensitive]\n[sensitive]==",
+		"> second line":                    "> [sensitive]",
 		base64.StdEncoding.EncodeToString([]byte("abcdef")): "[sensitive]",
 	} {
 		if got := masker.Mask(text); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
 		}
 	}
+}
+
+func TestATrieMatchesAsASearchOfEveryMemberWould(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	word := rapid.StringOfN(rapid.RuneFrom([]rune("ab")), 1, 6, -1)
+	rapid.Check(t, func(t *rapid.T) {
+		var set trie
+		data, wantLength, wantPartial := word.Draw(t, "data"), 0, false
+		for _, member := range rapid.SliceOf(word).Draw(t, "members") {
+			if set.add(member); strings.HasPrefix(data, member) {
+				wantLength = max(wantLength, len(member))
+			} else if strings.HasPrefix(member, data) {
+				wantPartial = true
+			}
+		}
+		length, partial := set.match([]byte(data))
+		require.Equal(t, wantLength, length)
+		require.Equal(t, wantPartial, partial)
+	})
 }
 
 func TestGeneratedPasswordsMeetTheUsualRules(t *testing.T) {
