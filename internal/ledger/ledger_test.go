@@ -117,6 +117,13 @@ func TestCapturedOutputIsMaskedHoweverItIsSplit(t *testing.T) {
 	})
 }
 
+func TestOutputThatWasCutShortIsNotPassedOnAsWhole(t *testing.T) {
+	l, _, _ := begun(t)
+	require.NoError(t, l.Store.Put("output", []byte("half")))
+	_, err := l.Reveal(Output{Blob: "output", Size: 8}, nil)
+	require.ErrorContains(t, err, "it has 4 bytes of 8")
+}
+
 func TestSecretsAndPinsAreNeverReplaced(t *testing.T) {
 	l, _, _ := begun(t)
 	for _, offered := range []string{"first", "second"} {

@@ -34,6 +34,9 @@ func (l Ledger) Reveal(output Output, key *secret.Key) (string, error) {
 		return "", fmt.Errorf("the output is over the %d MiB that an expression can read; have the command print less, or write a file and download it", MaxValue>>20)
 	}
 	masked, err := l.Tail(output, output.Size)
+	if err == nil && int64(len(masked)) != output.Size {
+		return "", fmt.Errorf("%s is damaged: it has %d bytes of %d", output.Blob, len(masked), output.Size)
+	}
 	if err != nil || output.Hidden == nil {
 		return masked, err
 	}
@@ -44,9 +47,6 @@ func (l Ledger) Reveal(output Output, key *secret.Key) (string, error) {
 	var replaced []hidden
 	if err := json.Unmarshal(list, &replaced); err != nil {
 		return "", err
-	}
-	if int64(len(masked)) != output.Size {
-		return "", fmt.Errorf("%s is damaged: it has %d bytes of %d", output.Blob, len(masked), output.Size)
 	}
 	var text strings.Builder
 	done := int64(0)
