@@ -147,3 +147,40 @@ func TestACancelReachesWhatRunsBehindAnEditedStep(t *testing.T) {
 	w.tallies("drain long restore")
 	require.Empty(t, w.awaiting(w.hosts[0]))
 }
+
+func TestLocksThatAreNestedBothWaysFailInsteadOfHanging(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - name: each
+    for_each: {a: b, b: a}
+    targets: hosts
+    lock: ${{ item.key }}
+    steps:
+      - {name: meet, command: "touch /var/tmp/${{ item.key }}; AWAIT(${{ item.value }})"}
+      - {name: cross, command: TALLY(cross), lock: "${{ item.value }}"}
+`)
+	w.Run("run", ".").Exits(1, "nest locks in the same order")
+	w.tallies("cross")
+}
+
+func TestARedoOfOneItemDrainsForThatOneAlone(t *testing.T) {
+	w := newWorld(t, 2)
+	w.plan(`
+steps:
+  - name: each
+    for_each: [host1, host2]
+    targets: ${{ item }}
+    steps:
+      - {name: drain, command: TALLY(drain)}
+      - {name: work, steps: [{name: restart, command: TALLY(restart)}]}
+      - {name: restore, command: TALLY(restore), undoes: drain}
+  - {name: last, command: NEED(ok), targets: hosts}
+`)
+	const once = "drain restart restore"
+	w.Run("run", ".").Exits(1, "last")
+	w.give("ok")
+	w.Run("resume", "--skip", "each[host3]/work").Exits(2, `step each has no part "host3"`, "host1, host2")
+	w.Run("resume", "--redo", "each[host1]/work/restart").Exits(0)
+	w.tallies(once+" "+once, once)
+}

@@ -150,7 +150,7 @@ func (p *Prepared) decide() error {
 	steps := p.run.FillAll(p.begin.Outline)
 	for _, verb := range slices.Sorted(maps.Keys(p.Decisions)) {
 		for _, word := range p.Decisions[verb] {
-			decision, err := engine.ParseDecision(verb, word, steps, hosts)
+			decision, err := engine.ParseDecision(verb, word, p.run, steps, hosts)
 			problems.AddError(diag.Pos{}, err)
 			p.begin.Decisions = append(p.begin.Decisions, decision)
 		}

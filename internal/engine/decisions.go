@@ -13,7 +13,7 @@ import (
 const skipMessage = "left out by --skip"
 
 // ParseDecision reads STEP[@HOST], where either may be "*".
-func ParseDecision(verb ledger.Verb, word string, steps []outline.Step, hosts []string) (ledger.Decision, error) {
+func ParseDecision(verb ledger.Verb, word string, run *ledger.Run, steps []outline.Step, hosts []string) (ledger.Decision, error) {
 	decision := ledger.Decision{Verb: verb}
 	step, host, hasHost := strings.Cut(word, "@")
 	if hasHost && host != "*" {
@@ -25,7 +25,32 @@ func ParseDecision(verb ledger.Verb, word string, steps []outline.Step, hosts []
 	if step != "*" {
 		decision.Step, err = outline.Resolve(steps, step)
 	}
+	if err == nil {
+		err = checkPart(decision.Step, run)
+	}
 	return decision, err
+}
+
+// checkPart refuses an item or batch that a step did not have when it last ran: a decision on
+// that would do nothing, and say nothing.
+func checkPart(named outline.Path, run *ledger.Run) error {
+	part := named[:strings.LastIndexByte(string(named), ']')+1]
+	whole, _, label := part.Split()
+	var labels []string
+	for path, step := range run.Steps {
+		if part.Covers(path) || part.Covers(step.Key) {
+			return nil
+		}
+		if whole.Covers(path) && whole.Plain() == path.Plain() {
+			labels = append(labels, step.Parts...)
+		}
+	}
+	// The label of an item's batch starts with that of the item.
+	if len(labels) == 0 || slices.ContainsFunc(labels, func(known string) bool { return strings.HasPrefix(known+",", label+",") }) {
+		return nil
+	}
+	slices.Sort(labels)
+	return diag.Problem{Cause: fmt.Sprintf("step %s has no part %q", whole, label), Remedy: "its parts are " + diag.Abridge(slices.Compact(labels), 10)}
 }
 
 // decided returns the place of the latest decision with this verb that covers the step's work
