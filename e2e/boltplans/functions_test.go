@@ -33,7 +33,7 @@ func TestFunctionsGiveWhatBoltsDo(t *testing.T) {
 		{`$r = run_command('echo $E; exit 3', 'hosts', '_catch_errors' => true, '_env_vars' => {'E' => {'a' => 1}})
 		  [$r.ok, $r.count, $r.names, $r[1]['stdout'], $r.first.error.kind, $r.find('host2').status, $r.ok_set.empty, $r.filter_set |$x| { $x.target.name == 'host2' }.names]`,
 			`[false, 2, ["host1", "host2"], "{\"a\":1}\n", "puppetlabs.tasks/command-error", "failure", true, ["host2"]]`},
-		{`run_script('my/scripts/args.sh', 'host1', 'arguments' => ['a b', 2], '_env_vars' => {'E' => 'e'}).first['stdout']`, `"a b|2|e|"`},
+		{`run_script('my/scripts/args.sh', 'host1', 'arguments' => ['a b', 2, undef], '_env_vars' => {'E' => 'e'}).first['stdout']`, `"a b|2||e|"`},
 		{`run_task('my::echo', 'host1', 'described', 'n' => 1, 'who' => [get_target('host2'), Sensitive('ab')], '_noop' => true).first.value`,
 			`{"n": 1, "who": ["host2", "ab"], "_noop": true, "_task": "my::echo"}`},
 		{`run_task_with('my::echo', 'hosts') |$t| { {'n' => Integer($t.name[-1])} }.map |$r| { $r['n'] }`, `[1, 2]`},
@@ -77,6 +77,8 @@ func TestFunctionsGiveWhatBoltsDo(t *testing.T) {
 	w.Run("run", "my").Exits(1, "init.pp:2:21: not caught")
 	w.plan("", "run_command('true', 'hosts', '_runas' => 'root')")
 	w.Run("run", "my").Exits(1, `init.pp:2:1: run_command has no option "_runas"`, `did you mean "_run_as"`)
+	w.plan("", "run_command('true', 'hosts', '_env_vars' => ['A=1'])")
+	w.Run("run", "my").Exits(1, `the option "_env_vars" of run_command: expected Hash, got an array`)
 }
 
 func TestPlanRunHasBoltsOutputAndExitStatuses(t *testing.T) {

@@ -1,6 +1,7 @@
 package bolt
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -28,29 +29,25 @@ func actionFunctions() []puppet.Function {
 }
 
 func runCommand(l line, c *call) (val, error) {
-	o := optionsFrom(c, 2)
-	if err := o.only(c, optionEnv); err != nil {
+	o, err := optionsFrom(c, 2, optionEnv)
+	if err != nil {
 		return nil, err
 	}
 	return l.act(c, c.Args[1], o, action.Action{Kind: action.Command, Object: c.Str(0), Env: l.environment(o)})
 }
 
 func runScript(l line, c *call) (val, error) {
-	o := optionsFrom(c, 2)
-	if err := o.only(c, optionEnv, "arguments", "pwsh_params"); err != nil {
+	o, err := optionsFrom(c, 2, optionEnv, "arguments", "pwsh_params")
+	if err != nil {
 		return nil, err
 	}
 	file, err := l.locate(c.Str(0))
 	if err != nil {
 		return nil, err
 	}
-	given, isArray := o.Get("arguments").(array)
-	if !isArray && o.Get("arguments") != nil {
-		return nil, fmt.Errorf("the arguments of a script must be an Array, not %s", puppet.Describe(o.Get("arguments")))
-	}
 	a := action.Action{Kind: action.Script, Object: c.Str(0), File: file, Env: l.environment(o)}
-	for _, argument := range given {
-		a.Arguments = append(a.Arguments, l.data(argument).Text())
+	for _, argument := range l.data(o.Get("arguments")).List() {
+		a.Arguments = append(a.Arguments, asWord(argument))
 	}
 	return l.act(c, c.Args[1], o, a)
 }
@@ -58,24 +55,30 @@ func runScript(l line, c *call) (val, error) {
 func (l line) environment(o options) map[string]string {
 	env := map[string]string{}
 	for name, v := range l.data(o.Get(optionEnv)).Map() {
-		if env[name] = v.Text(); v.IsZero() {
-			env[name] = ""
-		}
+		env[name] = asWord(v)
 	}
 	return env
 }
 
+// asWord gives a string as it is, undef as nothing, and the rest as JSON.
+func asWord(v value.Value) string {
+	if v.IsZero() {
+		return ""
+	}
+	return v.Text()
+}
+
 func runTask(l line, c *call) (val, error) {
-	o, parameters := optionsFrom(c, 2).split(c, 2)
-	if err := o.only(c, optionNoop); err != nil {
+	o, parameters, err := parametersFrom(c, 2, optionNoop)
+	if err != nil {
 		return nil, err
 	}
 	return l.act(c, c.Args[1], o, action.Action{Kind: action.Task, Object: c.Str(0), Parameters: l.data(parameters).Map(), Noop: o.flag(optionNoop)})
 }
 
 func runTaskWith(l line, c *call) (val, error) {
-	o := optionsFrom(c, 2)
-	if err := o.only(c, optionNoop); err != nil {
+	o, err := optionsFrom(c, 2, optionNoop)
+	if err != nil {
 		return nil, err
 	}
 	targets, err := l.hosts(c.Args[1])
@@ -107,10 +110,11 @@ func runTaskWith(l line, c *call) (val, error) {
 }
 
 func waitUntilAvailable(l line, c *call) (val, error) {
-	o := optionsFrom(c, 1)
-	if err := o.only(c, "description", "wait_time", "retry_interval"); err != nil {
+	o, err := optionsFrom(c, 1, "description", "wait_time", "retry_interval")
+	if err != nil {
 		return nil, err
 	}
+	o.description = cmp.Or(o.description, o.text("description"))
 	seconds, given := puppet.AsFloat(o.Get("wait_time"))
 	if !given {
 		seconds = 120

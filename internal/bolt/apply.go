@@ -28,8 +28,8 @@ func applyFunctions() []puppet.Function {
 }
 
 func applyPrep(l line, c *call) (val, error) {
-	o := optionsFrom(c, 1)
-	if err := o.only(c, optionModules); err != nil {
+	o, err := optionsFrom(c, 1, optionModules)
+	if err != nil {
 		return nil, err
 	}
 	targets, err := l.hosts(c.Args[0])
@@ -84,8 +84,8 @@ func applyBlock(c *call, block *syntax.Apply) (val, error) {
 	if err := checkApplyArguments(c); err != nil {
 		return nil, err
 	}
-	o := optionsFrom(c, 1)
-	if err := o.only(c, optionNoop, optionModules); err != nil {
+	o, err := optionsFrom(c, 1, optionNoop, optionModules)
+	if err != nil {
 		return nil, err
 	}
 	targets, err := l.hosts(c.Args[0])

@@ -2,7 +2,6 @@ package bolt
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -15,9 +14,9 @@ import (
 	"starter/internal/module"
 	"starter/internal/outline"
 	"starter/internal/plan"
+	"starter/internal/puppet"
+	"starter/internal/puppet/puppettest"
 )
-
-var update = flag.Bool("update", false, "rewrite the manual's list of functions")
 
 // newProject writes the files of the project `my`.
 func newProject(t *testing.T, files map[string]string) *Loader {
@@ -150,6 +149,27 @@ func TestAnOriginOutlastsLayoutAndPointsToItsEdit(t *testing.T) {
 	}
 }
 
+func TestAPlanThatIsRunByItsFileHidesNoOtherOfItsName(t *testing.T) {
+	l := newProject(t, map[string]string{
+		"a/facts.yaml": "steps: [{command: ls, targets: a}, {plan: facts, targets: a}]", "b/facts.yaml": "steps: [{command: id, targets: b}]",
+	})
+	for folder, want := range map[string]string{"a": "command_ls plan_facts plan_facts/task_facts", "b": "command_id"} {
+		compiled, problems := l.Compile(filepath.Join(l.Dir, folder, "facts.yaml"))
+		if problems != nil {
+			t.Fatal(problems)
+		}
+		p := compiled.Program.(*program)
+		if got := drawn(p.Sketch()); got != want {
+			t.Errorf("%s has the steps %s", folder, got)
+		}
+		for origin := range p.written {
+			if !p.Has(origin) {
+				t.Errorf("%s has lost %q", folder, origin)
+			}
+		}
+	}
+}
+
 func TestEveryYAMLPlanOfTheCorpusLoadsOrIsRefusedWithItsCause(t *testing.T) {
 	files, _ := filepath.Glob("../../../shared/corpus/yaml-plans/*.yaml")
 	if len(files) == 0 {
@@ -213,20 +233,11 @@ func TestTheBundledPlansAreValid(t *testing.T) {
 }
 
 func TestTheManualListsEveryFunction(t *testing.T) {
-	const path, heading = "../../docs/bolt-plans.md", "<!-- Generated: go test ./internal/bolt -run Manual -update -->\n"
-	manual, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	prose, _, _ := strings.Cut(string(manual), heading)
-	if want := prose + heading + Reference(); *update {
-		err = os.WriteFile(path, []byte(want), 0o644)
-	} else if string(manual) != want {
-		err = errors.New("the manual is out of date; run this test with -update")
-	}
-	if err != nil {
-		t.Error(err)
-	}
+	language := puppet.NewRegistry().Functions()
+	own := slices.DeleteFunc(addBolts(puppet.NewRegistry()).Functions(), func(f puppet.Function) bool {
+		return slices.ContainsFunc(language, func(other puppet.Function) bool { return other.Name == f.Name })
+	})
+	puppettest.CheckManual(t, "../../docs/bolt-plans.md", "<!-- Generated: go test ./internal/bolt -run Manual -update -->\n", "", own)
 }
 
 // FuzzYAMLPlan looks for panics, and for mistakes that are reported without their file.

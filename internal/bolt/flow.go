@@ -39,8 +39,8 @@ func flowFunctions() []puppet.Function {
 }
 
 func runPlan(l line, c *call) (val, error) {
-	o, arguments := optionsFrom(c, len(c.Args)-1).split(c, len(c.Args))
-	if err := o.only(c); err != nil {
+	o, arguments, err := parametersFrom(c, len(c.Args)-1)
+	if err != nil {
 		return nil, err
 	}
 	found, err := l.find(c.Str(0))

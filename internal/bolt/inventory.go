@@ -24,7 +24,7 @@ func targetFunctions() []puppet.Function {
 			found, err := l.resolve(c.Args[0], false)
 			return puppet.ArrayOf(found, targetValue), err
 		}),
-		define("get_target", "TargetSpec $target", "The same, for exactly one.", getTarget),
+		define("get_target", "TargetSpec $target", "Looks exactly one target up, now.", getTarget),
 		reading("vars", (*run).varsOf),
 		reading("facts", func(_ *run, host *inventory.Target) val { return puppet.FromFields(host.Facts) }),
 		define("set_var", "Target $target, String $name, $value", "Sets a var for the rest of the run, and gives the target.", setVar),

@@ -42,8 +42,8 @@ type Loader struct {
 	// Both are by absolute path. Reading a program reads no other, so plans may call each other freely.
 	programs memo.Once[string, *program]
 	natives  memo.Once[string, native]
-	// named holds the programs that have been read.
-	named memo.Table[string, *program]
+	// callees are by name, which only the module path gives: a plan that is run by its file hides none.
+	callees memo.Once[string, callee]
 }
 
 // native is a plan of starter's own kind. It is nil if there is an error among the problems.
@@ -126,11 +126,7 @@ func (l *Loader) program(file string) (*program, error) {
 		if err != nil {
 			return nil, err
 		}
-		p, err := newProgram(l, path, read)
-		if err == nil {
-			l.named.Obtain(p.Name, func() *program { return p })
-		}
-		return p, err
+		return newProgram(l, path, read)
 	})
 }
 
@@ -181,9 +177,10 @@ const UnknownPlan = "bolt/unknown-plan"
 
 // find returns the plan of a name. The error for one that does not exist is a *puppet.Error.
 func (l *Loader) find(name string) (callee, error) {
-	if p := l.named.Get(name); p != nil {
-		return callee{p.plan, p}, nil
-	}
+	return l.callees.Do(name, func() (callee, error) { return l.search(name) })
+}
+
+func (l *Loader) search(name string) (callee, error) {
 	file, err := l.Modules.Plan(strings.ToLower(name))
 	if err != nil {
 		return callee{}, &puppet.Error{Kind: UnknownPlan, Msg: fmt.Sprintf("cannot find the plan %s: %v", name, err)}

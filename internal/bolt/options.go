@@ -28,38 +28,53 @@ type options struct {
 	description string
 }
 
-// optionsFrom reads the description and the hash among the arguments from index first on.
-func optionsFrom(c *call, first int) options {
-	o := options{hash: &hash{}}
-	for _, argument := range c.Args[first:] {
+// optionTypes holds the type of each option whose value would otherwise be passed over if it had another.
+var optionTypes = map[string]string{optionRunAs: "String", optionEnv: "Hash", "arguments": "Array", "wait_time": "Numeric"}
+
+// optionsFrom reads the description and the hash among the arguments from index first on. The hash
+// may have the options that every action takes, and those that are known.
+func optionsFrom(c *call, first int, known ...string) (options, error) {
+	o := gatherOptions(c.Args[first:])
+	return o, o.check(c, known)
+}
+
+// parametersFrom is optionsFrom for a task or plan, whose parameters are the keys that start with no _.
+func parametersFrom(c *call, first int, known ...string) (options, *hash, error) {
+	o := gatherOptions(c.Args[first:])
+	isOption := func(key, _ val) bool { return strings.HasPrefix(puppet.Text(key), "_") }
+	parameters := o.Filter(func(key, v val) bool { return !isOption(key, v) })
+	o.hash = o.Filter(isOption)
+	return o, parameters, o.check(c, known)
+}
+
+func gatherOptions(arguments array) (o options) {
+	for _, argument := range arguments {
 		if given, ok := argument.(*hash); ok {
 			o.hash = o.Merge(given)
 		} else if argument != nil {
 			o.description = puppet.Text(argument)
 		}
 	}
-	if o.description == "" {
-		o.description = o.text(optionDescription) + o.text("description")
-	}
+	o.description = cmp.Or(o.description, o.text(optionDescription))
 	return o
-}
-
-// split takes a task's or plan's parameters out of the options, which start with _.
-func (o options) split(c *call, first int) (options, *hash) {
-	isOption := func(key, _ val) bool { return strings.HasPrefix(puppet.Text(key), "_") }
-	return options{o.Filter(isOption), cmp.Or(c.Str(first), o.text(optionDescription))}, o.Filter(func(key, v val) bool { return !isOption(key, v) })
 }
 
 func (o options) text(key string) string { return puppet.Text(o.Get(key)) }
 
 func (o options) flag(key string) bool { return puppet.Truthy(o.Get(key)) }
 
-// only refuses an option that would otherwise be passed over, such as a misspelt _run_as.
-func (o options) only(c *call, known ...string) error {
+// check refuses an option that would otherwise be passed over, such as a misspelt _run_as.
+func (o options) check(c *call, known []string) error {
 	known = append(known, optionCatch, optionRunAs, optionDescription)
-	for _, key := range o.Keys() {
-		if name := puppet.Text(key); !slices.Contains(known, name) {
+	for key, v := range o.All() {
+		name := puppet.Text(key)
+		if !slices.Contains(known, name) {
 			return diag.Problem{Cause: fmt.Sprintf("%s has no option %q", c.Name, name), Remedy: diag.Suggest(name, known)}
+		}
+		if wanted := (&puppet.Type{Name: optionTypes[name]}); wanted.Name != "" && v != nil {
+			if err := wanted.Check(v); err != nil {
+				return fmt.Errorf("the option %q of %s: %w", name, c.Name, err)
+			}
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package bolt
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -79,38 +80,48 @@ func wordOf(node syntax.Node) string {
 	return ""
 }
 
-// writtenIn returns the origins in a plan as it now stands.
-func (l *Loader) writtenIn(name string) map[string]bool {
-	if found, _ := l.find(name); found.program != nil { // a plan that cannot be read makes no call
-		return found.program.written
+// writtenIn returns the origins, as they now stand, in each plan of that name that p may have run:
+// itself, which need not be on the module path, and the one that is.
+func (p *program) writtenIn(name string) (written []map[string]bool) {
+	if name == p.Name {
+		written = append(written, p.written)
 	}
-	return nil
+	if found, _ := p.loader.find(name); found.program != nil && found.program != p { // a plan that cannot be read makes no call
+		written = append(written, found.program.written)
+	}
+	return written
 }
 
 // Has implements engine.Interpreter.
-func (p *program) Has(text string) bool { return p.loader.writtenIn(parseOrigin(text).plan)[text] }
+func (p *program) Has(text string) bool {
+	return slices.ContainsFunc(p.writtenIn(parseOrigin(text).plan), func(written map[string]bool) bool { return written[text] })
+}
 
-// Resembling implements engine.Interpreter. An edit keeps the function, and either the step's name
-// or at least half of the text.
+// Resembling implements engine.Interpreter.
 func (p *program) Resembling(text string) map[string]float64 {
-	const (
-		leastLikeness = 0.5
-		mostCompared  = 2000
-	)
+	const leastLikeness = 0.5
 	was, alike := parseOrigin(text), map[string]float64{}
-	for other := range p.loader.writtenIn(was.plan) {
-		is := parseOrigin(other)
-		if is.function != was.function {
-			continue
-		}
-		a, b := was.code[:min(len(was.code), mostCompared)], is.code[:min(len(is.code), mostCompared)]
-		likeness := 1 - float64(levenshtein.ComputeDistance(a, b))/float64(max(len(a), len(b), 1))
-		if was.label != "" && was.label == is.label {
-			likeness++
-		}
-		if likeness >= leastLikeness {
-			alike[other] = likeness
+	for _, written := range p.writtenIn(was.plan) {
+		for other := range written {
+			if likeness := was.likeness(parseOrigin(other)); likeness >= leastLikeness {
+				alike[other] = likeness
+			}
 		}
 	}
 	return alike
+}
+
+// likeness is the share of the text that two calls of one function have in common, and 1 more if
+// their steps have the same name.
+func (o origin) likeness(other origin) float64 {
+	const mostCompared = 2000
+	if o.function != other.function {
+		return 0
+	}
+	a, b := o.code[:min(len(o.code), mostCompared)], other.code[:min(len(other.code), mostCompared)]
+	likeness := 1 - float64(levenshtein.ComputeDistance(a, b))/float64(max(len(a), len(b), 1))
+	if o.label != "" && o.label == other.label {
+		likeness++
+	}
+	return likeness
 }

@@ -41,14 +41,6 @@ func addBolts(registry *puppet.Registry) *puppet.Registry {
 
 func newRegistry() *puppet.Registry { return addBolts(library.New()) }
 
-// Reference lists Bolt's functions and methods as a Markdown table, for the manual.
-func Reference() string {
-	language := puppet.NewRegistry().Functions()
-	return library.Reference(slices.DeleteFunc(addBolts(puppet.NewRegistry()).Functions(), func(f puppet.Function) bool {
-		return slices.ContainsFunc(language, func(own puppet.Function) bool { return own.Name == f.Name })
-	}))
-}
-
 // define makes a function that works on the line of work that calls it.
 func define(name, params, doc string, do func(line, *call) (val, error)) puppet.Function {
 	return puppet.Function{Name: name, Params: params, Doc: doc, Run: func(c *call) (val, error) { return do(lineOf(c.Ctx), c) }}

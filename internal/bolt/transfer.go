@@ -50,8 +50,8 @@ func (l *Loader) locate(reference string) (string, error) {
 }
 
 func uploadFile(l line, c *call) (val, error) {
-	o := optionsFrom(c, 3)
-	if err := o.only(c); err != nil {
+	o, err := optionsFrom(c, 3)
+	if err != nil {
 		return nil, err
 	}
 	file, err := l.locate(c.Str(0))
@@ -62,10 +62,11 @@ func uploadFile(l line, c *call) (val, error) {
 }
 
 func downloadFile(l line, c *call) (val, error) {
-	o, name := optionsFrom(c, 3), c.Str(1)
-	if err := o.only(c); err != nil {
+	o, err := optionsFrom(c, 3)
+	if err != nil {
 		return nil, err
 	}
+	name := c.Str(1)
 	if !filepath.IsLocal(name) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return part == "." || part == ".." }) {
 		return nil, fmt.Errorf("the destination %q must be a relative path with no . or .. in it; it is put under the project's downloads folder", name)
 	}
@@ -89,8 +90,8 @@ func downloadFile(l line, c *call) (val, error) {
 }
 
 func writeFile(l line, c *call) (val, error) {
-	o := optionsFrom(c, 3)
-	if err := o.only(c); err != nil {
+	o, err := optionsFrom(c, 3)
+	if err != nil {
 		return nil, err
 	}
 	targets, err := l.hosts(c.Args[2])

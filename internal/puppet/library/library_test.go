@@ -3,7 +3,6 @@ package library_test
 import (
 	"context"
 	"errors"
-	"flag"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,11 +16,10 @@ import (
 	"starter/internal/diag"
 	"starter/internal/puppet"
 	"starter/internal/puppet/library"
+	"starter/internal/puppet/puppettest"
 	"starter/internal/puppet/syntax"
 	"starter/internal/value"
 )
-
-var update = flag.Bool("update", false, "rewrite the list of functions in the manual")
 
 type modules map[string]string
 
@@ -176,22 +174,9 @@ func TestReplayGivesTheSameAfterTheFilesAreGone(t *testing.T) {
 }
 
 func TestManualListsTheFunctions(t *testing.T) {
-	const path, heading = "../../../docs/puppet-language.md", "## Types and functions\n"
-	manual, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
 	registry := library.New()
-	prose, _, _ := strings.Cut(string(manual), heading)
-	want := prose + heading + "\nThe types are `" + strings.Join(registry.TypeNames(), "`, `") + "`.\n\n" + library.Reference(registry.Functions())
-	if *update {
-		err = os.WriteFile(path, []byte(want), 0o644)
-	} else if string(manual) != want {
-		err = errors.New("the manual is out of date; run this test with -update")
-	}
-	if err != nil {
-		t.Error(err)
-	}
+	types := "\nThe types are `" + strings.Join(registry.TypeNames(), "`, `") + "`.\n\n"
+	puppettest.CheckManual(t, "../../../docs/puppet-language.md", "<!-- Generated: go test ./internal/puppet/library -run Manual -update -->\n", types, registry.Functions())
 }
 
 // FuzzEvaluate looks for panics, for errors without a place, and for literals that read back as something else.

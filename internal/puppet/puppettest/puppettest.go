@@ -1,4 +1,5 @@
-// Package puppettest gives tests the Puppet and the Puppet modules that Debian ships.
+// Package puppettest gives tests the Puppet and the Puppet modules that Debian ships, and keeps
+// the manual's lists of functions true.
 package puppettest
 
 import (
