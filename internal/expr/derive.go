@@ -1,6 +1,9 @@
 package expr
 
 import (
+	"encoding/hex"
+	"strings"
+
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
 	"github.com/google/cel-go/interpreter"
@@ -17,18 +20,62 @@ type Derivation struct {
 	Pieces bool
 }
 
-// givesPieces lists the functions that derive from their first operand.
-var givesPieces = map[string]bool{
-	"base64.encode": false, "base64.decode": false, "url.encode": false, "sha256": false, "uuid": false,
-	"lowerAscii": false, "upperAscii": false, "reverse": false, "replace": false, "regex.replace": false,
-	"substring": true, "split": true, "regex.extract": true, "regex.extractAll": true, "json.decode": true, "yaml.decode": true,
+// A deriver tells of what a call has made from its operands, which start the slice.
+type deriver func(operands []ref.Val, result ref.Val, tell func(Derivation))
+
+var derivers = map[string]deriver{
+	"base64.encode": recast, "base64.decode": recast, "url.encode": recast, "sha256": recast, "uuid": recast,
+	"lowerAscii": recast, "upperAscii": recast, "reverse": recast, "replace": recast, "regex.replace": recast,
+	"substring": cutUp, "split": cutUp, "regex.extract": cutUp, "regex.extractAll": cutUp, "json.decode": cutUp, "yaml.decode": cutUp,
+	"json.encode": escaping(encodeJSON), "yaml.encode": escaping(encodeYAML), "format": inHex,
 }
 
-// derivingNode is a call of one of those functions. A probe leaves its first operand in slot.
+var recast, cutUp = fromText(false), fromText(true)
+
+func fromText(pieces bool) deriver {
+	return func(operands []ref.Val, result ref.Val, tell func(Derivation)) {
+		if from, isText := operands[0].(types.String); isText {
+			if made, err := fromCEL(result); err == nil {
+				tell(Derivation{From: string(from), Made: made, Pieces: pieces})
+			}
+		}
+	}
+}
+
+// escaping tells of each text in the operand that encode may spell otherwise, so that the rest of
+// the document need not be hidden with it.
+func escaping(encode func([]value.Value) (value.Value, error)) deriver {
+	needsEscape := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`'"\`, r) }
+	return func(operands []ref.Val, _ ref.Val, tell func(Derivation)) {
+		data, _ := fromCEL(operands[0]) // the call has converted it already
+		data.Leaves(func(leaf value.Value) {
+			if !strings.ContainsFunc(leaf.Str(), needsEscape) {
+				return
+			}
+			if made, err := encode([]value.Value{leaf}); err == nil {
+				tell(Derivation{From: leaf.Str(), Made: made})
+			}
+		})
+	}
+}
+
+// inHex tells of the texts that a format may write with %x or %X.
+func inHex(operands []ref.Val, _ ref.Val, tell func(Derivation)) {
+	if format, _ := operands[0].(types.String); !strings.Contains(strings.ToLower(string(format)), "%x") {
+		return
+	}
+	arguments, _ := fromCEL(operands[1]) // what is not data holds no secret
+	for _, argument := range arguments.List() {
+		digits := hex.EncodeToString([]byte(argument.Str()))
+		tell(Derivation{From: argument.Str(), Made: value.List(value.String(digits), value.String(strings.ToUpper(digits)))})
+	}
+}
+
+// derivingNode is a call of a function that has a deriver. Probes leave its operands from slot on.
 type derivingNode struct {
 	call   interpreter.InterpretableV2
 	slot   int
-	pieces bool
+	derive deriver
 }
 
 func (n *derivingNode) ID() int64 { return n.call.ID() }
@@ -39,10 +86,8 @@ func (n *derivingNode) Eval(names interpreter.Activation) ref.Val {
 
 func (n *derivingNode) Exec(frame *interpreter.ExecutionFrame) ref.Val {
 	result, e := n.call.Exec(frame), evaluationOf(frame)
-	if from, isText := e.operands[n.slot].(types.String); isText && e.scope.Derived != nil {
-		if made, err := fromCEL(result); err == nil {
-			e.scope.Derived(Derivation{From: string(from), Made: made, Pieces: n.pieces})
-		}
+	if e.scope.Derived != nil && !types.IsError(result) {
+		n.derive(e.operands[n.slot:], result, e.scope.Derived)
 	}
 	return result
 }

@@ -122,6 +122,24 @@ func TestRunawaysAreStopped(t *testing.T) {
 	}
 }
 
+func TestDerivationsAreTold(t *testing.T) {
+	for source, want := range map[string]string{
+		`params.name.upperAscii()`: `a b → A B`, `params.name.split(' ')`: `a b → ["a","b"] in pieces`, `params.name + 'c'`: ``,
+		`'%X'.format(['z'])`: `z → ["7a","7A"]`, `'%s'.format(['z'])`: ``,
+		`yaml.encode({'a': ['plain', "#it's"]})`: "#it's → '#it''s'\n", `json.encode(['plain', 'a"b'])`: `a"b → "a\"b"`,
+	} {
+		var told string
+		scope := Scope{Params: value.Fields{"name": value.String("a b")}, Derived: func(d Derivation) {
+			if told += d.From + " → " + d.Made.Text(); d.Pieces {
+				told += " in pieces"
+			}
+		}}
+		if _, err := compile(t, source).Eval(scope); err != nil || told != want {
+			t.Errorf("%s told of %q, %v; want %q", source, told, err, want)
+		}
+	}
+}
+
 func TestCheckingIsBounded(t *testing.T) {
 	compile(t, "[1]"+strings.Repeat(".map(x, {x: x})", 60))
 	for _, source := range []string{

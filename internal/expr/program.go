@@ -147,8 +147,8 @@ func (p *program) decorate(planned interpreter.InterpretableV2) (interpreter.Int
 	if call.Function() == probeFunction {
 		return &probeNode{id: call.ID(), operand: call.Args()[0], observe: p.probes[call.ID()]}, nil
 	}
-	if pieces, derives := givesPieces[call.Function()]; derives {
-		return &derivingNode{call: planned, slot: p.firstSlots[call.ID()], pieces: pieces}, nil
+	if derive := derivers[call.Function()]; derive != nil {
+		return &derivingNode{call: planned, slot: p.firstSlots[call.ID()], derive: derive}, nil
 	}
 	return planned, nil
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -51,13 +52,16 @@ func readBounded(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
 }
 
+// versionDirective matches %YAML 1.2, which the parser refuses although it reads such files alike.
+var versionDirective = regexp.MustCompile(`\A((?:(?:#.*)?\n)*%YAML +1\.)2`)
+
 // Parse is Load for data already in memory, with name as its file.
 func Parse(name string, data []byte) (*Node, error) {
 	text, err := decodeText(name, data)
 	if err != nil {
 		return nil, err
 	}
-	text = withYAMLEscapes(text)
+	text = versionDirective.ReplaceAll(withYAMLEscapes(text), []byte("${1}1"))
 	root := &Node{Pos: diag.Pos{File: name, Line: 1}}
 	found := false
 	decoder := yaml.NewDecoder(bytes.NewReader(text))

@@ -38,6 +38,12 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 	}
 }
 
+func TestAVersionDirectiveIsAccepted(t *testing.T) {
+	if node, err := Parse("f", []byte("# top\n%YAML 1.2\n---\na: |\n  %YAML 1.2\n")); err != nil || node.Get("a").Text() != "%YAML 1.2\n" {
+		t.Errorf("got %s, %v", node.Value().Text(), err)
+	}
+}
+
 func TestScalarsKeepTheirReadings(t *testing.T) {
 	node, err := Parse("f", []byte("mode: 0644\nflag: Off\nkey: 1\nkey: 2\n"))
 	if err != nil {
