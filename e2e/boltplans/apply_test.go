@@ -25,6 +25,7 @@ plugin_hooks: {puppet_library: {plugin: task, task: 'my::install'}}
 targets: [{name: node, uri: %q, vars: {tier: gold}}]`, machine.PrivateKey, machine.URI))
 	w.Write("tasks/install.sh", "#!/bin/sh\necho installed >>/var/tmp/tally\nDEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends puppet-agent >/dev/null\n")
 	w.Write("manifests/motd.pp", `class my::motd(String $word = 'none') { file { '/srv/class': content => "${word} ${::outer}" } }`)
+	w.Write("manifests/nosy.pp", `class my::nosy { notify { "${::later} ${::unshared}": } }`)
 	w.Write("plans/chain.yaml", `
 parameters: {targets: {type: TargetSpec}, outer: {default: from-yaml}}
 steps:
@@ -39,7 +40,8 @@ steps:
 return: $applied.first.report['status']
 `)
 	w.plan("", `
-		$unshared = Sensitive('correct-horse')
+		$unshared = Sensitive('correct-horse').unwrap
+		$later = 'plain-so-far'
 		$key = Sensitive('battery-staple')
 		$node = get_target('node')
 		apply_prep($node)
@@ -51,15 +53,16 @@ return: $applied.first.report['status']
 			file { '/srv/key': content => $key }
 			exec { 'echo applied >>/var/tmp/tally': provider => shell }
 		}
-		$broken = apply($node, '_catch_errors' => true, '_noop' => true) { fail('on purpose') }
+		$broken = apply($node, '_catch_errors' => true, '_noop' => true) { include my::nosy }
 		$chained = run_plan('my::chain', $node)
+		Sensitive($later)
 		run_command('NEED go', $node)
 		$rebooted = run_plan('reboot', $node, 'disconnect_wait' => 0)
-		return [$first.first =~ ApplyResult, $first.first.report['status'], $broken.first.error.kind, $chained, $rebooted.first.message]`)
+		return [$first.first =~ ApplyResult, $first.first.report['status'], $broken.first.error.kind, 'may hold a secret' in $broken.first.error.msg, $chained, $rebooted.first.message]`)
 	outcome := w.Run("run", "my").Exits(1, "my/command_test failed")
 	boot := lab.Run("host", "touch /var/tmp/go; cat /proc/sys/kernel/random/boot_id")
 	w.edit("$node = ", "$added = 1\n$node = ")
-	assert.Equal(t, `[true,"changed","bolt/apply-error","changed","rebooted"]`, w.resumed().Text())
+	assert.Equal(t, `[true,"changed","bolt/apply-error",true,"changed","rebooted"]`, w.resumed().Text())
 	assert.Equal(t, "installed\napplied\nnode node Linux hello gold web gold 7 false\nbattery-staple\nfor node from-yaml 640", lab.Run("host", "cd /srv; cat /var/tmp/tally block; echo; cat key; echo; cat copy; stat -c ' %a' copy"), "the host's files")
 
 	if boot == lab.Run("host", "cat /proc/sys/kernel/random/boot_id") {

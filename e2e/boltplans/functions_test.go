@@ -44,7 +44,7 @@ func TestFunctionsGiveWhatBoltsDo(t *testing.T) {
 			`[true, "run_command 'false' failed on 2 targets", 2]`},
 		{`catch_errors() || { catch_errors(['other']) || { fail_plan('no', 'my/kind', {'a' => 1}, 'CODE') } 'not reached' }`,
 			`{"kind": "my/kind", "msg": "no", "details": {"a": 1}, "issue_code": "CODE"}`},
-		{`[run_plan('my::fails', '_catch_errors' => true).kind, run_plan('my::who', '_run_as' => 'root'), run_command('false', []).ok]`, `["bolt/plan-failure", "root", true]`},
+		{`[run_plan('my::fails', '_catch_errors' => true).then |$e| { [$e.kind, $e.details] }, run_plan('my::who', '_run_as' => 'root'), run_command('false', []).ok]`, `[["bolt/plan-failure", {}], "root", true]`},
 		{`$e = catch_errors() || { parallelize([1, 0, 2]) |$n| { if $n == 0 { fail_plan('zero') } return $n * 2 } } [$e.kind, $e.details['failed_indices'], $e.details['results'][2]]`,
 			`["bolt/parallel-failure", [1], 4]`},
 		{`$a = background('a') || { 1 } $b = background() || { ctrl::do_until() || { false } }

@@ -92,7 +92,10 @@ func applyBlock(c *call, block *syntax.Apply) (val, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared := l.share(c, block)
+	shared, err := l.share(c, block)
+	if err != nil {
+		return nil, err
+	}
 	manifest := masterless.Manifest{{Pos: block.Body.Pos, Text: block.Source}}
 	if shared.functions != "" {
 		manifest = append(manifest, masterless.Code{Pos: c.Pos, Text: shared.functions})
@@ -101,7 +104,8 @@ func applyBlock(c *call, block *syntax.Apply) (val, error) {
 	l.mu.Lock()
 	for _, host := range targets {
 		requests[host.Name] = masterless.Request{
-			Manifest: manifest, Variables: shared.over(l.vars[host.Name]), Noop: o.flag(optionNoop), TargetFactsWin: l.prepared[host.Name], Project: l.Apply,
+			Manifest: manifest, Variables: shared.over(l.vars[host.Name]), Withheld: shared.withheld,
+			Noop: o.flag(optionNoop), TargetFactsWin: l.prepared[host.Name], Project: l.Apply,
 		}
 	}
 	l.mu.Unlock()

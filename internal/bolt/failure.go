@@ -26,12 +26,23 @@ func (f failure) Unwrap() error { return f.error }
 // Value returns the error in Bolt's shape.
 func (f failure) Value() value.Value { return puppet.ToData(asError(f.error)) }
 
+// caught returns the error that a plan can catch, if err is one. As in Bolt, it always has details.
+func caught(err error) (*puppet.Error, bool) {
+	raised, ok := puppet.Raised(err)
+	if !ok {
+		return nil, false
+	}
+	whole := *raised
+	whole.Details = raised.Details.Merge(nil)
+	return &whole, true
+}
+
 // asError gives every failure a kind, as Bolt does once it has left the plan.
 func asError(err error) *puppet.Error {
-	if raised, ok := puppet.Raised(err); ok {
+	if raised, ok := caught(err); ok {
 		return raised
 	}
-	described := &puppet.Error{Kind: task.BadParameters, Msg: err.Error()}
+	described := &puppet.Error{Kind: task.BadParameters, Msg: err.Error(), Details: &hash{}}
 	if fault, ok := errors.AsType[*puppet.Fault](err); ok {
 		described.Details = puppet.HashOf(puppet.Variables{
 			"file": puppet.String(fault.Pos.File), "line": puppet.Int(fault.Pos.Line), "column": puppet.Int(fault.Pos.Column),

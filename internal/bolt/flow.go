@@ -66,7 +66,7 @@ func runPlan(l line, c *call) (val, error) {
 		l.prefix = found.program.shortName() + ":"
 		result, err = l.evaluate(c.Ctx, found.program, arguments)
 	}
-	if raised, ok := puppet.Raised(err); ok && o.flag(optionCatch) {
+	if raised, ok := caught(err); ok && o.flag(optionCatch) {
 		return raised, nil
 	}
 	return result, err
@@ -105,7 +105,7 @@ func catchErrors(l line, c *call) (val, error) {
 		kinds = texts(c.Array(0))
 	}
 	v, err := c.Lambda.Call(l.catching(kinds...).in(c.Ctx))
-	if raised, ok := puppet.Raised(err); ok && (c.Args[0] == nil || slices.Contains(kinds, raised.Kind)) {
+	if raised, ok := caught(err); ok && (c.Args[0] == nil || slices.Contains(kinds, raised.Kind)) {
 		return raised, nil
 	}
 	return v, err

@@ -66,7 +66,7 @@ func background(l line, c *call) (val, error) {
 func wait(l line, c *call) (val, error) {
 	futures := l.awaited(c.Args[0])
 	catch := puppet.Truthy(c.Hash(len(c.Args) - 1).Get(optionCatch))
-	caught := catch || l.handles(parallelFailure)
+	handled := catch || l.handles(parallelFailure)
 	patience := context.Background()
 	seconds, limited := puppet.AsFloat(c.Arg(max(0, len(c.Args)-2)))
 	if limited {
@@ -83,7 +83,7 @@ func wait(l line, c *call) (val, error) {
 		case <-patience.Done():
 		}
 		// A failure or a timeout that ends the plan does not last, so that a resume tries again.
-		late, lasts := !f.hasEnded(), caught || l.fates != nil
+		late, lasts := !f.hasEnded(), handled || l.fates != nil
 		switch {
 		case late:
 		case f.err == nil:
@@ -91,7 +91,7 @@ func wait(l line, c *call) (val, error) {
 		case engine.Stops(f.err):
 			lasts = false
 		}
-		if err := f.fate.settle(late, caught, lasts); err != nil {
+		if err := f.fate.settle(late, handled, lasts); err != nil {
 			return nil, err
 		}
 	}

@@ -59,7 +59,7 @@ func (r *result) failure() val {
 		return given
 	case *hash:
 		details, _ := given.Get("details").(*hash)
-		return &puppet.Error{Msg: puppet.Text(given.Get("msg")), Kind: puppet.Text(given.Get("kind")), IssueCode: puppet.Text(given.Get("issue_code")), Details: details}
+		return &puppet.Error{Msg: puppet.Text(given.Get("msg")), Kind: puppet.Text(given.Get("kind")), IssueCode: puppet.Text(given.Get("issue_code")), Details: details.Merge(nil)}
 	default:
 		return &puppet.Error{Msg: puppet.Text(given)}
 	}

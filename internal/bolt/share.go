@@ -1,7 +1,6 @@
 package bolt
 
 import (
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"starter/internal/engine"
 	"starter/internal/puppet"
 	"starter/internal/puppet/syntax"
+	"starter/internal/value"
 )
 
 // This file works out what an apply block is told of the plan. The block is compiled on the host,
@@ -23,6 +24,8 @@ import (
 type shared struct {
 	variables map[string]string
 	functions string
+	// withheld names the variables that a module may be using, and that are not sent.
+	withheld []string
 }
 
 // over returns the variables, laid over the vars that the plan has set on a target.
@@ -73,7 +76,9 @@ func (l *Loader) variablesInModules() map[string]bool {
 	return names
 }
 
-func (l line) share(c *call, block *syntax.Apply) shared {
+// share sends each variable that the block names. One that only some module names is most likely
+// another of the same name, so it is sent unless it may hold a secret.
+func (l line) share(c *call, block *syntax.Apply) (shared, error) {
 	named := map[string]bool{}
 	addVariablesIn(block.Source, named)
 	variables := c.Variables()
@@ -84,122 +89,29 @@ func (l line) share(c *call, block *syntax.Apply) shared {
 			}
 		}
 	}
+	maps.DeleteFunc(variables, func(name string, _ val) bool { return !named[name] && !l.moduleWords()[name] })
+
+	// Which are secret is recorded, since a resume also knows the secrets that came to light after this call.
+	unnamed := slices.DeleteFunc(slices.Sorted(maps.Keys(variables)), func(name string) bool { return named[name] })
+	asking := engine.Observation{Branch: l.branch, Kind: "secrets", Subject: strings.Join(unnamed, " "), Editable: true}
+	withheld, err := l.host.Observe(asking, func() (value.Value, error) {
+		return value.ListOf(slices.DeleteFunc(unnamed, func(name string) bool { return !l.mayBeSecret(variables[name]) }), value.String), nil
+	})
 	s, used := shared{variables: map[string]string{}}, array{}
+	for _, name := range withheld.List() {
+		s.withheld = append(s.withheld, name.Str())
+		delete(variables, name.Str())
+	}
 	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		v := variables[name]
-		if _, secrets := puppet.Reveal(v); named[name] || len(secrets) == 0 && !holdsResults(v) && l.moduleWords()[name] {
-			s.variables[name], used = puppet.Literal(standIn(v)), append(used, v)
-		}
+		s.variables[name], used = puppet.Literal(standIn(variables[name])), append(used, variables[name])
 	}
 	s.functions = l.methodsFor(block, used)
-	return s
+	return s, err
 }
 
-// objectsIn returns Bolt's objects among the arrays and hashes of v.
-func objectsIn(v val) (objects array) {
-	switch v := v.(type) {
-	case array:
-		for _, item := range v {
-			objects = append(objects, objectsIn(item)...)
-		}
-	case *hash:
-		return objectsIn(v.Values())
-	case resultSet:
-		return append(v.Items(), v)
-	case target, *result:
-		return array{v}
-	}
-	return objects
-}
-
-func holdsResults(v val) bool {
-	return slices.ContainsFunc(objectsIn(v), func(object val) bool { return object.TypeName() != "Target" })
-}
-
-// standIn returns plain data that behaves as v does: a Target is its name, a Result its value with
-// the name of its target, and a ResultSet an array.
-func standIn(v val) val {
-	switch v := v.(type) {
-	case array:
-		return puppet.ArrayOf(v, standIn)
-	case resultSet:
-		return standIn(v.Items())
-	case *result:
-		return v.value.Merge(nil).Set(str("_target"), str(v.target.name))
-	case *hash:
-		plain := &hash{}
-		for key, field := range v.All() {
-			plain.Set(standIn(key), standIn(field))
-		}
-		return plain
-	}
-	return v
-}
-
-// attributes returns, by name, the methods that a block can call. None is a function of Puppet's own.
-// Each gives its value in an array, or nil for an object that does not have the method.
-func attributes() map[string]func(line, val) val {
-	all := map[string]func(line, val) val{}
-	for _, attribute := range targetAttributes() {
-		all[attribute.name] = func(l line, v val) val {
-			if t, ok := v.(target); ok {
-				if host, err := l.current(t); err == nil {
-					return array{attribute.get(l.run, host)}
-				}
-			}
-			return nil
-		}
-	}
-	for _, name := range []string{"target", "value", "ok", "status", "message", "report", "results", "targets", "names", "ok_set", "error_set"} {
-		all[name] = func(_ line, v val) val {
-			for _, class := range []puppet.Class{resultClass(), applyResultClass(), resultSetClass()} {
-				at := slices.IndexFunc(class.Methods, func(method puppet.Function) bool { return method.Name == name })
-				if at >= 0 && (class.Name == v.TypeName() || slices.Contains(class.Subclasses, v.TypeName())) {
-					got, _ := class.Methods[at].Run(&call{Self: v}) // an attribute cannot fail
-					return array{got}
-				}
-			}
-			return nil
-		}
-	}
-	return all
-}
-
-func isAttribute(name string) bool { return attributes()[name] != nil }
-
-// methodsFor defines each method that the block calls, as a table of its value for each object that the block can reach.
-func (l line) methodsFor(block *syntax.Apply, used array) string {
-	known, tables := attributes(), map[string]*hash{}
-	callsFirst := false
-	syntax.Walk(block.Body, func(node syntax.Node) bool {
-		if c, ok := node.(*syntax.Call); ok && known[c.Name] != nil {
-			tables[c.Name] = &hash{}
-		} else if ok && c.Name == "first" {
-			callsFirst = true
-		}
-		return true
-	})
-	names, seen := slices.Sorted(maps.Keys(tables)), &hash{}
-	for queue := objectsIn(used); len(queue) > 0; queue = queue[1:] {
-		if seen.Has(queue[0]) {
-			continue
-		}
-		seen.Set(queue[0], nil)
-		for _, name := range names {
-			if got, has := known[name](l, queue[0]).(array); has {
-				tables[name].Set(standIn(queue[0]), standIn(got))
-				queue = append(queue, objectsIn(got)...)
-			}
-		}
-	}
-	var code strings.Builder
-	for _, name := range names {
-		if tables[name].Len() > 0 {
-			fmt.Fprintf(&code, "function %s($of) { $all = %s $all[$of].lest || { fail('%[1]s() is for the targets and results that the block has from the plan') }[0] }\n", name, puppet.Literal(tables[name]))
-		}
-	}
-	if callsFirst {
-		code.WriteString("function first(Array $items) { $items[0] }\n") // stdlib has it, which Bolt brings along
-	}
-	return code.String()
+// mayBeSecret reports whether v holds a Sensitive, a result, or text that is masked.
+func (r *run) mayBeSecret(v val) bool {
+	_, secrets := puppet.Reveal(v)
+	plain := puppet.ToData(v)
+	return len(secrets) > 0 || holdsResults(v) || r.execution.MaskValue(plain).Text() != plain.Text()
 }

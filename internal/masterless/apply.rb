@@ -48,6 +48,16 @@ module Starter
     end
   end
 
+  # Puppet would take a variable that the plan has kept back for undef.
+  module Unshared
+    def variable_not_found(name, *)
+      return super unless Array(ORDER['unshared']).include?(name.delete_prefix('::'))
+
+      raise Puppet::ParseError, "the plan's variable $#{name} may hold a secret, so it is sent only to a block that names it; " \
+                                'pass it to the class as a parameter'
+    end
+  end
+
   # Puppet reaches this only for a collector in code that it evaluates for this host.
   module Collectors
     def transform(expression, scope)
@@ -133,6 +143,7 @@ Puppet::Util::Log.newdesttype :starter do
 end
 Puppet::Node.prepend(Starter::Facts)
 Puppet::Resource::Type.prepend(Starter::Variables)
+Puppet::Parser::Scope.prepend(Starter::Unshared)
 Puppet::Pops::Evaluator::CollectorTransformer.prepend(Starter::Collectors)
 require 'puppet/configurer'
 Puppet::Configurer.prepend(Starter::Reporting)

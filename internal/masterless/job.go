@@ -13,6 +13,7 @@ import (
 	"starter/internal/memo"
 	"starter/internal/puppet"
 	"starter/internal/remote"
+	"starter/internal/task"
 	"starter/internal/value"
 )
 
@@ -66,6 +67,7 @@ type order struct {
 	// The rest has no bearing on what the apply does.
 	LocalNames map[string]string `json:"local_names"`
 	Warnings   []string          `json:"warnings"`
+	Unshared   []string          `json:"unshared"`
 	Cache      string            `json:"cache"`
 	Pack       string            `json:"pack"`
 	Key        []byte            `json:"key"`
@@ -86,10 +88,10 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 		Certname: target.Name, Noop: request.Noop, FactsOnly: request.FactsOnly, Settings: request.Settings,
 		Variables: map[string]string{}, Facts: value.Map(target.Facts), GivenFactsWin: request.TargetFactsWin,
 		Listings: b.library.listings, CollectorError: collectsExported + "; " + collectsExportedRemedy,
-		LocalNames: maps.Clone(b.library.folders),
+		LocalNames: maps.Clone(b.library.folders), Unshared: request.Withheld,
 	}
 	o.Settings.ShowDiff = cmp.Or(o.Settings.ShowDiff, &request.Noop)
-	j := &Job{bundle: b, ruby: rubyOf(target), order: o}
+	j := &Job{bundle: b, ruby: strings.Join(task.Host{Options: target.Options()}.Interpreter(".rb"), " "), order: o}
 	if request.FactsOnly {
 		return j, nil
 	}
@@ -119,22 +121,10 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 	return j, nil
 }
 
-func rubyOf(target *inventory.Target) string {
-	for _, extension := range []string{".rb", "rb"} {
-		chosen := target.Options()["interpreters"].Get(extension)
-		var words []string
-		chosen.Leaves(func(word value.Value) { words = append(words, word.Str()) })
-		if command := strings.TrimSpace(strings.Join(words, " ")); command != "" {
-			return command
-		}
-	}
-	return ""
-}
-
 // Digest covers all that decides what the apply does. The line on which the code starts does not.
 func (j *Job) Digest() (string, error) {
 	o := j.order
-	o.LocalNames, o.Warnings, o.CollectorError, o.Settings, o.Files = nil, nil, "", Settings{}, nil
+	o.LocalNames, o.Warnings, o.Unshared, o.CollectorError, o.Settings, o.Files = nil, nil, nil, "", Settings{}, nil
 	for _, file := range j.order.Files {
 		if strings.HasPrefix(file.Path, "manifests/") {
 			file.Content = []byte(strings.TrimLeft(string(file.Content), "\n"))

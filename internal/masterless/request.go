@@ -8,7 +8,9 @@ type Request struct {
 	// Variables are set in the top scope. Each is Puppet code, as puppet.Literal writes it. They
 	// beat the target's vars, and facts beat both.
 	Variables map[string]string
-	Noop      bool
+	// Withheld names variables that the host is not given. Code that reads one fails, and does not take it for undef.
+	Withheld []string
+	Noop     bool
 	// FactsOnly gathers the host's facts, those of the modules too, and has no use for Manifest.
 	FactsOnly bool
 	// TargetFactsWin lets the target's facts override those that the host reports, for a plan that

@@ -2,10 +2,12 @@ package masterless
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/task"
 	"starter/internal/value"
 )
 
@@ -28,11 +30,11 @@ type Result struct {
 }
 
 // Failure is the result of an apply that could not begin.
-func Failure(message string) Result { return failed(applyError, message, value.Fields{}) }
+func Failure(message string) Result { return failed(applyError, message, nil) }
 
 func failed(kind, message string, fields value.Fields) Result {
-	fields["_error"] = value.Map(value.Fields{"kind": value.String(kind), "msg": value.String(message), "details": value.Map(nil)})
-	return Result{Message: message, Value: value.Map(fields)}
+	failure := &task.Error{Kind: kind, Err: errors.New(message)}
+	return Result{Message: message, Value: value.Map(failure.In(fields))}
 }
 
 // Result judges a job that has exited. Puppet's exit status says too little: it is 0 for a no-op
@@ -48,7 +50,7 @@ func (t *Transcript) Result(exitCode int) Result {
 	case len(t.errors) > 0:
 		return Failure(strings.Join(t.errors, "\n"))
 	}
-	return failed(invalidReport, fmt.Sprintf("Puppet ended with exit status %d, and no report", exitCode), value.Fields{})
+	return failed(invalidReport, fmt.Sprintf("Puppet ended with exit status %d, and no report", exitCode), nil)
 }
 
 func (t *Transcript) judgeReport() Result {
@@ -59,7 +61,7 @@ func (t *Transcript) judgeReport() Result {
 		}
 	}
 	changes, faults, skips := count["changed"], count["failed"], count["skipped"]
-	fields := value.Fields{"report": t.report, "_output": value.String(fmt.Sprintf("changed: %d, failed: %d, unchanged: %d skipped: %d, noop: %d",
+	fields := value.Fields{"report": t.report, task.OutputKey: value.String(fmt.Sprintf("changed: %d, failed: %d, unchanged: %d skipped: %d, noop: %d",
 		changes, faults, count["total"]-changes-faults-skips, skips, max(0, count["out_of_sync"]-changes-faults)))}
 
 	var changed, pending, failures []string

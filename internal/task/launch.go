@@ -54,7 +54,7 @@ func (t *Task) Launch(host Host, bound value.Fields) (launch Launch, err error) 
 	if err != nil {
 		return launch, err
 	}
-	interpreter := host.interpreter(filepath.Ext(chosen.path))
+	interpreter := host.Interpreter(filepath.Ext(chosen.path))
 	launch.Launcher, err = t.launchers.Do(fmt.Sprintf("%p %q", chosen, interpreter), func() (Launcher, error) { return t.launcher(chosen, interpreter) })
 	if err == nil && chosen.input != byEnvironment {
 		launch.Stdin, err = value.Map(bound).MarshalJSON()
@@ -68,7 +68,8 @@ func (t *Task) Launch(host Host, bound value.Fields) (launch Launch, err error) 
 // usesOwnRuby reports whether Bolt would run a Ruby task here with the Ruby that it bundles.
 func (h Host) usesOwnRuby() bool { return h.Local && h.Options["bundled-ruby"].Text() != "false" }
 
-func (h Host) interpreter(extension string) (words []string) {
+// Interpreter returns the command that the host runs files of an extension with, or nil if each names its own.
+func (h Host) Interpreter(extension string) (words []string) {
 	for _, key := range []string{extension, strings.TrimPrefix(extension, ".")} {
 		given := h.Options["interpreters"].Get(key)
 		if given.Str() != "" {
