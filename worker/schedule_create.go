@@ -64,7 +64,7 @@ func (p *Prepared) Schedule(ctx context.Context, connection client.Client, table
 	}
 	description, err := handle.Describe(ctx)
 	if err == nil && len(description.Info.NextActionTimes) == 0 {
-		return diag.Problem{Cause: fmt.Sprintf("%q never comes round", table.Cron)}
+		return diag.Problem{Cause: "the schedule's time never comes round"}
 	}
 	return err
 }

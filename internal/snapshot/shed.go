@@ -1,8 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,7 +29,7 @@ func (t Tree) Shed() error {
 		case err != nil || path == ".":
 			return err
 		case entry.IsDir() && entry.Name() == dataFolder:
-			return errors.Join(root.RemoveAll(path), fs.SkipDir)
+			return cmp.Or(root.RemoveAll(path), fs.SkipDir)
 		case entry.IsDir():
 			folders = append(folders, path)
 		case entry.Type() == fs.ModeSymlink || entry.Name() == ".terraform.lock.hcl":

@@ -94,6 +94,19 @@ func TestALaterSnapshotKeepsWhatTheRunMade(t *testing.T) {
 	expect(t, tree.Path(dir), "", "p/deleted.tf")
 }
 
+func TestSheddingLeavesOnlyWhatTheRunMade(t *testing.T) {
+	dir, tree := folder(t), snapshot.Tree{Root: folder(t)}
+	write(t, dir, "old", "p/plan.yaml", "p/a/main.tf", "p/b/main.tf", "beside")
+	unpack(t, tree, dir)
+	write(t, tree.Path(dir), "new", "p/a/.terraform/providers/big", "p/b/.terraform/providers/big", "p/made")
+	require.NoError(t, tree.Shed())
+	left, err := filepath.Glob(tree.Path(dir) + "/*/*")
+	require.NoError(t, err)
+	require.Equal(t, []string{tree.Path(dir + "/p/made")}, left)
+	require.NoFileExists(t, tree.Path(dir+"/beside"))
+	expect(t, dir, "old", "p/plan.yaml", "beside")
+}
+
 func TestStateIsNeverLost(t *testing.T) {
 	dir, tree := folder(t), snapshot.Tree{Root: folder(t)}
 	write(t, dir, "old", "p/plan.yaml", "p/oddly-named")
