@@ -31,6 +31,7 @@ func apply(s *engine.Step, action *plan.Apply) (engine.Outcome, error) {
 		if err != nil {
 			return engine.Task{}, err
 		}
+		request.Root = e.Tree.Root
 		bundle, err := bundles.Do(fmt.Sprintf("%#v", request.Project), func() (*masterless.Bundle, error) {
 			return masterless.Open(request.Project, scratch)
 		})

@@ -23,6 +23,7 @@ type decrypted struct {
 }
 
 type dataFile struct {
+	// path is without the root.
 	path string
 	// stem is that of its location.
 	stem bool
@@ -38,7 +39,7 @@ func (l *location) read(path string) (*dataFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := &dataFile{path: path, stem: l.stem, content: content, secrets: map[string]decrypted{}}
+	file := &dataFile{path: l.root.off(path), stem: l.stem, content: content, secrets: map[string]decrypted{}}
 	var tokens []string
 	if l.eyaml != nil {
 		tokens = eyaml.Token.FindAllString(string(content), -1)
@@ -47,12 +48,12 @@ func (l *location) read(path string) (*dataFile, error) {
 		text, err := l.eyaml.Decrypt(token)
 		secret := decrypted{Text: []byte(text)}
 		if err != nil {
-			secret.Error = err.Error()
+			secret.Error = l.root.off(err.Error())
 		}
 		file.secrets[strings.Join(strings.Fields(token), "")] = secret
 	}
 	secrets, err := json.Marshal(file.secrets)
-	file.sum = sumOf(slices.Concat([]byte(path+"\x00"), secrets, content))
+	file.sum = sumOf(slices.Concat([]byte(file.path+"\x00"), secrets, content))
 	return file, err
 }
 
@@ -71,7 +72,7 @@ func (h *hierarchy) dataFor(s standing) (certain, withheld []*dataFile, err erro
 	if err != nil {
 		return nil, nil, err
 	}
-	certain = []*dataFile{{path: h.file, content: config}}
+	certain = []*dataFile{{path: h.root.off(h.file), content: config}}
 	for _, l := range h.locations {
 		paths, err := l.paths(s.name)
 		if err != nil {

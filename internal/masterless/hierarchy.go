@@ -31,6 +31,7 @@ var (
 // hierarchy is a Hiera 5 configuration. The zero value is none.
 type hierarchy struct {
 	file string
+	root root
 	// config is for the host: its paths are all relative, and it needs no keys.
 	config    value.Fields
 	locations []*location
@@ -40,22 +41,22 @@ type hierarchy struct {
 	warnings []string
 }
 
-func readHierarchy(file string) (*hierarchy, error) {
+func readHierarchy(file string, under root) (*hierarchy, error) {
 	if file == "" {
 		return &hierarchy{}, nil
 	}
-	root, err := yamlfile.Load(file)
+	top, err := yamlfile.Load(file)
 	if err != nil {
 		return nil, err
 	}
-	if root.Kind() == value.KindNull {
+	if top.Kind() == value.KindNull {
 		return &hierarchy{}, nil
 	}
-	if root.Get("version").Text() != "5" {
-		return nil, diag.Problem{Pos: root.Pos, Cause: "this is not a Hiera 5 configuration", Remedy: "convert it, and start it with `version: 5`"}
+	if top.Get("version").Text() != "5" {
+		return nil, diag.Problem{Pos: top.Pos, Cause: "this is not a Hiera 5 configuration", Remedy: "convert it, and start it with `version: 5`"}
 	}
-	config := puppet.ToData(puppet.FromYAML(root))
-	h := &hierarchy{file: file, config: value.Fields{"version": value.Int(5)}}
+	config := puppet.ToData(puppet.FromYAML(top))
+	h := &hierarchy{file: file, root: under, config: value.Fields{"version": value.Int(5)}}
 	for _, key := range []string{"hierarchy", "default_hierarchy"} {
 		levels := config.Get(key)
 		if levels.IsZero() && key == "hierarchy" {
@@ -65,11 +66,11 @@ func readHierarchy(file string) (*hierarchy, error) {
 			continue
 		}
 		if levels.Kind() != value.KindList || slices.ContainsFunc(levels.List(), func(level value.Value) bool { return level.Kind() != value.KindMap }) {
-			return nil, diag.Problem{Pos: root.Get(key).Pos, Cause: key + " must be a list of maps", Remedy: "give each level a name and a path"}
+			return nil, diag.Problem{Pos: top.Get(key).Pos, Cause: key + " must be a list of maps", Remedy: "give each level a name and a path"}
 		}
 		h.config[key] = value.ListOf(levels.List(), func(level value.Value) value.Value { return h.readLevel(level, config.Get("defaults")) })
 	}
-	for _, entry := range root.Entries() {
+	for _, entry := range top.Entries() {
 		if known := []string{"version", "defaults", "hierarchy", "default_hierarchy", "plan_hierarchy"}; !slices.Contains(known, entry.Key) {
 			return nil, diag.Problem{Pos: entry.KeyPos, Cause: fmt.Sprintf("%q is not a key of a Hiera configuration", entry.Key), Remedy: diag.Suggest(entry.Key, known)}
 		}
@@ -80,7 +81,7 @@ func readHierarchy(file string) (*hierarchy, error) {
 // HieraPaths returns what must travel with a Hiera configuration: the file, and the data that it
 // names by relative paths. An apply reports a configuration that cannot be read.
 func HieraPaths(file string) []string {
-	h, err := readHierarchy(file)
+	h, err := readHierarchy(file, "")
 	if err != nil {
 		return []string{file}
 	}
@@ -111,18 +112,18 @@ func (h *hierarchy) readLevel(given, defaults value.Value) value.Value {
 	datadir := absolute(home, cmp.Or(level["datadir"].Str(), defaultDataDir))
 	h.checkDataDir(level["datadir"].Str())
 	isNearby := !filepath.IsAbs(level["datadir"].Str())
-	level["datadir"] = relative(home, datadir)
+	level["datadir"] = h.relative(home, datadir)
 
 	place := func(glob bool) func(value.Value) value.Value {
 		return func(path value.Value) value.Value {
 			pattern := absolute(datadir, path.Str())
-			l := &location{pattern: pattern, glob: glob, stem: !slices.Contains(plainBackends, backend), eyaml: keys, trusting: options.Get(trustOption).Bool()}
+			l := &location{pattern: pattern, root: h.root, glob: glob, stem: !slices.Contains(plainBackends, backend), eyaml: keys, trusting: options.Get(trustOption).Bool()}
 			h.locations = append(h.locations, l)
 			if filepath.IsAbs(path.Str()) {
-				return relative(datadir, pattern)
+				return h.relative(datadir, pattern)
 			}
 			if isNearby {
-				h.nearby = append(h.nearby, l.matcher("").root())
+				h.nearby = append(h.nearby, l.matcher("").top())
 			}
 			return path
 		}
@@ -165,7 +166,7 @@ func absolute(from, path string) string {
 	return filepath.Join(from, path)
 }
 
-func relative(from, path string) value.Value {
-	relative, _ := filepath.Rel(from, path) // both are absolute
+func (h *hierarchy) relative(from, path string) value.Value {
+	relative, _ := filepath.Rel(h.root.off(from), h.root.off(path)) // both are absolute
 	return value.String(relative)
 }

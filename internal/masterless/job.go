@@ -40,7 +40,7 @@ type Bundle struct {
 
 // Open reads a project. scratch is a local folder for files on their way out, which the caller removes.
 func Open(project Project, scratch string) (*Bundle, error) {
-	hierarchy, err := readHierarchy(project.HieraConfig)
+	hierarchy, err := readHierarchy(project.HieraConfig, root(project.Root))
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,7 @@ func (b *Bundle) Job(request Request, target *inventory.Target) (*Job, error) {
 	o.Secrets, o.Warnings, o.LocalNames[hieraFolder] = data.Secrets, b.hierarchy.warnings, ""
 	o.Files = slices.Concat(b.library.private, data.Files, []entry{privateFile("modules/starter_apply/lib/puppet/functions/starter_apply/eyaml.rb", eyamlSource)})
 	if b.hierarchy.file != "" {
-		o.HieraConfig = hieraFolder + b.hierarchy.file
+		o.HieraConfig = hieraFolder + b.hierarchy.root.off(b.hierarchy.file)
 	}
 	for i, code := range request.Manifest {
 		path := fmt.Sprintf("manifests/%06d.pp", i)

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
 	"starter/internal/diag"
 	"starter/internal/inventory"
 )
@@ -68,13 +71,6 @@ func sent(t *testing.T, job *Job, dir string) (cached, private []string) {
 	return slices.Sorted(slices.Values(cached)), slices.Sorted(slices.Values(private))
 }
 
-func same(t *testing.T, what string, got []string, want ...string) {
-	t.Helper()
-	if !slices.Equal(got, want) {
-		t.Errorf("%s:\n got %q\nwant %q", what, got, want)
-	}
-}
-
 func TestAHostCanGetOnlyTheDataThatItsHierarchyCanName(t *testing.T) {
 	files := map[string]string{"keys/private_key.pkcs7.pem": "key", "inventory.yaml": "", "linked/db.yaml": "", "data/roles/more": "-> ../../linked", "data/roles/loop": "-> ."}
 	for _, name := range []string{"common.yaml", "common/apt.yaml", "commonplace.yaml", "nodes/a.yaml", "nodes/a.yaml.bak", "nodes/b.yaml", "roles/web/front.yaml"} {
@@ -127,13 +123,13 @@ func TestDataThatDependsOnTheHostWaitsUntilItIsNamed(t *testing.T) {
 	request := Request{Project: Project{HieraConfig: dir + "/" + hieraFile}}
 	job, data := jobFor(t, request, "a"), dir+"/data/"
 	_, private := sent(t, job, dir)
-	same(t, "sent unasked", private, "data/common.yaml", hieraFile)
+	assert.Equal(t, []string{"data/common.yaml", hieraFile}, private, "sent unasked")
 
 	job.order.Files = job.answer(Question{
 		Paths: []string{data + "roles//web.yaml", data + "only/.yaml", data + "apps/shop", data + "../inventory.yaml"}, Globs: []string{data + "teams/{a,b}.yaml"},
 	}).Files
 	_, private = sent(t, job, dir)
-	same(t, "the answer", private, "data/apps/shop.yaml", "data/apps/shop/key", "data/roles/web.yaml", "data/teams/a.yaml")
+	assert.Equal(t, []string{"data/apps/shop.yaml", "data/apps/shop/key", "data/roles/web.yaml", "data/teams/a.yaml"}, private, "the answer")
 	if failure := job.answer(Question{Globs: []string{data + "[a"}}).Failure; !strings.Contains(failure, "not a valid glob") {
 		t.Errorf("a bad glob gave %q", failure)
 	}
@@ -160,13 +156,12 @@ func TestModulesAreCachedWithoutDataKeysOrWhatPuppetNeverReads(t *testing.T) {
 	})
 	project := Project{Name: "site", Dir: dir, HieraConfig: dir + "/hiera.yaml", ModulePath: []string{dir + "/one", dir + "/absent", dir + "/two"}}
 	cached, private := sent(t, jobFor(t, Request{Project: project}, "a"), dir)
-	same(t, "cached", cached,
-		"modules/app/files/link -> ../../../inventory.yaml", "modules/app/templates/own.epp", "modules/linked/manifests/init.pp", "modules/site/templates/own.epp")
-	same(t, "private", private, "data/common.yaml", "hiera.yaml", "modules/app/hiera.yaml", "modules/app/values/common.yaml")
+	assert.Equal(t, []string{"modules/app/files/link -> ../../../inventory.yaml", "modules/app/templates/own.epp", "modules/linked/manifests/init.pp", "modules/site/templates/own.epp"}, cached, "cached")
+	assert.Equal(t, []string{"data/common.yaml", "hiera.yaml", "modules/app/hiera.yaml", "modules/app/values/common.yaml"}, private, "private")
 
 	project.HieraConfig = ""
 	_, private = sent(t, jobFor(t, Request{Project: project}, "a"), dir)
-	same(t, "private, with the project's own Hiera unused", private, "modules/app/hiera.yaml", "modules/app/values/common.yaml")
+	assert.Equal(t, []string{"modules/app/hiera.yaml", "modules/app/values/common.yaml"}, private, "private, with the project's own Hiera unused")
 }
 
 func TestTheDigestFollowsWhatDecidesTheCatalog(t *testing.T) {
@@ -204,6 +199,28 @@ func TestTheDigestFollowsWhatDecidesTheCatalog(t *testing.T) {
 		}
 		last = digest
 	}
+}
+
+func TestWorkersWithSnapshotsInDifferentPlacesCarryOnFromEachOther(t *testing.T) {
+	outside := tree(t, map[string]string{"site.yaml": ""})
+	var digests []string
+	for _, depth := range []string{"", "/deeper"} {
+		root := tree(t, map[string]string{
+			depth + "/project/hiera.yaml": `{version: 5, hierarchy: [{name: a, paths: ["%{role}.yaml", common.yaml], lookup_key: eyaml_lookup_key},
+  {name: b, path: site.yaml, datadir: ` + outside + `}]}`,
+			depth + "/project/data/web.yaml": "a: ENC[PKCS7,AAAA]", depth + "/project/data/common.yaml": "b: ENC[PKCS7,BBBB]",
+		}) + depth
+		job := jobFor(t, Request{Variables: map[string]string{"role": "'web'"}, Project: Project{Root: root, HieraConfig: root + "/project/hiera.yaml"}}, "a")
+		digest, err := job.Digest()
+		require.NoError(t, err)
+		digests = append(digests, digest)
+
+		answer := job.answer(Question{Paths: []string{"/project/data/web.yaml"}})
+		require.Len(t, answer.Files, 1)
+		assert.Equal(t, "hiera/project/data/web.yaml", answer.Files[0].Path)
+		assert.False(t, answer.Secrets["ENC[PKCS7,AAAA]"].locked)
+	}
+	assert.Equal(t, digests[0], digests[1])
 }
 
 func TestABadHieraConfigurationNamesItsCause(t *testing.T) {

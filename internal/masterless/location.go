@@ -18,9 +18,16 @@ var (
 	variableOrGlob = regexp.MustCompile(`%\{[^}]*\}|\*\*/|\*|\?|\[[^\]]*\]|\{.*\}`)
 )
 
+// root is Project.Root.
+type root string
+
+// off takes the root off each path in text.
+func (r root) off(text string) string { return strings.ReplaceAll(text, string(r)+"/", "/") }
+
 // location is an absolute path of a hierarchy, with its %{variables}.
 type location struct {
 	pattern string
+	root    root
 	glob    bool
 	// stem says that the backend may also read below the path, or add an extension to it.
 	stem bool
@@ -109,8 +116,8 @@ func (l *location) matcher(certname string) *matcher {
 
 func (m *matcher) folder() string { return filepath.Dir(m.prefix) }
 
-// root is the one file that matches, or else the folder that holds all that do.
-func (m *matcher) root() string {
+// top is the one file that matches, or else the folder that holds all that do.
+func (m *matcher) top() string {
 	if m.rest == nil {
 		return m.prefix
 	}
@@ -125,14 +132,14 @@ func (m *matcher) matches(path string) bool {
 // paths lists the files that the location may name on a host.
 func (l *location) paths(certname string) ([]string, error) {
 	m := l.matcher(certname)
-	root := m.root()
-	all, err := l.listings.Do(root, func() (files []string, err error) {
+	top := m.top()
+	all, err := l.listings.Do(top, func() (files []string, err error) {
 		err = walker{follow: func(string) bool { return true }, visit: func(path string, info fs.FileInfo) error {
 			if info.Mode().IsRegular() {
 				files = append(files, path)
 			}
 			return nil
-		}}.walk(root)
+		}}.walk(top)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			err = nil
 		}

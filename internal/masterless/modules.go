@@ -137,7 +137,7 @@ func moduleData(dir string, global *hierarchy) []string {
 	if _, err := os.Stat(file); err != nil || file == global.file {
 		return nil
 	}
-	own, err := readHierarchy(file)
+	own, err := readHierarchy(file, global.root)
 	if err != nil {
 		return []string{hieraFile, defaultDataDir} // Puppet judges it, if the module is used
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // Question is a host's request for the Hiera files that its compile has named. The compile waits
-// for the answer. Paths and Globs are as on this machine, and Box is a folder on the host.
+// for the answer. Paths and Globs are as on this machine, without any Project.Root, and Box is a folder on the host.
 type Question struct {
 	Paths []string `json:"paths"`
 	Globs []string `json:"globs"`

@@ -28,6 +28,9 @@ type Project struct {
 	// HieraConfig is a Hiera 5 file, or "" for none.
 	HieraConfig string
 	Settings    Settings
+	// Root is where a snapshot of the project is unpacked, or "". Hosts and digests know a file by its
+	// path without the root, so that one worker can carry on from another.
+	Root string
 }
 
 // Settings are those of Puppet that a project may choose. LogLevel is notice by default.

@@ -72,7 +72,7 @@ func (l *location) due(s standing) (q Question) {
 		if l.mapped != nil {
 			s.facts = s.facts.Merge(puppet.HashOf(puppet.Variables{l.mapped.name: item}))
 		}
-		path := variable.ReplaceAllStringFunc(l.pattern, func(part string) string { return puppet.Text(s.lookup(part[2 : len(part)-1])) })
+		path := variable.ReplaceAllStringFunc(l.root.off(l.pattern), func(part string) string { return puppet.Text(s.lookup(part[2 : len(part)-1])) })
 		if l.glob {
 			q.Globs = append(q.Globs, path)
 		} else {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"starter/internal/module"
 	"starter/internal/value"
 )
@@ -45,17 +47,10 @@ func fields(t *testing.T, text string) value.Fields {
 	return parsed.Map()
 }
 
-func mentions(t *testing.T, got, want string) {
-	t.Helper()
-	if !strings.Contains(got, want) {
-		t.Errorf("got  %s\nwant %s", got, want)
-	}
-}
-
 func TestEveryBundledTaskLoadsAndHasItsFiles(t *testing.T) {
 	modules := modulesWith(t, nil)
 	names := Names(modules)
-	mentions(t, fmt.Sprint(names), "facts package package::ensure puppet_agent::install")
+	assert.Contains(t, fmt.Sprint(names), "facts package package::ensure puppet_agent::install")
 	for _, name := range names {
 		loaded := load(t, modules, name)
 		if _, err := loaded.Launch(Host{}, nil); err != nil && loaded.Terraform == "" || len(loaded.Warnings) > 0 || loaded.Description == "" {
@@ -80,12 +75,12 @@ func TestMistakesInMetadata(t *testing.T) {
 		if err == nil {
 			_, err = loaded.Launch(Host{}, nil)
 		}
-		mentions(t, fmt.Sprint(err), want)
+		assert.Contains(t, fmt.Sprint(err), want)
 	}
 	modules := modulesWith(t, map[string]string{"m/tasks/two.sh": "", "m/tasks/two.rb": "", "m/tasks/none.json": "{}", "m/tasks/notes.md": ""})
 	for name, want := range map[string]string{"m::two": "several executables", "m::none": "no executable", "m::notes": "there is no task", "m::twoo": `did you mean "m::two"?`} {
 		_, err := Load(modules, name)
-		mentions(t, fmt.Sprint(err), want)
+		assert.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -107,9 +102,8 @@ func TestBind(t *testing.T) {
 	} {
 		bound, err := load(t, modules, c[0]).Bind(fields(t, c[1]), false)
 		got := fmt.Sprint(value.Map(bound).Text(), err)
-		if mentions(t, got, c[2]); strings.Contains(got, "hunter2") {
-			t.Errorf("a secret is shown: %s", got)
-		}
+		assert.Contains(t, got, c[2])
+		assert.NotContains(t, got, "hunter2")
 	}
 }
 
@@ -121,7 +115,7 @@ func TestTheInventoryChoosesTheInterpreter(t *testing.T) {
 		`{"interpreters": {".rb": ["ruby", "-W0"], ".py": "python"}}`: "ruby -W0",
 	} {
 		launch, err := loaded.Launch(Host{Options: fields(t, options)}, nil)
-		mentions(t, fmt.Sprint(strings.ReplaceAll(string(launch.Script), "'", ""), err), "\nexec "+want+` "$_dir"`)
+		assert.Contains(t, fmt.Sprint(strings.ReplaceAll(string(launch.Script), "'", ""), err), "\nexec "+want+` "$_dir"`)
 	}
 }
 
@@ -138,7 +132,7 @@ func TestInterpret(t *testing.T) {
 		{`{"_error": "text"}`, "", 0, `"kind":"bolt/invalid-task-error"`},
 		{"\xff", "", 0, "invalid UTF-8"},
 	} {
-		mentions(t, value.Map(Interpret(c.stdout, c.stderr, c.exitCode)).Text(), c.want)
+		assert.Contains(t, value.Map(Interpret(c.stdout, c.stderr, c.exitCode)).Text(), c.want)
 	}
 }
 
@@ -162,7 +156,7 @@ func TestAskDoesNotWaitForWhatATaskLeavesRunning(t *testing.T) {
 	held := filepath.Join(t.TempDir(), "held") // removed with the test, which ends the loop
 	modules := modulesWith(t, map[string]string{"m/tasks/t.sh": `touch "$PT_file"; while [ -e "$PT_file" ]; do sleep 0.1; done & printf done`})
 	result, err := Ask(t.Context(), modules, "m::t", value.Fields{"file": value.String(held)})
-	mentions(t, fmt.Sprint(result.Text(), err), `{"_output":"done"}<nil>`)
+	assert.Contains(t, fmt.Sprint(result.Text(), err), `{"_output":"done"}<nil>`)
 }
 
 // chosen names the executable that a host with these features gets, and how its input arrives.
@@ -212,7 +206,7 @@ func TestCorpus(t *testing.T) {
 			t.Error(err)
 		}
 		for name := range reference.Parameters {
-			mentions(t, fmt.Sprintf("%q", bundled.Metadata.Get("parameters").Keys()), `"`+name+`"`)
+			assert.Contains(t, fmt.Sprintf("%q", bundled.Metadata.Get("parameters").Keys()), `"`+name+`"`)
 		}
 	}
 }
