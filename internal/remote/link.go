@@ -21,12 +21,14 @@ type link struct {
 	conn    *watchedConn
 	user    string
 	hostKey string
+	epoch   int32 // the host's, when it was dialled
 
 	life context.Context // its cause says why the link ended
 	end  context.CancelCauseFunc
 
 	sessions atomic.Int32
-	capacity int32 // how many sessions were open when sshd refused another; guarded by Host.dialing
+	retired  atomic.Bool // it is to end with its last session
+	capacity int32       // how many sessions were open when sshd refused another; guarded by Host.dialing
 }
 
 // A watchedConn notes that bytes have arrived. Any byte proves life, since on a slow link a
@@ -52,6 +54,12 @@ func (l *link) close(cause error) {
 }
 
 func (l *link) closed() bool { return l.life.Err() != nil }
+
+func (l *link) closeIfSpent() {
+	if l.retired.Load() && l.sessions.Load() == 0 {
+		l.close(unreachable(errors.New("the connection was replaced by a new login")))
+	}
+}
 
 // watch closes the link when it ends or falls silent.
 func (l *link) watch(period time.Duration) {
@@ -115,6 +123,7 @@ func (h *Host) addLink(ctx context.Context, waitingSince time.Time) (*link, erro
 	if h.failedAt.After(waitingSince) {
 		return nil, h.dialError
 	}
+	epoch := h.epoch.Load()
 	l, err := h.pool.connect(ctx, h.endpoint)
 	if err != nil {
 		if ctx.Err() == nil {
@@ -122,6 +131,7 @@ func (h *Host) addLink(ctx context.Context, waitingSince time.Time) (*link, erro
 		}
 		return nil, err
 	}
+	l.epoch = epoch
 	go l.watch(h.pool.options.KeepAlive)
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -138,7 +148,7 @@ func (h *Host) anyLink(ctx context.Context) (*link, error) {
 	}
 	defer h.dialing.leave()
 	if links := h.liveLinks(); len(links) > 0 {
-		return links[0], nil
+		return links[len(links)-1], nil
 	}
 	return h.addLink(ctx, since)
 }
@@ -151,6 +161,11 @@ func (h *Host) openChannel(ctx context.Context) (*link, ssh.Channel, error) {
 	}
 	defer h.dialing.leave()
 	for _, l := range h.liveLinks() {
+		if l.epoch < h.epoch.Load() {
+			l.retired.Store(!h.forwards.Load())
+			l.closeIfSpent()
+			continue
+		}
 		if l.sessions.Load() >= l.capacity {
 			continue
 		}
@@ -181,6 +196,7 @@ func (l *link) openChannel(ctx context.Context) (ssh.Channel, error) {
 		go func() {
 			ssh.DiscardRequests(requests)
 			l.sessions.Add(-1)
+			l.closeIfSpent()
 		}()
 		return channel, nil
 	})

@@ -174,6 +174,27 @@ func TestSudo(t *testing.T) {
 	}
 }
 
+func TestLaterCommandsGetWhatANewLoginWould(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.prints("", "id -Gn", "deploy\n")
+		running := r.start(job(counted))
+		r.machine.AwaitFile("/var/tmp/count")
+		r.prints("root", "echo docker:x:900:deploy >>/etc/group", "")
+		r.prints("", "id -Gn", "deploy docker\n")
+		r.letGo()
+		running.exits(9, "before\nafter\n")
+		r.prints("", "id -Gn", "deploy docker\n")
+		require.Equal(r, "ran\n", r.machine.ReadFile("/var/tmp/count"))
+		eventually(r, "the end of the old connection", func() bool {
+			return r.machine.Run("grep -l '^sshd.*: deploy .priv' /proc/[0-9]*/cmdline 2>/dev/null | wc -l") == "1\n"
+		})
+
+		r.prints("root", "echo hunter2; echo >>/etc/group; rm /etc/ssh/authorized_keys", "hunter2\n")
+		require.NoError(r, r.pool.Close())
+		require.Empty(r, r.machine.Run("grep -rl hunter2 /root; true"))
+	})
+}
+
 func TestSudoRefusalsAreShown(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshtest.Options{Sudoers: "deploy ALL=(root) /usr/bin/id"})

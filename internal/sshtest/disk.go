@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -53,7 +54,9 @@ func (h *Host) install(clientKey ssh.PublicKey) error {
 		"ssh/sshd_config":     fmt.Sprintf("ListenAddress %s:%d\n%s\n%s", h.Address, h.DirectPort, h.options.SSHDConfig, sshdConfig),
 		"ssh/authorized_keys": string(ssh.MarshalAuthorizedKey(clientKey)),
 	} {
-		errs = append(errs, os.WriteFile(h.stored("/etc/"+name), []byte(content), 0o644))
+		// As on a machine that was set up a while ago, no command seems to have changed them.
+		file, earlier := h.stored("/etc/"+name), time.Now().Add(-time.Hour)
+		errs = append(errs, os.WriteFile(file, []byte(content), 0o644), os.Chtimes(file, earlier, earlier))
 	}
 	key, err := writeKey(h.stored("/etc/ssh/host_key"))
 	if err != nil {

@@ -34,6 +34,7 @@ _supervise() {
 		printf '\036end %s' "$2" >&6
 	fi
 	if _ours "$3"; then rm -rf "$3"; fi
+	if _login_changed; then echo 'relogin .' >&7; fi
 	# A wrapper that cannot record the result must not look as if it were still at work.
 	echo "exit $_code $_out_pump $_err_pump ." >&7 || exit
 	_await_pumps
@@ -41,6 +42,15 @@ _supervise() {
 	_peek $_out_pump "$_spool.out" && _out=$_text _out_size=$_size
 	_peek $_err_pump "$_spool.err" && _err=$_text _err_size=$_size
 	return 0
+}
+
+# _login_changed tells whether a new login may get other groups, variables or limits than before the
+# command. The record was last written as the command began, and a tie counts as a change.
+_login_changed() {
+	for _file in /etc/group /etc/passwd /etc/environment /etc/security/limits.conf /etc/security/limits.d "$HOME/.bashrc"; do
+		# shellcheck disable=SC3013
+		[ -e "$_file" ] && ! [ "$_job.job" -nt "$_file" ] && return
+	done
 }
 
 # _peek PUMP FILE reads a short output. The client notices dropped bytes from the size.

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"starter/internal/shell"
@@ -67,6 +68,32 @@ func (f *follower) lookInTurn(ctx context.Context) (*session, record, error) {
 	}
 	rec, err := f.look(ctx, s)
 	return s, rec, err
+}
+
+// look fetches the record, and then what is new in the outputs, in one round trip.
+func (f *follower) look(ctx context.Context, s *session) (rec record, err error) {
+	outPart, errPart := f.out.next(), f.err.next()
+	request := "_look " + shell.Quote(f.name) + "; " + f.out.request(outPart) + "; " + f.err.request(errPart)
+	err = s.exchange(ctx, request, func() error {
+		text, _, err := s.textFrame()
+		if err != nil {
+			return err
+		}
+		living, text, _ := strings.Cut(text, "\n")
+		if rec, err = f.read(text); err != nil {
+			return err
+		}
+		if rec.boot == s.contact.BootID {
+			for _, pid := range strings.Fields(living) {
+				rec.living = append(rec.living, number(pid))
+			}
+		}
+		if err := f.out.receive(s.nextFrame(), outPart); err != nil {
+			return err
+		}
+		return f.err.receive(s.nextFrame(), errPart)
+	})
+	return rec, err
 }
 
 // verdict judges a job of which nothing more will be learned. whole says that all its output has come.

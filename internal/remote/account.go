@@ -1,0 +1,59 @@
+package remote
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// maxIdleShells is how many shells of one user are kept after steps have overlapped.
+const maxIdleShells = 4
+
+// An account holds one user's shells on a host.
+type account struct {
+	runAs    string
+	watching gate // all running jobs are watched through one shell
+	reached  atomic.Bool
+
+	mu        sync.Mutex
+	idle      []*session
+	all       []*session
+	forgotten []string // names of jobs whose output is yet to be removed
+}
+
+func (a *account) takeIdle() *session {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.idle = slices.DeleteFunc(a.idle, (*session).closed)
+	if len(a.idle) == 0 {
+		return nil
+	}
+	s := a.idle[len(a.idle)-1]
+	a.idle = a.idle[:len(a.idle)-1]
+	return s
+}
+
+func (s *session) release() {
+	a := s.account
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.idle) < maxIdleShells {
+		a.idle = append(a.idle, s)
+	} else {
+		s.close(errClosed)
+	}
+}
+
+func (a *account) forget(names ...string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.forgotten = append(a.forgotten, names...)
+}
+
+func (a *account) takeForgotten() []string {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	names := a.forgotten
+	a.forgotten = nil
+	return names
+}
