@@ -74,8 +74,9 @@ func (f *frontier) end(step int, status outline.Status) {
 
 // walk runs each step of a list once all that it needs has succeeded, and an `always` step also
 // after a failure or a cancel. Branches that do not depend on a failure still finish.
-func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline.Step) {
-	f, running, recall := newFrontier(steps), branches{walker: w}, w.input.Resumed
+// With recall, it first asks which of the steps have ended already.
+func (w *walker) walk(ctx workflow.Context, parent outline.Path, steps []outline.Step, recall bool) {
+	f, running := newFrontier(steps), branches{walker: w}
 	for {
 		_ = workflow.Await(ctx, func() bool { return running.running == 0 || len(f.ready) > 0 && running.hasRoom() })
 		if len(f.ready) == 0 {

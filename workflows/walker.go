@@ -3,6 +3,7 @@ package workflows
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
@@ -19,7 +20,7 @@ const (
 	// steps, so any more are walked in place, like groups.
 	maxChildren = 32
 	// maxEvents is the length of history at which a workflow continues as a new one.
-	maxEvents = 9000
+	maxEvents = 7500
 )
 
 // walker holds what all the branches of one workflow share.
@@ -27,9 +28,11 @@ type walker struct {
 	input Input
 	// branches counts the steps under way beyond the first in each list, and load sums their depths.
 	branches, load int
-	interrupting int
-	children     int
-	pace         pace
+	interrupting   int
+	// answers counts those of activities and children.
+	answers  int
+	children int
+	pace     pace
 	// The workflow ends when the walk is done, its history is full, or it has met an error.
 	done, full bool
 	err        error
@@ -39,10 +42,13 @@ type walker struct {
 // continues the workflow as a new one, which joins the steps that are under way.
 func (w *walker) walkAll(ctx workflow.Context) error {
 	workflow.Go(ctx, func(ctx workflow.Context) {
-		w.walk(ctx, w.input.Path, w.input.Steps)
+		w.walk(ctx, w.input.Path, w.input.Steps, w.input.Resumed)
 		w.done = true
 	})
-	if err := workflow.Await(ctx, func() bool { return w.err != nil || w.done || w.full && w.interrupting == 0 }); err != nil {
+	if err := workflow.Await(ctx, func() bool { return w.err != nil || w.done || w.full }); err != nil {
+		return err
+	}
+	if err := w.awaitLull(ctx); err != nil {
 		return err
 	}
 	if w.err != nil || w.done {
@@ -53,9 +59,22 @@ func (w *walker) walkAll(ctx workflow.Context) error {
 	return workflow.NewContinueAsNewError(ctx, workflow.GetInfo(ctx).WorkflowType.Name, next)
 }
 
-// check ends the workflow on an error that is no step's verdict.
+// awaitLull lets the answers that are on their way arrive. Temporal refuses to end a workflow
+// while one does, and the worker must then replay the whole history.
+func (w *walker) awaitLull(ctx workflow.Context) error {
+	const lull, rounds = time.Second, 10
+	for round, heard := 0, -1; w.err == nil && w.branches > 0 && heard != w.answers && round < rounds; round++ {
+		heard = w.answers
+		if err := workflow.Sleep(ctx, lull); err != nil {
+			return err
+		}
+	}
+	return workflow.Await(ctx, func() bool { return w.err != nil || w.done || w.interrupting == 0 })
+}
+
+// check notes an answer, and ends the workflow on an error that is no step's verdict.
 func (w *walker) check(err error) {
-	if w.err == nil {
+	if w.answers++; w.err == nil {
 		w.err = err
 	}
 }
@@ -64,8 +83,7 @@ func (w *walker) check(err error) {
 func (w *walker) status(ctx workflow.Context, future workflow.Future, answer *outline.Opening) outline.Status {
 	err := future.Get(ctx, answer)
 	status, err := statusOf(err, *answer)
-	if err != nil {
-		w.check(err)
+	if w.check(err); err != nil {
 		_ = workflow.Await(ctx, func() bool { return false }) // the workflow is ending
 	}
 	return status
@@ -109,9 +127,9 @@ func (w *walker) visit(ctx workflow.Context, step outline.Step, path outline.Pat
 	case step.Program:
 		w.serve(ctx, path)
 	case step.Kind == outline.KindGroup || w.children == maxChildren:
-		w.walk(ctx, path, step.Steps)
+		w.walk(ctx, path, step.Steps, opening.Revisited)
 	default:
-		return w.status(ctx, w.startChild(ctx, path, step.Steps), &opening)
+		return w.status(ctx, w.startChild(ctx, Input{Path: path, Steps: step.Steps, Resumed: opening.Revisited}), &opening)
 	}
 	return w.status(ctx, closeStep(ctx, path), &opening)
 }
@@ -120,13 +138,13 @@ func closeStep(ctx workflow.Context, path outline.Path) workflow.Future {
 	return call(ctx, CloseActivity, string(path), path)
 }
 
-func (w *walker) startChild(ctx workflow.Context, path outline.Path, steps []outline.Step) workflow.Future {
+func (w *walker) startChild(ctx workflow.Context, input Input) workflow.Future {
 	const pathBytes = 400
 	info := workflow.GetInfo(ctx)
 	w.children++
 	return workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
-		WorkflowID:          fmt.Sprintf("%s (%s-%d)", cut(string(path), pathBytes), info.WorkflowExecution.RunID, w.children),
-		StaticSummary:       cut(string(path), pathBytes/2),
+		WorkflowID:          fmt.Sprintf("%s (%s-%d)", cut(string(input.Path), pathBytes), info.WorkflowExecution.RunID, w.children),
+		StaticSummary:       cut(string(input.Path), pathBytes/2),
 		WorkflowTaskTimeout: TaskTimeout,
-	}), SubPlanWorkflow, Input{Path: path, Steps: steps, Resumed: w.input.Resumed})
+	}), SubPlanWorkflow, input)
 }

@@ -18,7 +18,7 @@ func (s *Step) open() (Outcome, error) {
 		if err := s.divide(); err != nil {
 			return running, err
 		}
-		s.record(ledger.StepEvent{Status: outline.Running, Parts: s.Opening().Parts})
+		s.record(ledger.StepEvent{Status: outline.Running, Parts: s.partsLeft()})
 		return running, nil
 	}
 	scope := s.Scope()

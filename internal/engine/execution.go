@@ -116,7 +116,6 @@ func New(config Config) (*Execution, error) {
 // Attached ends when the execution lets go. Work that outlives us is waited for under it.
 func (e *Execution) Attached() context.Context { return e.ctx }
 
-
 // Interrupt lets running work end, and starts nothing new but `always` steps. With force it
 // also stops running commands and interrupts Terraform.
 func (e *Execution) Interrupt(force bool) {

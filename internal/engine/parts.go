@@ -27,7 +27,6 @@ func (s *Step) divide() error {
 			return err
 		}
 	}
-	s.rolling = s.Batch.IsSet()
 	seen := map[string]int{}
 	for _, item := range items {
 		var label string
@@ -37,7 +36,7 @@ func (s *Step) divide() error {
 				label = fmt.Sprintf("%s#%d", label, seen[label])
 			}
 		}
-		if !s.rolling {
+		if !s.Batch.IsSet() {
 			s.addPart(item, label, "")
 		} else if err := s.addBatches(item, label); err != nil {
 			return err
@@ -83,6 +82,19 @@ func (s *Step) addPart(item value.Value, itemLabel, batchLabel string) *Step {
 	part.isPart, part.item = true, item
 	s.parts = append(s.parts, part)
 	return part
+}
+
+// partsLeft labels the parts that are still to run. A roll has none after a batch that did not succeed.
+func (s *Step) partsLeft() (labels []string) {
+	for _, part := range s.parts {
+		if !closed(part.ended) {
+			_, _, label := part.Path.Split()
+			labels = append(labels, label)
+		} else if part.isBatch() && !part.verdict.Status.Done() {
+			break
+		}
+	}
+	return labels
 }
 
 // itemLabel names an item by its content, not its place, so that a finished part stays finished

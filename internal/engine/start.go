@@ -20,21 +20,15 @@ func (s *Step) Start() <-chan struct{} {
 	return s.opened
 }
 
-// Opening returns the step's verdict if it has ended, and otherwise what is inside it.
+// Opening returns the step's verdict if it has ended, and otherwise what is inside it, for a workflow to walk.
 func (s *Step) Opening() outline.Opening {
 	if closed(s.ended) {
 		return outline.Opening{Verdict: s.verdict}
 	}
-	opening := outline.Opening{Verdict: outline.Verdict{Status: outline.Running}, Rolling: s.rolling}
-	for _, part := range s.parts {
-		if !closed(part.ended) {
-			_, _, label := part.Path.Split()
-			opening.Parts = append(opening.Parts, label)
-		} else if s.rolling && !part.verdict.Status.Done() {
-			break
-		}
+	return outline.Opening{
+		Verdict: outline.Verdict{Status: outline.Running}, Parts: s.partsLeft(), Rolling: s.Batch.IsSet() && s.repeats(),
+		Revisited: s.walked.Swap(true) || s.before.Execution > 0,
 	}
-	return opening
 }
 
 func (s *Step) run() {

@@ -35,11 +35,12 @@ type Step struct {
 	// localAt is the place of the latest call with which earlier executions may have changed files on this machine.
 	localAt ledger.Seq
 	// Of a step that repeats.
-	parts   []*Step
-	rolling bool
+	parts []*Step
 
-	groups    memo.Once[string, value.Value]
-	units     atomic.Pointer[[]*unit]
+	groups memo.Once[string, value.Value]
+	units  atomic.Pointer[[]*unit]
+	// walked is set once a workflow has been told what is inside the step.
+	walked    atomic.Bool
 	unlock    func()
 	start     sync.Once
 	closing   sync.Once

@@ -26,6 +26,8 @@ type Opening struct {
 	// one before has succeeded; others run together.
 	Parts   []string `json:"parts,omitempty"`
 	Rolling bool     `json:"rolling,omitempty"`
+	// Revisited is set if some of the steps inside may have ended already.
+	Revisited bool `json:"revisited,omitempty"`
 }
 
 // Recollection is what the ledger settles of a list of steps, from a given one on.
