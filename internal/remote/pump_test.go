@@ -2,7 +2,9 @@ package remote_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,8 +20,10 @@ func (r *rig) cats() []string { return strings.Fields(r.machine.Run(findCats + "
 
 func (r *rig) leavesOnlyRecords() {
 	r.Helper()
-	require.Empty(r, r.machine.Run("find "+journal+" ! -type d ! -name '*.job'"))
-	eventually(r, "the end of the pumps", func() bool { return len(r.cats()) == 0 })
+	require.Empty(r, r.machine.Run("find "+journal+" -type f ! -name '*.job' -size +0"))
+	eventually(r, "the end of the pumps", func() bool {
+		return len(r.cats()) == 0 && r.machine.Run("find "+journal+" ! -type d ! -name '*.job' 2>&1; true") == ""
+	})
 }
 
 func TestJobsSharePumpsAndNoOutput(t *testing.T) {
@@ -94,6 +98,34 @@ func TestPruningEndsThePumpsOfAKilledShell(t *testing.T) {
 		r.start(job("kill -KILL $PPID")).ends(remote.Unknown)
 		require.Len(r, r.cats(), 2)
 		require.NoError(r, r.host.Prune(r.Context(), "", "run1"))
+		r.leavesOnlyRecords()
+	})
+}
+
+func TestOverlappingJobsOfEveryKindKeepTheirOwnOutput(t *testing.T) {
+	endings := []string{"", "", "", "", "", "", "sleep 0.5", "(while [ -e /proc/$$ ]; do sleep 0.1; done; sleep 1; echo late) &", "(sleep 0.01 &)"}
+	eachFlavour(t, func(r *rig) {
+		var all sync.WaitGroup
+		for seed := range uint64(3) {
+			all.Go(func() {
+				random := rand.New(rand.NewPCG(seed, 0))
+				for range 20 {
+					var stdout, stderr strings.Builder
+					j := job("")
+					size := []int{0, 5, 3000, 100_000}[random.IntN(4)]
+					j.Script = fmt.Sprintf("echo %s; head -c %d /dev/zero; echo %[1]s >&2; %[3]s", j.Key, size, endings[random.IntN(len(endings))])
+					j.Stdout, j.Stderr = &stdout, &stderr
+					outcome, err := r.host.Run(r.Context(), j)
+					r.host.Forget(j)
+					if err != nil || outcome != (remote.Outcome{State: remote.Exited}) ||
+						stdout.String() != j.Key+"\n"+strings.Repeat("\x00", size) || stderr.String() != j.Key+"\n" {
+						r.Errorf("%s: %+v, %v, stdout %.100q, stderr %.100q", j.Script, outcome, err, &stdout, &stderr)
+					}
+				}
+			})
+		}
+		all.Wait()
+		require.NoError(r, r.pool.Close())
 		r.leavesOnlyRecords()
 	})
 }
