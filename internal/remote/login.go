@@ -161,7 +161,7 @@ func (s *session) introduce(ctx context.Context, setup string) error {
 		}
 		// What a profile's background job has printed meanwhile comes first.
 		facts = facts[len(facts)-6:]
-		s.contact.BootID, s.identity, s.umask, s.home, s.startDir = bootWord(facts[0]), facts[1], facts[2], facts[3], facts[4]
+		s.contact.BootID, s.identity, s.home, s.startDir, s.umask = bootWord(facts[0]), facts[1], facts[2], facts[3], facts[4]
 		if s.contact.BootID == "" {
 			return errors.New("the host has no boot id, so a reboot could not be noticed; mount /proc there")
 		}

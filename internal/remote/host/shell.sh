@@ -6,8 +6,6 @@ exec 2>/dev/null
 # A handler, unlike an ignored signal, is not inherited by commands.
 trap : PIPE
 trap _stop_pumps EXIT
-_umask=$(umask)
-umask 077
 _journal='' _spool='' _occupant='' _newline='
 '
 
@@ -16,13 +14,15 @@ _end() {
 	printf '%s %s\n' "$_mark" "$1"
 }
 
-# _hello describes this shell, one fact a line.
+# _hello is the first request. It describes this shell, one fact a line, and makes the shell's files private.
 _hello() {
 	read -r _boot </proc/sys/kernel/random/boot_id ||
 		_boot=$(sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime)
 	_inspect $$
 	_born=$_started
-	printf '%s\n' "$_boot" "$$-$_born" "$_umask" "$HOME" "$PWD"
+	printf '%s\n' "$_boot" "$$-$_born" "$HOME" "$PWD"
+	umask
+	umask 077
 }
 
 # _slurp FILE sets _text with no new process. That drops NUL bytes.
