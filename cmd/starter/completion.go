@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"starter/internal/bolt"
 	"starter/internal/inventory"
 	"starter/internal/ledger"
+	"starter/internal/module"
 	"starter/internal/outline"
 	"starter/internal/project"
 	"starter/internal/report"
@@ -65,15 +67,25 @@ func (c completer) arguments() (words []string, directive cobra.ShellCompDirecti
 		words, directive = c.runs(), cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveKeepOrder
 	}
 	if c.takes("TASK") && len(c.args) == 0 {
-		if opened, problems := project.Open(project.Spec{}); problems.Err() == nil {
-			words, directive = task.Names(opened.Modules), cobra.ShellCompDirectiveNoFileComp
-		}
+		words, directive = inModules(task.Names), cobra.ShellCompDirectiveNoFileComp
+	}
+	if c.takes("PLAN") && isBolts(c.command) {
+		words = inModules(bolt.Names)
 	}
 	if c.takes("PLAN") {
 		// Where none of these fits, the shell goes on to offer any file.
 		words, directive = append(words, c.plans()...), cobra.ShellCompDirectiveDefault
 	}
 	return words, directive
+}
+
+// inModules lists the tasks or the plans of this folder's project.
+func inModules(names func(module.Path) []string) []string {
+	opened, problems := project.Open(project.Spec{})
+	if problems.Err() != nil {
+		return nil
+	}
+	return names(opened.Modules)
 }
 
 // plans lists the plan files, and the folders with a plan.yaml, in the folder being typed.

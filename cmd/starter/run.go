@@ -11,11 +11,12 @@ func newRunCommand(g *globals) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run PLAN [name=value...]",
 		Short: "Start a plan and follow it",
-		Long: `Start a plan and follow it. PLAN is a file, or a folder with a plan.yaml.
+		Long: `Start a plan and follow it. PLAN is a file, a folder with a plan.yaml, or the name of a plan
+in a Bolt project's modules.
 
 The first Ctrl-C starts nothing new, lets running work end and runs the "always" steps.
 The second also stops running commands and interrupts Terraform.`,
-		Example: "  starter run plans/puppet compilers=2",
+		Example: "  starter run plan.yaml version=1.2\n  starter run site --params @prod.yaml --dry-run",
 		RunE: func(command *cobra.Command, args []string) error {
 			site, err := worker.OpenSite()
 			if err != nil {

@@ -22,6 +22,7 @@ func TestSloppyCommandLinesAreRefused(t *testing.T) {
 	}{
 		{2, "PLAN is missing", []string{"run"}},
 		{2, "PLAN is missing", []string{"schedule", "create", "nightly", "--every", "1d"}},
+		{2, "choose one of consul", []string{"init"}},
 		{2, "usage: starter status [RUN]", []string{"status", "one", "two"}},
 		{1, "needs quotes", []string{"command", "run", "echo", "hello", "-t", "here"}},
 		{1, "DESTINATION is missing", []string{"file", "upload", "plan.yaml", "-t", "here"}},
@@ -53,6 +54,11 @@ func TestEveryWayToNameHostsCounts(t *testing.T) {
 	user.Run("inventory", "show", "--nodes", "one", "--targets", "three").Exits(0, "Hosts: 2")
 	user.Run("inventory", "show", "--rerun", "failure").Exits(0, "two", "Hosts: 1")
 	user.Run("run", ".", "--targets", "@hosts").Exits(0)
+}
+
+func TestPlanRunCompletesTheNamesInModules(t *testing.T) {
+	t.Parallel()
+	clitest.NewUser(t).Run("__complete", "plan", "run", "reb").Exits(0, "reboot\n")
 }
 
 func TestADurationMayBeInDays(t *testing.T) {
