@@ -61,10 +61,10 @@ func (t terraformStep) job(name string) terraform.Job {
 }
 
 func (t terraformStep) do(a *engine.Attempt) (engine.Report, error) {
-	ctx, cancel := a.Bounded()
+	planning, cancel := a.Bounded()
 	defer cancel()
 	job := t.job(a.Name())
-	job.Progress, job.Stop = a.Stdout, ctx.Done()
+	job.Progress, job.Stop = a.Stdout, planning.Done()
 	a.AfterRecording(func() { _ = job.Discard() }) // prune removes whatever is left
 
 	changes, err := job.Plan(a.Attached())
@@ -74,6 +74,9 @@ func (t terraformStep) do(a *engine.Attempt) (engine.Report, error) {
 		}
 	}
 	if err == nil && t.operation != "plan" {
+		applying, cancel := a.Bounded()
+		defer cancel()
+		job.Stop = applying.Done()
 		err = job.Apply(a.Attached())
 	}
 	switch {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -125,6 +126,23 @@ func TestADeletionWaitsForApproval(t *testing.T) {
 
 	w.edit("plan.yaml", "dir: tf, vars", "dir: tf, allow_destroy: [terraform_data.machine], vars")
 	w.Run("run", ".", "without=host2").Exits(0)
+}
+
+func TestTheWaitForApprovalIsNoPartOfTheTimeout(t *testing.T) {
+	w := newWorld(t, 0)
+	w.Write("tf/main.tf", `resource "terraform_data" "thing" {}`)
+	w.terraform("apply", "-auto-approve")
+	w.plan(`steps: [{terraform: destroy, dir: tf, timeout: 1h}]`)
+	id := w.Run("run", ".", "--format", "json").Exits(3).Document().ID
+
+	// As if the question had been asked long ago.
+	segment := filepath.Join(w.State, "store/runs", id, "ledger/000001.jsonl")
+	records, err := os.ReadFile(segment)
+	require.NoError(t, err)
+	aged := regexp.MustCompile(`"deadline":"\d{4}`).ReplaceAll(records, []byte(`"deadline":"2001`))
+	require.NotEqual(t, records, aged)
+	require.NoError(t, os.WriteFile(segment, aged, 0o600))
+	w.Run("approve").Exits(0, "1 to destroy")
 }
 
 func TestStepsBeforeADestroyKeepWhatTheySaw(t *testing.T) {

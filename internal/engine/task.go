@@ -118,30 +118,3 @@ func (a *Attempt) Notice(text string) { a.unit.mark(outline.Running, text) }
 func (a *Attempt) Connect(site *Site, patience Patience) (remote.Contact, error) {
 	return a.unit.connect(a.unit.step.stop, site, patience)
 }
-
-// Approve gets the operator's yes to question. If it does not, the report is what Do returns.
-func (a *Attempt) Approve(question string) (approved bool, otherwise Report) {
-	e := a.unit.step.Execution
-	if e.AutoApprove || a.unit.work().Approved && !a.Outdated {
-		return true, Report{}
-	}
-	cancelled := Report{Status: outline.Cancelled, Message: "cancelled before it was approved"}
-	if closed(a.Halt()) {
-		return false, cancelled
-	}
-	question = e.masker.Mask(question)
-	e.Writer.Add(ledger.Record{Mark: &ledger.Mark{Unit: a.Unit, Status: outline.Waiting, Message: question, Question: true}})
-	if e.Operator == nil {
-		return false, Report{Status: outline.Waiting}
-	}
-	switch yes, err := e.Operator.Confirm(a.unit.step.halt, "Approve "+string(a.unit.step.Path)+"?"); {
-	case closed(a.Halt()):
-		return false, cancelled
-	case err != nil:
-		return false, Report{Status: outline.Waiting}
-	case !yes:
-		return false, Report{Status: outline.Failed, Message: "not approved"}
-	}
-	a.Notice("approved")
-	return true, Report{}
-}

@@ -183,6 +183,8 @@ type Mark struct {
 	Message string         `json:"message"`
 	// Machine is set on a failure that came before any attempt. Later executions remember such a mark.
 	Machine string `json:"machine,omitempty"`
+	// Deadline, if set, replaces that of the open attempt.
+	Deadline time.Time `json:"deadline,omitzero"`
 	// Question is set when `approve` answers the wait; otherwise --redo or --keep does.
 	Question bool `json:"question,omitempty"`
 }

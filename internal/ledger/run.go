@@ -225,6 +225,9 @@ func (r *Run) mark(mark *Mark) {
 	if work.Mark = mark; mark.Machine != "" {
 		work.Setback = Sequenced[*Mark]{r.Seq, mark}
 	}
+	if !mark.Deadline.IsZero() {
+		work.Attempt.Deadline = mark.Deadline
+	}
 }
 
 func (r *Run) attempt(at time.Time, attempt Attempt) {
