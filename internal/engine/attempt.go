@@ -104,9 +104,7 @@ func (u *unit) draft(before ledger.Work, held map[string]string) (ledger.Attempt
 			return record, err
 		}
 		record.Machine, record.BootID = s.Execution.machine(site, contact.HostKey), contact.BootID
-		if site.On.Name != site.Target.Name {
-			record.On = site.On.Name
-		}
+		record.On = site.proxy()
 	}
 	record.Deadline = s.deadlineIn(timeout)
 	return record, nil

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"starter/internal/ledger"
@@ -30,7 +31,7 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 	s, e, result := u.step, u.step.Execution, work.Result
 	switch setback := work.Setback; {
 	case work.Open() && !e.sameMachine(u.site, work.Attempt.Machine):
-		return attempt, "the machine has been replaced"
+		return u.judgeElsewhere(work)
 	case work.Open():
 		return reattach, "it was started, and its result is still to be collected"
 	case setback.Seq > s.decided(ledger.Redo, u.Target) && s.wentPast(setback.Seq) && setback.Item.Machine == e.machine(u.site, ""):
@@ -38,7 +39,7 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 	case result == nil || result.Status == outline.Pending:
 		return attempt, "it has not run"
 	case work.Ended < e.began && !e.sameMachine(u.site, result.Machine):
-		return attempt, "the machine has been replaced"
+		return u.judgeElsewhere(work)
 	case s.decided(ledger.Redo, u.Target) > doneSince(work):
 		return attempt, "--redo asks for it"
 	case result.Status == outline.Unknown && (u.task.Repeatable || s.redoOnResume || s.Unless.IsSet()):
@@ -49,6 +50,28 @@ func (u *unit) judge(work ledger.Work) (course, string) {
 		return attempt, "its last attempt did not succeed"
 	}
 	return u.judgeFinished(result, doneSince(work))
+}
+
+// judgeElsewhere is for work that another machine has had. If that was replaced, the work went
+// with it. If run_on only names another host now, its effect may well remain.
+func (u *unit) judgeElsewhere(work ledger.Work) (course, string) {
+	if work.Attempt.On == u.site.proxy() || work.Result != nil && work.Result.Status == outline.Skipped {
+		return attempt, "the machine has been replaced"
+	}
+	s, moved := u.step, "it was started on "+cmp.Or(work.Attempt.On, u.Target)+", and would now run on "+u.site.On.Name
+	switch {
+	case s.decided(ledger.Redo, u.Target) > work.Began:
+		return attempt, moved
+	case work.Open():
+		return ask, moved + "; it may still be running there, and is collected if run_on names that host again"
+	case work.Finished() && s.decided(ledger.Keep, u.Target) > work.Began:
+		return stand, ""
+	case u.task.Repeatable || s.redoOnResume || !work.Finished() && work.Result.Status != outline.Unknown:
+		return attempt, moved
+	case work.Finished():
+		return ask, moved
+	}
+	return stand, "" // unknown
 }
 
 // doneSince returns the place from which the unit's result speaks for the machine.

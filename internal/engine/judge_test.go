@@ -26,7 +26,7 @@ type event func(story)
 func (s story) add(record ledger.Record) { s.execution.Writer.Add(record) }
 
 func started(s story) {
-	s.add(ledger.Record{Attempt: &ledger.Attempt{Unit: s.Unit, Number: s.work().Attempt.Number + 1, Input: s.input, Machine: s.execution.machine(s.site, "")}})
+	s.add(ledger.Record{Attempt: &ledger.Attempt{Unit: s.Unit, Number: s.work().Attempt.Number + 1, Input: s.input, On: s.site.proxy(), Machine: s.execution.machine(s.site, "")}})
 }
 
 func ran(status outline.Status) event {
@@ -57,6 +57,10 @@ func replaced(s story)     { s.site.On.Endpoint.Machine += " again" }
 func repeatable(s story)   { s.task.Repeatable = true }
 func tolerated(s story)    { s.step.tolerated = true }
 func redoOnResume(s story) { s.step.redoOnResume = true }
+
+func runOn(name string) event {
+	return func(s story) { s.site.On = &inventory.Target{Name: name, Endpoint: remote.Endpoint{Machine: name}} }
+}
 
 func leaderRan(s story) {
 	leader := s.execution.newStep(nil, &plan.Step{}, "leader", "leader")
@@ -110,6 +114,13 @@ func TestTheRuleOfResume(t *testing.T) {
 		"unreached and redone":            {[]event{unreached, tolerated, redo}, attempt},
 		"unreached and replaced":          {[]event{unreached, tolerated, replaced, resume}, attempt},
 		"unreached, and then finished":    {[]event{unreached, resume, succeeded, tolerated, resume}, stand},
+		"on a proxy that was replaced":    {[]event{runOn("a"), succeeded, replaced, resume}, attempt},
+		"finished on another proxy":       {[]event{runOn("a"), succeeded, runOn("b"), resume}, ask},
+		"kept from another proxy":         {[]event{runOn("a"), succeeded, runOn("b"), keep, resume}, stand},
+		"redone from another proxy":       {[]event{runOn("a"), succeeded, runOn("b"), redo}, attempt},
+		"open on another proxy":           {[]event{runOn("a"), started, runOn("b"), repeatable, resume}, ask},
+		"unknown on another proxy":        {[]event{runOn("a"), unknown, runOn("b"), resume}, stand},
+		"failed on another proxy":         {[]event{runOn("a"), failed, runOn("b"), resume}, attempt},
 		"its leader ran before":           {[]event{leaderRan, succeeded, resume}, stand},
 		"its leader has run again":        {[]event{succeeded, leaderRan, keep}, attempt},
 		"undone, and unchanged":           {[]event{succeeded, undone, resume}, stand},

@@ -16,8 +16,8 @@ import (
 
 const (
 	connectPatience = 30 * time.Second
-	// BootPatience is how long a machine that is starting may take to answer.
-	BootPatience = 5 * time.Minute
+	// bootPatience is how long a machine that is starting may take to answer.
+	bootPatience = 5 * time.Minute
 	// The pause between tries grows, since sshd penalises a client that keeps knocking.
 	firstConnectPause = 200 * time.Millisecond
 	lastConnectPause  = 5 * time.Second
@@ -57,6 +57,14 @@ func (s *Step) SiteOn(host *inventory.Target, scope expr.Scope) (*Site, error) {
 	}, cmp.Or(host.Err, err)
 }
 
+// proxy names the host that does the work on the target's behalf, or is "".
+func (site *Site) proxy() string {
+	if site.On == nil || site.On.Name == site.Target.Name {
+		return ""
+	}
+	return site.On.Name
+}
+
 func address(endpoint remote.Endpoint) string {
 	if endpoint.Local {
 		return "localhost"
@@ -80,7 +88,7 @@ func (e *Execution) machine(site *Site, hostKey string) string {
 		return cmp.Or(target.Endpoint.Machine, address(target.Endpoint))
 	}
 	machine := identity(site.On)
-	if site.Target.Name != site.On.Name {
+	if site.proxy() != "" {
 		machine = identity(site.Target) + " on " + machine
 	}
 	machine = e.Key.Fingerprint(machine)
@@ -134,7 +142,7 @@ func (s *Step) connect(ctx context.Context, site *Site, patience Patience, waiti
 		if patience.Until.IsZero() {
 			patience.Until = time.Now().Add(connectPatience)
 			if patience.Booting = patience.Booting || e.isNew(site); patience.Booting {
-				patience.Until = time.Now().Add(BootPatience)
+				patience.Until = time.Now().Add(bootPatience)
 			}
 		}
 		if !remote.Retryable(err, patience.Booting) || time.Now().After(patience.Until) || s.overdueIn(0) {
