@@ -38,7 +38,7 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 		stored, user := fmt.Sprintf("testdata/format-%d", format), clitest.NewUser(t)
 		user.Dir = project
 		user.Write("plan.yaml", storedPlan)
-		t.Cleanup(func() { require.NoError(t, os.RemoveAll(filepath.Join(project, "plan.yaml"))) })
+		t.Cleanup(func() { require.NoError(t, os.RemoveAll(project)) })
 		if _, err := os.Stat(stored); err != nil && *record && format == ledger.Format {
 			recordStore(t, project, stored)
 		}

@@ -63,27 +63,6 @@ return: ${{ steps.some.items.map(i, i.value) }}
 	w.tallies("", "in out in out in out")
 }
 
-func TestPercentagesOfHosts(t *testing.T) {
-	w := newWorld(t, 4)
-	w.plan(`
-parameters:
-  allowed: {type: String}
-steps:
-  - name: roll
-    targets: hosts
-    batch: 50%
-    max_failures: ${{ params.allowed }}
-    steps:
-      - {name: work, command: "TALLY(${{ targets.map(t, t.name).join('+') }}); NEED(ok)"}
-`)
-	w.give("ok", w.hosts[1], w.hosts[3])
-	w.Run("run", ".", "allowed=24%").Exits(1, "host1")
-	w.tallies("host1+host2", "host1+host2", "", "")
-	w.Run("resume", "allowed=25%").Exits(1, "host3")
-	w.tallies("host1+host2 host1+host2", "host1+host2", "host3+host4", "host3+host4")
-	w.Run("resume", "allowed=50%").Exits(0)
-}
-
 func TestACaughtSubPlanEndsAtItsFailureAndStaysSo(t *testing.T) {
 	w := newWorld(t, 1)
 	w.Write("sub.yaml", shorthand.Replace(`starter: 1

@@ -22,7 +22,7 @@ import (
 	"starter/worker"
 )
 
-var record = flag.Bool("record", false, "write the histories in testdata/histories anew")
+var record = flag.Bool("record", false, "write testdata/histories anew, and a store of the present format if there is none")
 
 func replay(t *testing.T, recorded *history.History) {
 	t.Helper()
