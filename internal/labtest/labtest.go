@@ -3,7 +3,9 @@ package labtest
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +13,7 @@ import (
 	"testing"
 
 	"starter/internal/clitest"
+	"starter/internal/shell"
 )
 
 // Options are the variables of the lab's Terraform module.
@@ -85,8 +88,18 @@ func (l *Lab) Machines() map[string]Machine {
 
 // Command prepares a shell script to run as root on a machine.
 func (l *Lab) Command(machine, script string) *exec.Cmd {
-	command := exec.Command("ssh", "-F", filepath.Join(l.Folder, "ssh_config"), "-o", "BatchMode=yes", machine, "sudo", "sh", "-es")
-	command.Stdin = strings.NewReader("{\n" + script + "\n} </dev/null")
+	return l.sudo(machine, "sh -es", strings.NewReader("{\n"+script+"\n} </dev/null"))
+}
+
+// Send writes an executable file on a machine, making its folders.
+func (l *Lab) Send(machine string, content io.Reader, destination string) {
+	l.t.Helper()
+	l.output(l.sudo(machine, "install -D /dev/stdin "+shell.Quote(destination), content))
+}
+
+func (l *Lab) sudo(machine, line string, stdin io.Reader) *exec.Cmd {
+	command := exec.Command("ssh", "-F", filepath.Join(l.Folder, "ssh_config"), "-o", "BatchMode=yes", machine, "sudo "+line)
+	command.Stdin = stdin
 	return command
 }
 
@@ -116,8 +129,17 @@ func (l *Lab) KnownHosts() string {
 	return text.String()
 }
 
+// Introduce makes the machines' host keys the known_hosts of the user with this home folder.
+func (l *Lab) Introduce(home string) {
+	l.t.Helper()
+	folder := filepath.Join(home, ".ssh")
+	if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "known_hosts"), []byte(l.KnownHosts()), 0o600)); err != nil {
+		l.t.Fatal(err)
+	}
+}
+
 // Inventory returns an inventory.yaml that lists the machines, by short name, in these groups.
-// Its user needs KnownHosts.
+// Its user needs Introduce.
 func (l *Lab) Inventory(groups map[string][]string) string {
 	l.t.Helper()
 	machines := l.Machines()

@@ -24,12 +24,8 @@ steps:
     allow_destroy: ${{ params.replace.map(name, 'terraform_data.machine["' + name + '"]') }}
 
   - name: machines
-    lookup: terraform_data.machine
+    lookup: output.machines
     dir: terraform
-    target_mapping:
-      name: output.name
-      uri: output.uri
-      config: {ssh: {private-key: output.private_key}}
 
   - name: check_sudo
     command: hostname --fqdn

@@ -16,15 +16,7 @@ module "lab" {
 }
 
 locals {
-  hosts = {
-    for name, machine in module.lab.machines : name => {
-      id     = machine.id
-      name   = machine.name
-      uri    = machine.uri
-      config = { ssh = { private-key = machine.private_key } }
-      vars   = { address = machine.address }
-    }
-  }
+  hosts = { for name, machine in module.lab.machines : name => merge(machine, { vars = { address = machine.address } }) }
 }
 
 output "servers" { value = [for name in var.servers : local.hosts[name]] }

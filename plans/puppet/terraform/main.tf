@@ -27,15 +27,7 @@ locals {
     key_length = 2048
   }
   hosts = {
-    for role, names in var.roles : role => {
-      for name in names : name => {
-        id     = module.lab.machines[name].id
-        name   = module.lab.machines[name].name
-        uri    = module.lab.machines[name].uri
-        config = { ssh = { private-key = module.lab.machines[name].private_key } }
-        vars   = local.vars
-      }
-    }
+    for role, names in var.roles : role => { for name in names : name => merge(module.lab.machines[name], { vars = local.vars }) }
   }
 }
 
