@@ -1,8 +1,6 @@
 package consul
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"starter/internal/labtest"
@@ -26,12 +24,16 @@ func TestOneServerFromAPackage(t *testing.T) {
 	c.offerPackage("only")
 	inventory := c.lab.Inventory(map[string][]string{"servers": {"only"}, "clients": nil})
 	c.Write("consul/inventory.yaml", inventory)
-	c.must(os.MkdirAll(filepath.Join(c.Home, ".ssh"), 0o700))
-	c.must(os.WriteFile(filepath.Join(c.Home, ".ssh", "known_hosts"), []byte(c.lab.KnownHosts()), 0o600))
+	c.lab.Introduce(c.Home)
 	const settings = "{install: package, version: 1.7.3, extra_groups: [adm, mail], http_port: 8555}"
 	c.set(settings)
 
-	c.converge("run", "consul")
+	// Another cluster's agent is stopped, and keeps its data elsewhere.
+	c.lab.Run("only", `mkdir /etc/consul.d /srv/data; touch /srv/data/node-id; echo '{"data_dir": "/srv/data"}' >/etc/consul.d/theirs.json`)
+	c.Run("run", "consul").Exits(1, "not set up with this estate's keys")
+	c.lab.Run("only", "rm /srv/data/node-id")
+
+	c.converge("resume")
 	c.equal("the files", c.lab.Run("only", "ls /etc/consul.d | xargs"), "cluster-id config.json tls")
 	c.equal("the user's groups", c.lab.Run("only", "id -nG consul | xargs -n 1 | sort | xargs"), "adm consul mail")
 	c.equal("the links that start it at boot", c.lab.Run("only", "ls /etc/rc2.d | grep -c '^S.*consul'"), "1")
@@ -51,12 +53,16 @@ func TestOneServerFromAPackage(t *testing.T) {
 	c.equal("what was restarted", c.converge("run", "consul").Restarted, "[only]")
 	c.contains("the ports", c.lab.Run("only", "ss -Hltn"), ":8601", ":8555")
 
-	// Another folder is another estate, with other keys.
+	// A restart with another data folder would give an empty cluster.
 	before = c.lab.Run("only", setup)
+	c.set("data_dir: /srv/consul")
+	c.Run("run", "consul").Exits(1, "data_dir=/var/lib/consul http_port=8555, which cannot change")
+
+	// Another folder is another estate, with other keys.
 	c.Run("init", "consul", "other").Exits(0)
 	c.Write("other/consul/inventory.yaml", inventory)
 	c.FillIn("other/consul/settings.yaml", settings)
 	c.Run("run", "other/consul").Exits(1, "not set up with this estate's keys")
-	c.equal("the host after the refusal", c.lab.Run("only", setup), before)
+	c.equal("the host after the refusals", c.lab.Run("only", setup), before)
 	c.Run("run", "consul/destroy.yaml").Exits(1, "do not destroy them")
 }

@@ -75,6 +75,7 @@ parameters:
   config_dir:
     type: Pattern[/^(\/[\w.+-]+){2,}$/]
     default: /etc/consul.d
+    description: It cannot change later
   data_dir:
     type: Pattern[/^(\/[\w.+-]+){2,}$/]
     default: /var/lib/consul
@@ -108,7 +109,8 @@ return: >-
     'binary': params.binary != null ? params.binary : params.install == 'package' ? '/usr/bin/consul' : '/usr/local/bin/consul',
     'api': 'http://127.0.0.1:%d/v1'.format([params.http_port]),
     'gossip_key': base64.encode(steps.gossip.value),
-    'cluster_id': uuid(sha256(steps.gossip.value)),
+    'cluster_id': uuid(sha256(steps.gossip.value)) +
+      '\ndatacenter=%s data_dir=%s http_port=%d\n'.format([params.datacenter, params.data_dir, params.http_port]),
     'management_token': steps.management.value,
     'as_admin': {'X-Consul-Token': steps.management.value},
     'admin_env': {'CONSUL_HTTP_ADDR': '127.0.0.1:%d'.format([params.http_port]), 'CONSUL_HTTP_TOKEN': steps.management.value}

@@ -6,6 +6,7 @@ steps:
   - name: host
     command: uname -m; test ! -d /run/systemd/system || echo systemd
     changed: "false"
+    idempotent: true
 
   - name: archive
     when: params.consul.install == 'archive'

@@ -14,7 +14,7 @@ steps:
     description: Each turn chooses its server, since a restart can move the leadership
     for_each: ${{ lists.range(size(params.servers)).map(i, i + 1) }}
     targets: *one_server
-    batch: 1
+    batch: 1 # which has the items take turns
     plan: restart_next.yaml
     parameters: {consul: "${{ params.consul }}", agents: "${{ params.agents }}"}
 return: ${{ steps.turn.items.map(turn, turn.value).flatten() }}
