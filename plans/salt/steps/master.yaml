@@ -15,6 +15,7 @@ steps:
         command: command -v salt-master
         success: "true"
         changed: "false"
+        idempotent: true
       - name: install
         when: steps.present.exit_code != 0
         plan: install.yaml
