@@ -96,7 +96,7 @@ func TestRefusesBeforeTouchingAnything(t *testing.T) {
 	newUser(t).Run("run", ".").Exits(1, "Fill in sha256 and control_repo")
 
 	e := newEstate(t)
-	e.set(document{"terraform": false})
+	e.set("terraform: false")
 	for _, c := range []struct {
 		size, want string
 		groups     map[string]string

@@ -21,6 +21,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 
 	t.Log("enrol")
 	e.list(lab, map[string][]string{"agents": {"web-1", "web-2"}})
+	e.Run("run", "enrol.yaml", "targets=compilers").Exits(1, "own hosts cannot be enrolled")
 	_, changes := e.operate("enrol.yaml")
 	expectWork(t, changes, standin.Sign, "web-1", "web-2")
 	e.expect(map[string]string{"web-1": isAgent, "web-2": isAgent})
@@ -36,6 +37,9 @@ func TestCompilersAndUpgrade(t *testing.T) {
 
 	t.Log("remove a compiler")
 	e.Run("run", "remove.yaml", "name=server-1").Exits(1, "must name one of")
+	e.world.Crash("compiler-3", "pe-puppetserver")
+	e.Run("run", "remove.yaml", "name=compiler-2").Exits(1, "others_serve")
+	lab.Run("compiler-3", "systemctl enable --now pe-puppetserver")
 	e.operate("remove.yaml", "name=compiler-2")
 	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-2": "", "compiler-3": isCompiler})
 	if record := lab.Run("server-1", "/opt/puppetlabs/bin/puppetserver ca list --certname compiler-2.lab.test --format json || true"); !strings.Contains(record, "missing") {
@@ -49,11 +53,11 @@ func TestCompilersAndUpgrade(t *testing.T) {
 	e.expect(map[string]string{"compiler-1": isCompiler, "compiler-3": isCompiler})
 
 	t.Log("upgrade")
-	e.set(document{"version": newVersion, "sha256": standin.Checksum(version)})
+	e.set("version: %s", newVersion)
 	e.Run("run", ".").Exits(1, "upgrade.yaml")
 	e.Run("run", "upgrade.yaml").Exits(1, "does not have the sha256")
 
-	e.set(document{"sha256": standin.Checksum(newVersion)})
+	e.set("sha256: %q", standin.Checksum(newVersion))
 	_, changes = e.operate("upgrade.yaml")
 	order := []standin.Work{standin.BackUp, standin.UpgradePrimary, standin.UpgradeCompiler, standin.UpgradeReplica}
 	var got []standin.Work
@@ -68,7 +72,12 @@ func TestCompilersAndUpgrade(t *testing.T) {
 	upgraded := strings.NewReplacer(version, newVersion).Replace
 	e.expect(map[string]string{"server-1": upgraded(isPrimary), "server-2": upgraded(isReplica), "compiler-1": upgraded(isCompiler), "compiler-3": upgraded(isCompiler)})
 
-	e.set(document{"version": version})
+	t.Log("an installer that failed after writing the new version is run again")
+	lab.Run("server-1", "touch /opt/pe-installer/upgrading")
+	_, changes = e.do("upgrade.yaml")
+	expectWork(t, changes, standin.UpgradePrimary, "server-1")
+
+	e.set("version: %s", version)
 	e.Run("run", "upgrade.yaml").Exits(1, "The only way back is a restore")
 }
 
@@ -79,18 +88,26 @@ func TestReplicaAndPromotion(t *testing.T) {
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": ""})
 	lab := e.lab()
 
-	t.Log("grow to the next size")
+	t.Log("grow to the next size, while PuppetDB is down and the token is nearly spent")
+	e.Run("run", ".", "workers=1").Exits(1, "Workers need CD4PE")
+	e.world.Crash("server-1", "pe-puppetdb")
+	token := lab.Run("server-1", "touch -d '7 hours ago' /root/.puppetlabs/token; cat /root/.puppetlabs/token")
 	_, changes := e.do(".", "size=compilers", "compilers=1")
+	if lab.Run("server-1", "cat /root/.puppetlabs/token") == token {
+		t.Error("the token was not renewed")
+	}
+	expectWork(t, changes, standin.InstallPrimary)
 	expectWork(t, changes, standin.InstallAgent, "compiler-1")
 	expectWork(t, changes, standin.ProvisionReplica)
 	e.expect(map[string]string{"server-2": isReplica, "compiler-1": isCompiler, "compiler-2": "", "cd4pe-1": ""})
 
 	t.Log("replace the replica")
 	old := lab.Machines()["server-2"].ID
-	e.Run("run", "replace_replica.yaml", "dead=true").Exits(1, "still answers")
+	e.Run("run", "replace_replica.yaml", "dead=true").Exits(3, "Give up the replica server-2.lab.test")
+	e.Run("approve").Exits(1, "still answers")
 	e.world.Detach("server-2")
 	lab.Stop("server-2")
-	_, changes = e.operate("replace_replica.yaml", "dead=true")
+	_, changes = e.operate("replace_replica.yaml", "dead=true", "--auto-approve")
 	expectWork(t, changes, standin.EnableReplica, "server-2")
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica})
 	if lab.Machines()["server-2"].ID == old {
@@ -114,6 +131,15 @@ func TestReplicaAndPromotion(t *testing.T) {
 	t.Log("add a replica to the promoted primary")
 	e.do(".", "size=replica")
 	e.expect(map[string]string{"server-2": isPrimary, "server-1": "replica, " + version + ", agent of server-2.lab.test"})
+
+	t.Log("the promoted primary's last backup is restored under its name")
+	e.do("destroy.yaml", "--auto-approve")
+	origins := must(filepath.Glob(filepath.Join(e.Dir, "backups", "*", "*", "origin.json")))
+	if len(origins) != 1 {
+		t.Fatalf("the backups are %v", origins)
+	}
+	e.do("restore.yaml", "backup="+filepath.Dir(origins[0]), "--auto-approve")
+	e.expect(map[string]string{"server-2": isPrimary, "server-1": ""})
 }
 
 func TestBackupDestroyAndRebuild(t *testing.T) {
@@ -121,10 +147,10 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 	e := newEstate(t)
 
 	t.Log("rebuild a half-built estate")
-	e.set(document{"sha256": standin.Checksum(newVersion)})
+	e.set("sha256: %q", standin.Checksum(newVersion))
 	e.Run("run", ".").Exits(1, "does not have the sha256")
 	e.expect(map[string]string{"server-1": "unscheduled"})
-	e.set(document{"sha256": standin.Checksum(version)})
+	e.set("sha256: %q", standin.Checksum(version))
 	_, changes := e.operate("rebuild.yaml", "size=primary", "--auto-approve")
 	expectWork(t, changes, standin.BackUp)
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": ""})
@@ -151,6 +177,10 @@ func TestBackupDestroyAndRebuild(t *testing.T) {
 	e.expect(map[string]string{"server-1": ""})
 
 	t.Log("restore onto nothing")
+	e.set("version: %s", newVersion)
+	e.Run("run", "restore.yaml", "backup="+backup, "--auto-approve").Exits(1, "The backup is of PE "+version)
+	e.expect(map[string]string{"server-1": ""})
+	e.set("version: %s", version)
 	e.operate("restore.yaml", "backup="+backup, "--auto-approve")
 	if identity() != original {
 		t.Error("the CA or the keys are not those of the backup")
@@ -169,12 +199,12 @@ func TestExistingHosts(t *testing.T) {
 	t.Parallel()
 	e, lab := newEstateOn(t, "server-1", "server-2", "compiler-1", "ci")
 	e.list(lab, map[string][]string{"primary": {"server-1"}, "replica": {"server-2"}, "compilers": {"compiler-1"}, "cd4pe": {"ci"}})
-	e.set(document{"gitlab": nil})
+	e.set("gitlab: null")
 	e.do(".", wholeEstate()...)
 	e.expect(map[string]string{"server-1": isPrimary, "server-2": isReplica, "compiler-1": isCompiler, "ci": isAgent + ", cd4pe"})
 
 	t.Log("replace the replica, on the same machine")
-	_, changes := e.operate("replace_replica.yaml")
+	_, changes := e.operate("replace_replica.yaml", "--auto-approve")
 	expectWork(t, changes, standin.Uninstall, "server-2")
 	expectWork(t, changes, standin.EnableReplica, "server-2")
 

@@ -18,7 +18,6 @@ import (
 	"starter/internal/clitest"
 	"starter/internal/labtest"
 	"starter/internal/yamlfile"
-	"starter/plans"
 )
 
 const (
@@ -58,7 +57,7 @@ func check(err error) {
 func newUser(t testing.TB) *clitest.User {
 	t.Helper()
 	user := clitest.NewUser(t)
-	check(plans.Copy("pe", user.Dir, ""))
+	user.Run("init", "pe").Exits(0)
 	user.Dir = filepath.Join(user.Dir, "pe")
 	return user
 }
@@ -87,13 +86,20 @@ func newEstate(t testing.TB, spares ...string) *estate {
 
 	e.Write("../deploy.key", "a deploy key")
 	e.Write("../licence", "a licence")
-	e.set(document{
-		"domain": standin.Domain, "balancer": standin.BalancerName, "downloads": standin.Downloads,
-		"version": version, "sha256": standin.Checksum(version), "licence": filepath.Join(e.Dir, "..", "licence"),
-		"control_repo": "git@git.lab.test:ops/control.git", "deploy_key": filepath.Join(e.Dir, "..", "deploy.key"),
-		"git_host_keys": []document{{"name": "git.lab.test", "type": "ssh-ed25519", "key": "AAAA"}},
-		"probe_time":    "10ms", "cd4pe_email": "ops@lab.test", "gitlab": document{"host": "https://git.lab.test", "group": "ops", "project": "control"},
-	})
+	e.set(`
+domain: %s
+balancer: %s
+downloads: %s
+version: %s
+sha256: %q
+licence: %s/licence
+control_repo: git@git.lab.test:ops/control.git
+deploy_key: %[6]s/deploy.key
+git_host_keys: [{name: git.lab.test, type: ssh-ed25519, key: AAAA}]
+probe_time: 10ms
+cd4pe_email: ops@lab.test
+gitlab: {host: "https://git.lab.test", group: ops, project: control}`,
+		standin.Domain, standin.BalancerName, standin.Downloads, version, standin.Checksum(version), filepath.Dir(e.Dir))
 	e.writeJSON("../tokens.json", document{"forge_token": standin.ForgeToken, "gitlab_token": standin.GitLabToken})
 	return e
 }
@@ -102,7 +108,7 @@ func newEstate(t testing.TB, spares ...string) *estate {
 func newEstateOn(t testing.TB, machines ...string) (*estate, *labtest.Lab) {
 	t.Helper()
 	e := newEstate(t)
-	e.set(document{"terraform": false})
+	e.set("terraform: false")
 	machines = append(machines, standin.Balancer)
 	lab := labtest.New(t, labtest.Options{Machines: machines, Aliases: map[string][]string{standin.Balancer: {standin.BalancerName}}})
 	for _, name := range machines {
@@ -122,13 +128,9 @@ func (e *estate) writeJSON(name string, content document) {
 	e.Write(name, string(must(json.MarshalIndent(content, "", "  "))))
 }
 
-// set fills in settings.yaml.
-func (e *estate) set(settings document) {
-	file := e.readYAML("settings.yaml")
-	for name, setting := range settings {
-		file["parameters"].(document)[name].(document)["default"] = setting
-	}
-	e.writeJSON("settings.yaml", file)
+// set fills in settings.yaml from a YAML map.
+func (e *estate) set(format string, args ...any) {
+	e.FillIn("settings.yaml", fmt.Sprintf(format, args...))
 }
 
 // list fills in groups of inventory.yaml.
@@ -143,7 +145,7 @@ func (e *estate) list(lab *labtest.Lab, groups map[string][]string) {
 		group.(document)["targets"] = targets
 	}
 	e.writeJSON("inventory.yaml", file)
-	check(os.WriteFile(filepath.Join(e.Home, ".ssh", "known_hosts"), []byte(lab.KnownHosts()), 0o600))
+	lab.Introduce(e.Home)
 }
 
 // do runs a plan that must succeed, with nothing refused and no secret shown. It returns what changed.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,9 +37,11 @@ func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
 	if now := e.Read("terraform.calls"); now != terraformCalls || strings.Count(now, "plan\n") != 1 || strings.Count(now, "apply\n") != 1 {
 		t.Errorf("Terraform ran %q, and %q by the end of the resume", terraformCalls, now)
 	}
+	// How often the init script asks for the server's status depends on how long that takes to start.
+	calls["compiler-2"] = regexp.MustCompile(`(?m)^start-stop-daemon .*--status\n?| --background.*\n?`).ReplaceAllString(calls["compiler-2"], "")
 	want := map[string]string{
 		"master": "", "standby": "", "compiler-1": "", "compiler-3": "", "balancer": "",
-		"compiler-2": "service puppetserver status\nservice puppetserver start",
+		"compiler-2": "start-stop-daemon --quiet --pidfile /run/puppetserver.pid --user puppet --start",
 		"agent-1":    "puppet agent -t --color false --waitforlock 10 --maxwaitforlock 600",
 	}
 	if !maps.Equal(calls, want) {

@@ -11,10 +11,15 @@ import (
 	"starter/internal/clitest"
 )
 
-// askAs submits a request that also asks for the master's name, and returns its fingerprint.
-func (e *estate) askAs(machine string) string {
+const (
+	mastersName  = "subjectAltName=DNS:master.lab.test"
+	compilerRole = "1.3.6.1.4.1.34380.1.3.13=ASN1:UTF8String:pe_compiler"
+)
+
+// askAs submits a request that has this extension, and returns its fingerprint.
+func (e *estate) askAs(machine, extension string) string {
 	return e.lab.Run("agent-1", `cd /tmp; name=`+machine+`.lab.test
-openssl req -new -newkey rsa:2048 -nodes -keyout key -out request -subj /CN=$name -addext subjectAltName=DNS:master.lab.test
+openssl req -new -newkey rsa:2048 -nodes -keyout key -out request -subj /CN=$name -addext `+extension+`
 curl -fsS --cacert /var/lib/puppet/ssl/certs/ca.pem -X PUT -H 'Content-Type: text/plain' --data-binary @request \
 	https://balancer.lab.test:8141/puppet-ca/v1/certificate_request/$name
 openssl req -in request -outform DER | openssl dgst -sha256 -c | cut -d' ' -f2 | tr a-f A-F`)
@@ -22,15 +27,19 @@ openssl req -in request -outform DER | openssl dgst -sha256 -c | cut -d' ' -f2 |
 
 func refuseOthersRequests(t *testing.T, e *estate) {
 	const ca = "master"
-	fingerprint, another := e.askAs("stranger"), strings.Repeat("AB:", 31)+"AB"
+	fingerprint, climber, another := e.askAs("stranger", mastersName), e.askAs("climber", compilerRole), strings.Repeat("AB:", 31)+"AB"
 	call := func(script, arguments string) string {
 		return "set -- " + arguments + "\n" + e.Read("common/scripts/"+script)
 	}
 
 	for reason, script := range map[string]string{
-		"is not the host's own":                      call("sign-request.sh", "stranger.lab.test "+another+" master.lab.test"),
-		"also asks for the name DNS:master.lab.test": call("sign-request.sh", "stranger.lab.test "+fingerprint+" balancer.lab.test"),
-		"another machine has, or had, this name":     call("compare-certificate.sh", "stranger.lab.test "+another+" refuse"),
+		"is not the host's own":                  call("sign-request.sh", "stranger.lab.test "+another+" {} master.lab.test"),
+		"[DNS:master.lab.test], and not []":      call("sign-request.sh", "stranger.lab.test "+fingerprint+" {}"),
+		"[], and not [DNS:balancer.lab.test]":    call("sign-request.sh", "climber.lab.test "+climber+" {} balancer.lab.test"),
+		"other authorization extensions than {}": call("sign-request.sh", "climber.lab.test "+climber+" {}"),
+		// This CA signs no such extension. That it is asked to shows that the script reads its record of one as plans/pe needs.
+		"authorization extension, which is disallowed": call("sign-request.sh", "climber.lab.test "+climber+` '{"pp_auth_role":"pe_compiler"}'`),
+		"another machine has, or had, this name":       call("compare-certificate.sh", "stranger.lab.test "+another+" refuse"),
 	} {
 		if output, err := e.lab.Command(ca, script).CombinedOutput(); err == nil || !strings.Contains(string(output), reason) {
 			t.Errorf("%v, want a refusal that says %q:\n%s", err, reason, output)
@@ -41,7 +50,7 @@ func refuseOthersRequests(t *testing.T, e *estate) {
 	}
 
 	// A machine was rebuilt before its request had been signed.
-	e.askAs("rebuilt")
+	e.askAs("rebuilt", mastersName)
 	if standing := e.lab.Run(ca, call("compare-certificate.sh", "rebuilt.lab.test none reissue")); standing != "new" {
 		t.Errorf("the rebuilt machine is %q, want new", standing)
 	}
@@ -52,10 +61,17 @@ func promoteTheStandby(t *testing.T, e *estate) {
 
 	// A master that Terraform has made anew must not become a second CA.
 	e.Run("run", "puppet", `replace=["master"]`).Exits(1, "The master has no CA")
+	e.lab.Run("master", "mkdir -p /etc/puppet/puppetserver/ca; echo another >/etc/puppet/puppetserver/ca/ca_crt.pem")
+	e.Run("run", "puppet/sync.yaml").Exits(1, "not the one that the estate uses", "puppet-ca.pem on balancer.lab.test")
+
+	// The master comes back while the question is open.
+	e.Run("run", "puppet/promote.yaml").Exits(3, "must never come back")
+	e.lab.Run("master", "setsid -f socat TCP-LISTEN:8140,fork /dev/null >/dev/null 2>&1; until ss -Hltn | grep -q :8140; do sleep 0.1; done")
+	e.Run("approve").Exits(1, "master.lab.test is still serving")
 	e.lab.Stop("master")
 
 	agent := e.lab.Run("agent-1", "cat /etc/puppet/puppet.conf /var/lib/puppet/ssl/certs/*")
-	e.Run("run", "puppet/promote.yaml", "--auto-approve").Exits(0)
+	e.Run("resume").Exits(0)
 	if _, exists := e.lab.Machines()["master"]; exists {
 		t.Error("the old master is still there")
 	}

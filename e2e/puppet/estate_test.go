@@ -3,7 +3,6 @@ package puppet
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"os"
 	"os/exec"
@@ -59,10 +58,7 @@ func (e *estate) inventory(t *testing.T) string {
 	}
 	javaArgs := e.lab.Run(roles["master"][0], `. /etc/default/puppetserver; echo "${JAVA_ARGS% *}"`)
 	e.Write("hosts.yaml", e.lab.Inventory(roles)+"vars: {jrubies: 1, key_length: 2048, java_args: "+javaArgs+"}\n")
-	folder := filepath.Join(e.Home, ".ssh")
-	if err := errors.Join(os.MkdirAll(folder, 0o700), os.WriteFile(filepath.Join(folder, "known_hosts"), []byte(e.lab.KnownHosts()), 0o600)); err != nil {
-		t.Fatal(err)
-	}
+	e.lab.Introduce(e.Home)
 	return "hosts.yaml"
 }
 
@@ -79,7 +75,7 @@ func (e *estate) onEach(script string) map[string]string {
 const installCounters = `
 touch /var/log/calls
 chmod 666 /var/log/calls
-for program in /usr/bin/apt-get /usr/bin/dpkg-query /usr/bin/getent /usr/bin/puppet /usr/bin/puppetserver /usr/sbin/haproxy /usr/sbin/service; do
+for program in /usr/bin/apt-get /usr/bin/dpkg-query /usr/bin/getent /usr/bin/puppet /usr/bin/puppetserver /usr/sbin/haproxy /usr/sbin/service /usr/sbin/start-stop-daemon; do
 	printf '#!/bin/sh\necho "%s $*" >>/var/log/calls\nexec %s "$@"\n' "${program##*/}" $program >/usr/local/bin/${program##*/}
 	chmod 755 /usr/local/bin/${program##*/}
 done`

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
-	"starter/internal/clitest"
+	"starter/internal/labtest"
 )
 
 func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
@@ -19,6 +20,7 @@ func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
 	e.openLab(t)
 	outcome.Exits(1, "Must specify exactly one master, not 0")
 	e.Run("run", "puppet", `machines={"master": ["a", "b"]}`).Exits(1, "Must specify exactly one master, not 2")
+	e.Run("run", "puppet/enrol.yaml", `add=["balancer"]`).Exits(1, "only one role")
 
 	for message, wrong := range map[string]map[string][]string{
 		"exactly one master, not 2":   {"master": {"a", "b"}},
@@ -52,9 +54,15 @@ func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
 	}
 }
 
-func TestInitWithNoNameListsThePlans(t *testing.T) {
+func TestHostsThatAreInUseAreLeftAlone(t *testing.T) {
 	t.Parallel()
-	clitest.NewUser(t).Run("init").Exits(2, "choose one of", "puppet")
+	e := newEstate(t)
+	e.lab = labtest.New(t, labtest.Options{Machines: []string{"a", "b", "c"}})
+	e.lab.Introduce(e.Home)
+	e.Write("hosts.yaml", e.lab.Inventory(map[string][]string{"master": {"a"}, "standby": nil, "compilers": {"b"}, "balancer": {"c"}, "agents": nil}))
+	e.lab.Send("b", strings.NewReader("node default {}"), "/etc/puppet/code/environments/production/manifests/site.pp")
+	e.lab.Send("c", strings.NewReader("frontend shop\n"), "/etc/haproxy/haproxy.cfg")
+	e.Run("run", "puppet", "-i", "hosts.yaml").Exits(1, "failed on 2 of 3 hosts", "This host has code in", "serves something else")
 }
 
 func TestLabPlan(t *testing.T) {

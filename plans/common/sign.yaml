@@ -3,10 +3,10 @@ description: Get each host a certificate in its target name, signed only if the 
 parameters:
   targets: {type: TargetSpec}
   ca: {type: "String[1]", description: The host of the CA}
-  alt_names:
-    type: Array[String[1]]
-    default: []
-    description: The further DNS names that a request may ask for
+  grants:
+    type: Hash[String, Struct[{alt_names => Array[String[1]], Optional[extensions] => Hash[String, String]}]]
+    default: {}
+    description: By host, the further DNS names and the authorization extensions that its request must have. Other hosts may have none
   reissue:
     type: Boolean
     default: false
@@ -54,7 +54,8 @@ steps:
         arguments:
           - ${{ target.name }}
           - ${{ steps.requested.on[target.name].stdout.trim() }}
-          - ${{ params.alt_names.join(',') }}
+          - ${{ json.encode(params.grants[?target.name].extensions.orValue({})) }}
+          - ${{ params.grants[?target.name].alt_names.orValue([]) }}
         when: steps.standing.on[target.name].stdout.trim() != 'signed'
         run_on: ${{ params.ca }}
         lock: ${{ params.ca }}

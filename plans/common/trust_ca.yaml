@@ -13,13 +13,16 @@ steps:
     changed: "false"
     idempotent: true
 
+  # The other CA's revocation list would fail every connection to this one.
   - name: no_other_ca
-    when: "!params.reissue"
     command: |
       file=${{ params.ssldir }}/certs/ca.pem
       if [ -e "$file" ] && [ "$(cat "$file")" != "$(cat)" ]; then
-        echo "This host trusts another CA, in $file. To take it over, run the plan with reissue=true." >&2
-        exit 1
+        if [ ${{ params.reissue }} = false ]; then
+          echo "This host trusts another CA, in $file. To take it over, run the plan with reissue=true." >&2
+          exit 1
+        fi
+        rm -f ${{ params.ssldir }}/crl.pem
       fi
     stdin: ${{ steps.certificate.stdout }}
     targets: ${{ params.targets }}

@@ -11,15 +11,24 @@ steps:
     plan: steps/hosts.yaml
     parameters: {pe: "${{ steps.settings.value }}"}
 
+  # This would send them to the balancer, and with reissue take their certificates away.
+  - name: only_agents
+    targets: &targets ${{ params.targets }}
+    steps:
+      - name: no_role
+        guard: "!sets.intersects(targets.map(host, host.name), steps.hosts.value.everyone)"
+        message: PE's own hosts cannot be enrolled. plan.yaml looks after them.
+
   - name: ready
     plan: ../common/ready.yaml
-    parameters: {targets: &targets "${{ params.targets }}", primary: "${{ steps.hosts.value.front }}"}
+    parameters: {targets: *targets, primary: "${{ steps.hosts.value.front }}"}
 
   - name: agents
     plan: steps/agents.yaml
     parameters:
       targets: *targets
       server: ${{ steps.hosts.value.front }}
+      balancer: ${{ steps.settings.value.balancer }}
       reissue: ${{ params.reissue }}
 
   - name: first_run

@@ -77,7 +77,7 @@ steps:
     parameters:
       targets: ${{ steps.hosts.value.others }}
       server: *primary
-      alt_names: ["${{ steps.settings.value.balancer }}"]
+      balancer: ${{ steps.settings.value.balancer }}
       reissue: ${{ params.reissue }}
 
   - name: secondaries

@@ -22,8 +22,8 @@ steps:
       Promote ${{ steps.names.value.new }}? There is no way back, so ${{ steps.names.value.old }} must never start again.
       ${{ steps.settings.value.terraform ? 'Its machine and disk will be deleted.' : '' }}
 
-  # The answer may have been long in coming.
-  - {<<: *gone, name: still_gone}
+  # The answer, or a resume, may have been long in coming.
+  - {<<: *gone, name: still_gone, redo_on_resume: true}
 
   - name: promote
     command: /opt/puppetlabs/bin/puppet infrastructure promote replica --yes ${{ steps.hosts.value.topology }}

@@ -21,6 +21,9 @@ steps:
   - name: has_terraform
     guard: steps.settings.value.terraform
     message: A rebuild needs new machines, and so Terraform.
+  - name: workers_have_cd4pe
+    guard: params.workers == null || params.size == 'cd4pe'
+    message: Workers need size=cd4pe.
 
   - name: destroy
     plan: destroy.yaml

@@ -25,7 +25,7 @@ steps:
   - name: drain
     plan: steps/drain.yaml
     when: "!params.dead && groups.compilers.exists(host, host.name in steps.leaving.value)"
-    parameters: {pe: *pe, targets: &leaving "${{ steps.leaving.value[0] }}"}
+    parameters: {pe: *pe, compiler: &leaving "${{ steps.leaving.value[0] }}"}
 
   - name: stop
     command: "systemctl disable --now puppet ${{ groups.compilers.exists(host, host.name == target.name) ? ['pe-puppetserver', 'pe-puppetdb'] : [] }}"

@@ -18,9 +18,15 @@ steps:
     guard: "steps.old.value == groups.replica[0].name || !steps.settings.value.terraform && !(steps.old.value in steps.hosts.value.everyone)"
     message: ${{ steps.old.value }} is not the replica.
 
+  - name: confirm
+    approve: >-
+      Give up the replica ${{ steps.old.value }} and all its data? There can be no failover until the new one is enabled.
+      ${{ steps.settings.value.terraform ? 'Its machine and disk will be deleted.' : '' }}
+
   # If the primary is lost, the replica is the only copy.
   - name: primary_is_well
     plan: steps/running.yaml
+    redo_on_resume: true
     parameters: {names: ["${{ groups.primary[0].name }}"]}
 
   # PE can forget only a replica that is offline for good.

@@ -1,7 +1,7 @@
 starter: 1
 description: Put a backup on the primary, building the primary first if it is gone
 parameters:
-  backup: {type: "String[1]", description: The folder that backup.yaml returned}
+  backup: {type: "Pattern[/^[\\/]/]", description: "The folder that backup.yaml returned, as an absolute path"}
   passphrase: {type: String, default: "", sensitive: true, description: Only for a backup made with other secrets than this estate's}
 steps:
   - name: settings
@@ -10,17 +10,38 @@ steps:
   - name: kept_passphrase
     secret: backup_passphrase
 
+  - name: origin
+    command: cat ${{ params.backup }}/origin.json
+    targets: localhost
+    changed: "false"
+    idempotent: true
+
+  - name: known_format
+    guard: steps.origin.value != null && steps.origin.value.format == 1
+    message: This is not a backup of PE, or a newer version of these plans made it.
+
+  - name: same_version
+    guard: steps.origin.value.version == steps.settings.value.version
+    message: The backup is of PE ${{ steps.origin.value.version }}, and restores only onto that. Put it and its sha256 in settings.yaml.
+
   - name: confirm
     approve: Replace the primary's certificates, code, configuration and databases with those in ${{ params.backup }}?
 
   - name: machines
     plan: steps/machines.yaml
     when: steps.settings.value.terraform
-    parameters: {pe: &pe "${{ steps.settings.value }}", size: primary}
+    parameters:
+      pe: &pe ${{ steps.settings.value }}
+      size: primary
+      primary: ${{ steps.origin.value.primary.split('.')[0] }}
 
   - name: hosts
     plan: steps/hosts.yaml
     parameters: {pe: *pe}
+
+  - name: same_name
+    guard: steps.origin.value.primary == groups.primary[0].name
+    message: The backup is of ${{ steps.origin.value.primary }}, and restores only onto a primary of that name.
 
   - name: ready
     plan: ../common/ready.yaml

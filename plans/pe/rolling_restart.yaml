@@ -16,19 +16,9 @@ steps:
     targets: compilers
     batch: 1
     steps:
-      # One group, so that a resume which drains again also looks at the others again.
       - name: drain
-        steps:
-          - name: others_serve
-            command: >-
-              curl -fsS --fail-early --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem
-              ${{ groups.compilers.filter(host, host.name != targets[0].name).map(host, 'https://' + host.name + ':8140/status/v1/simple') }}
-            run_on: primary
-            changed: "false"
-            idempotent: true
-          - name: leave
-            plan: steps/drain.yaml
-            parameters: {pe: *pe, targets: &this "${{ targets[0].name }}"}
+        plan: steps/drain.yaml
+        parameters: {pe: *pe, compiler: &this "${{ targets[0].name }}"}
 
       - name: restart
         command: systemctl restart pe-puppetserver

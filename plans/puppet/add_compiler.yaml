@@ -1,5 +1,5 @@
 starter: 1
-description: Add a compiler. The other hosts have nothing to do, but for the balancer and the standby's copy of the CA
+description: Add a compiler. This is plan.yaml, so it also applies any other change to the settings or the code
 parameters:
   name:
     type: Optional[String[1]]

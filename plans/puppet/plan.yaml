@@ -42,7 +42,14 @@ steps:
 
   - name: ready
     plan: ../common/ready.yaml
-    parameters: {targets: [master, standby, compilers, balancer], primary: "${{ steps.hosts.value.master }}"}
+    parameters: {targets: &servers [master, standby, compilers, balancer], primary: "${{ steps.hosts.value.master }}"}
+
+  - name: unused
+    script: scripts/is-unused.sh
+    targets: *servers
+    run_as: root
+    changed: "false"
+    idempotent: true
 
   - name: one_ca
     plan: steps/one_ca.yaml

@@ -8,25 +8,28 @@ steps:
     guard: size(groups.standby) == 1
     message: There is no standby to promote
 
-  - name: checks
+  - name: has_the_ca
+    command: test -f /etc/puppet/puppetserver/ca/ca_key.pem || ls /etc/puppet/puppetserver/standby-ca/ca_key.pem
     targets: standby
     run_as: root
-    steps:
-      - name: has_the_ca
-        command: test -f /etc/puppet/puppetserver/ca/ca_key.pem || ls /etc/puppet/puppetserver/standby-ca/ca_key.pem
-        changed: "false"
-        idempotent: true
+    changed: "false"
+    idempotent: true
 
-      - name: master_is_down
-        script: scripts/is-down.sh
-        arguments: ["${{ steps.hosts.value.master }}"]
-        changed: "false"
-        idempotent: true
+  - &down
+    name: master_is_down
+    script: scripts/is-down.sh
+    arguments: ["${{ steps.hosts.value.master }}"]
+    targets: standby
+    changed: "false"
+    idempotent: true
 
   - name: confirm
     approve: >-
       Make ${{ groups.standby[0].name }} the CA? ${{ groups.master[0].name }} must never come back:
       ${{ steps.hosts.value.lab ? 'it will be destroyed' : 'make sure that it cannot' }}
+
+  # The answer, or a resume, may have been long in coming.
+  - {<<: *down, name: still_down, redo_on_resume: true}
 
   - name: estate
     plan: steps/estate.yaml

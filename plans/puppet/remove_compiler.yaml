@@ -10,12 +10,16 @@ steps:
     guard: params.name in groups.compilers.map(host, host.name)
     message: ${{ params.name }} is not one of the compilers
 
-  - name: leave_pool
+  - name: one_ca
+    plan: steps/one_ca.yaml
+
+  - name: drain
+    description: Only if another compiler is healthy
+    script: scripts/pool.sh
+    arguments: [drain, "${{ params.name }}"]
     targets: balancer
     run_as: root
-    steps:
-      - {name: others_healthy, script: scripts/pool.sh, arguments: [spared, "${{ params.name }}"], changed: "false", idempotent: true}
-      - {name: drain, script: scripts/pool.sh, arguments: [drain, "${{ params.name }}"], idempotent: true}
+    idempotent: true
 
   - name: idle
     plan: steps/pool.yaml

@@ -51,3 +51,7 @@ steps:
       - name: share_ca
         plan: steps/share_ca.yaml
         parameters: {master: "${{ groups.master[0].name }}", standby: "${{ groups.standby.map(host, host.name) }}"}
+
+      - name: what_is_left
+        when: steps.lab.status == 'skipped'
+        message: ${{ item }} still has a copy of the CA's key, in /etc/puppet/puppetserver/standby-ca. Wipe its disk

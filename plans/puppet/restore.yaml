@@ -17,7 +17,9 @@ steps:
     message: replace creates lab machines. With an inventory, list the new host in its group master
 
   - name: confirm
-    approve: Go back to the CA in ${{ params.backup }}? Certificates revoked since then become valid again
+    approve: >-
+      ${{ size(params.replace) > 0 ? 'Destroy ' + params.replace.join(', ') + ', and go' : 'Go' }} back to the CA in ${{ params.backup }}?
+      Certificates revoked since then become valid again
 
   - name: provision
     when: size(params.replace) > 0
@@ -26,6 +28,10 @@ steps:
 
   - name: hosts
     plan: steps/hosts.yaml
+
+  - name: ready
+    plan: ../common/ready.yaml
+    parameters: {targets: master, primary: "${{ groups.balancer[0].name }}"}
 
   - name: backup
     targets: master

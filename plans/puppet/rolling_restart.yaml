@@ -15,14 +15,8 @@ steps:
         guard: targets[0].name in groups.compilers.map(host, host.name)
         message: ${{ targets[0].name }} is not behind the balancer
 
-      - name: others_healthy
-        script: scripts/pool.sh
-        arguments: [spared, "${{ target.name }}"]
-        run_on: balancer
-        changed: "false"
-        idempotent: true
-
       - name: drain
+        description: Only if another compiler is healthy
         script: scripts/pool.sh
         arguments: [drain, "${{ target.name }}"]
         run_on: balancer
@@ -34,7 +28,8 @@ steps:
         redo_with: drain
 
       - name: restart
-        command: service puppetserver restart
+        service: puppetserver
+        state: restarted
         idempotent: true
         timeout: 30m
 

@@ -89,6 +89,9 @@ func (c *call) runAgent() {
 		kind = BecomeCompiler
 	}
 
+	if h.version == pe.primary.version {
+		h.active["pe-puppetdb"] = true
+	}
 	if catalog == h.catalog {
 		c.work(findNoChanges, h)
 		return

@@ -19,6 +19,7 @@ import (
 // certificate is a request, and once it is signed a real X.509 certificate.
 type certificate struct {
 	names  []string // the certname first
+	role   string   // pp_auth_role
 	key    *ecdsa.PrivateKey
 	signed *x509.Certificate
 }
@@ -95,7 +96,7 @@ func (c *call) submitRequest() {
 	pe, h := c.reachServer(), c.host
 	require(pe.certificates[h.name] == nil, "the CA already has a request or a certificate of this name")
 	h.held = newRequest(append([]string{h.name}, strings.Fields(strings.ReplaceAll(h.settings["dns_alt_names"], ",", " "))...)...)
-	pe.certificates[h.name] = h.held
+	h.held.role, pe.certificates[h.name] = h.extension, h.held
 	c.changed("request a certificate", h)
 }
 
@@ -113,11 +114,15 @@ func (c *call) listCertificate() {
 		return
 	}
 	entry := struct {
-		Name        string   `json:"name"`
-		State       string   `json:"state"`
-		Fingerprint string   `json:"fingerprint"`
-		AltNames    []string `json:"subject_alt_names"`
-	}{Name: c.args[0], State: "requested", Fingerprint: known.fingerprint(known.signed != nil)}
+		Name        string            `json:"name"`
+		State       string            `json:"state"`
+		Fingerprint string            `json:"fingerprint"`
+		AltNames    []string          `json:"subject_alt_names"`
+		Extensions  map[string]string `json:"authorization_extensions"`
+	}{Name: c.args[0], State: "requested", Fingerprint: known.fingerprint(known.signed != nil), Extensions: map[string]string{}}
+	if known.role != "" {
+		entry.Extensions["pp_auth_role"] = known.role
+	}
 	if known.signed != nil {
 		entry.State = "signed"
 	}

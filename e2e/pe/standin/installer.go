@@ -142,9 +142,9 @@ func (h *host) becomePrimary(pe *installation) {
 
 func (c *call) upgradePrimary(version string) {
 	defer c.holdPrimary("the installer")()
-	require(version > c.host.version, "that is no upgrade")
+	require(version >= c.host.version, "that is a downgrade")
 	for _, compiler := range c.compilers() {
-		require(!compiler.active["pe-puppetdb"], "PuppetDB still runs on %s", compiler.name)
+		require(compiler.version == version || !compiler.active["pe-puppetdb"], "an old PuppetDB still runs on %s", compiler.name)
 	}
 	c.work(UpgradePrimary, c.host)
 	c.host.becomeServer(version)

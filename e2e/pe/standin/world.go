@@ -185,6 +185,12 @@ func (w *World) ExpireTokens() {
 	}
 }
 
+// Crash stops a service of the machine with this short name.
+func (w *World) Crash(name, service string) {
+	defer w.lock()()
+	w.hosts[name+"."+Domain].active[service] = false
+}
+
 // refusal ends a command or a request that must never have been made. It travels as a panic,
 // so that each rule is one line where it applies.
 type refusal string

@@ -27,8 +27,10 @@ fail() {
 	exit 1
 }
 
+# A token lasts 8 hours. One that is half spent could expire in the middle of an upgrade.
 token_works() {
-	[ -s $token ] && [ "$(printf '{"token": "%s"}' "$(cat $token)" | request 4433/rbac-api/v2/auth/token/authenticate --data-binary @-)" = 200 ]
+	[ -s $token ] && [ -n "$(find $token -mmin -240)" ] || return 1
+	[ "$(printf '{"token": "%s"}' "$(cat $token)" | request 4433/rbac-api/v2/auth/token/authenticate --data-binary @-)" = 200 ]
 }
 
 if ! token_works; then

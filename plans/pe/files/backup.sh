@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage, on the primary: backup.sh FOLDER, with PASSPHRASE in the environment
+# Usage, on the primary: backup.sh FOLDER CERTNAME, with PASSPHRASE in the environment
 # Fills FOLDER with an encrypted archive, its checksum, and the name and version that a restore needs.
 set -eu
 export HOME=/root LANG=C.UTF-8
@@ -18,4 +18,4 @@ tar -cf "$work/archive" -C "$work" pe.tgz -C /etc/puppetlabs console-services/co
 cd "$folder"
 openssl enc -aes-256-cbc -pbkdf2 -pass env:PASSPHRASE -in "$work/archive" -out archive.enc
 sha256sum archive.enc >checksum
-echo "$(hostname -f) $(cat /opt/puppetlabs/server/pe_build)" >origin
+printf '{"format": 1, "primary": "%s", "version": "%s"}\n' "$2" "$(cat /opt/puppetlabs/server/pe_build)" >origin.json

@@ -1,15 +1,10 @@
 #!/bin/sh
 # Usage, on the primary: restore.sh FOLDER, with PASSPHRASE in the environment
-# Restores what backup.sh made. It changes nothing until the archive has proved whole and its own.
+# Restores what backup.sh made. It changes nothing until the archive has proved whole.
 set -eu
 export HOME=/root LANG=C.UTF-8
 cd "$1"
 
-here="$(hostname -f) $(cat /opt/puppetlabs/server/pe_build)"
-[ "$(cat origin)" = "$here" ] || {
-	echo "The backup is of $(cat origin), and this is $here." >&2
-	exit 1
-}
 sha256sum --check checksum
 
 work=$(mktemp -d "$1.XXXXXX")

@@ -3,9 +3,17 @@ description: Install the agent, point it at its server, and get it a certificate
 parameters:
   targets: {type: TargetSpec}
   server: {type: String}
-  alt_names: {type: "Array[String]", default: [], description: For the replica and the compilers}
+  balancer: {type: String}
   reissue: {type: Boolean}
 steps:
+  # Only the replica and the compilers may answer to the balancer's name.
+  - name: grants
+    eval: >-
+      (groups.replica + groups.compilers).transformMapEntry(i, host, {host.name: {
+        'alt_names': [params.balancer],
+        'extensions': i < size(groups.replica) ? {} : {'pp_auth_role': 'pe_compiler'}
+      }})
+
   - name: trust
     plan: ../../common/trust_ca.yaml
     parameters:
@@ -15,10 +23,11 @@ steps:
 
   - name: install
     script: ../files/install-agent.sh
-    arguments: >-
-      ${{ [params.server, 'main:certname=' + target.name] +
-        ((groups.replica + groups.compilers).exists(host, host.name == target.name) ? ['main:dns_alt_names=' + params.alt_names.join(',')] : []) +
-        (groups.compilers.exists(host, host.name == target.name) ? ['extension_requests:pp_auth_role=pe_compiler'] : []) }}
+    arguments:
+      - ${{ params.server }}
+      - main:certname=${{ target.name }}
+      - ${{ steps.grants.value[?target.name].alt_names.orValue([]).map(name, 'main:dns_alt_names=' + name) }}
+      - ${{ steps.grants.value[?target.name].extensions.orValue({}).transformList(key, text, 'extension_requests:' + key + '=' + text) }}
     targets: *targets
     unless: test -x /opt/puppetlabs/bin/puppet
     retry: {attempts: 20, delay: 15s, when: "(result.stdout + result.stderr).contains('Could not get lock')"}
@@ -35,5 +44,5 @@ steps:
     parameters:
       targets: *targets
       ca: *ca
-      alt_names: ${{ params.alt_names }}
+      grants: ${{ steps.grants.value }}
       reissue: ${{ params.reissue }}

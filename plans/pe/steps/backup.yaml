@@ -6,7 +6,7 @@ steps:
 
   - name: create
     script: ../files/backup.sh
-    arguments: [&folder "/var/pe-backup-${{ run.id }}"]
+    arguments: [&folder "/var/pe-backup-${{ run.id }}", "${{ target.name }}"]
     env_vars: {PASSPHRASE: "${{ steps.passphrase.value }}"}
     targets: primary
     lock: ${{ target.name }}

@@ -5,6 +5,7 @@ parameters:
   size: {type: String}
   compilers: {type: "Optional[Integer]"}
   workers: {type: "Optional[Integer]"}
+  primary: {type: String, default: server-1, description: "The primary's short name, if there is none yet"}
 steps:
   - name: state
     terraform: output
@@ -32,11 +33,15 @@ steps:
     guard: steps.want.value.compiler >= steps.have.value.compiler && steps.want.value.worker >= steps.have.value.worker
     message: The estate has more than that. remove.yaml takes a compiler or a worker away.
 
+  - name: workers_have_cd4pe
+    guard: steps.want.value.worker == 0 || steps.want.value.cd4pe + steps.have.value.cd4pe > 0
+    message: Workers need CD4PE. Add size=cd4pe.
+
   # The two servers trade roles in a promotion, so a new replica takes whichever name is free.
   - name: added
     eval: >-
       steps.want.value.transformList(role, count, count > steps.have.value[role],
-        (role == 'primary' ? ['server-1'] : role == 'replica' ? ['server-2', 'server-1'] : lists.range(count).map(i, role + '-' + string(i + 1)))
+        (role == 'primary' ? [params.primary] : role == 'replica' ? ['server-2', 'server-1'] : lists.range(count).map(i, role + '-' + string(i + 1)))
           .filter(name, !(name in steps.roles.value)).slice(0, count - steps.have.value[role]).map(name, {name: role})
       ).flatten().transformMapEntry(_, entry, entry)
 

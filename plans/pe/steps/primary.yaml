@@ -1,5 +1,5 @@
 starter: 1
-description: Install PE on the primary, unless it is there and running
+description: Install PE on the primary, unless it is there
 parameters:
   pe: {type: Hash}
 steps:
@@ -31,19 +31,22 @@ steps:
 
       - name: download
         plan: download.yaml
+        when: steps.found.value.version == ''
         parameters: {pe: "${{ params.pe }}"}
 
       # The version file alone can survive a half-finished install, which the installer repairs.
+      # Health is no test: a service that is down is no reason to install over a working primary's pe.conf.
       - name: stage_answers
         template: ../files/pe.conf
         destination: /opt/pe-installer/pe.conf
         mode: "0600"
-        unless: &installed >-
-          grep -qxF ${{ params.pe.version }} /opt/puppetlabs/server/pe_build &&
-          curl -fsS --fail-early --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem "https://${{ target.name }}:{8140,4433,8081,8143}/status/v1/simple"
+        unless: &installed test -e /opt/puppetlabs/server/pe_build && test ! -e /opt/pe-installer/installing
 
       - name: install
-        command: /opt/pe-installer/${{ params.pe.version }}/puppet-enterprise-installer -y -c /opt/pe-installer/pe.conf
+        command: |
+          touch /opt/pe-installer/installing &&
+          /opt/pe-installer/${{ params.pe.version }}/puppet-enterprise-installer -y -c /opt/pe-installer/pe.conf &&
+          rm /opt/pe-installer/installing
         env_vars: {HOME: /root, LANG: C.UTF-8}
         unless: *installed
         timeout: 1h

@@ -21,7 +21,9 @@ steps:
     destination: ${{ item }}
     mode: "0600"
     targets: replica
+    # An enabled replica is not provisioned again just because its PuppetDB is down.
     unless: &provisioned >-
+      /opt/puppetlabs/bin/puppet config print server_list --section agent | grep -qF ${{ groups.replica[0].name }}:8140 ||
       curl -fsS --cacert /etc/puppetlabs/puppet/ssl/certs/ca.pem https://${{ groups.replica[0].name }}:8081/status/v1/simple
 
   # Never retried unasked: its orchestrator job can outlive a failed command.

@@ -14,11 +14,15 @@ steps:
     when: size(steps.compilers.value) > 0
     idempotent: true
 
+  # The version file can be new although the installer has failed.
   - name: primary
-    command: /opt/pe-installer/${{ params.pe.version }}/puppet-enterprise-installer -y
+    command: |
+      touch /opt/pe-installer/upgrading &&
+      /opt/pe-installer/${{ params.pe.version }}/puppet-enterprise-installer -y &&
+      rm /opt/pe-installer/upgrading
     env_vars: {HOME: /root, LANG: C.UTF-8}
     targets: primary
-    when: target.name in params.outdated
+    unless: grep -qxF ${{ params.pe.version }} /opt/puppetlabs/server/pe_build && test ! -e /opt/pe-installer/upgrading
     timeout: 3h
 
   # The installer starts the agent.

@@ -1,8 +1,7 @@
 #!/bin/sh
 # Usage, on the balancer: pool.sh ACTION SERVER
-#   drain, ready   change a compiler's state
+#   drain, ready   change a compiler's state; drain refuses unless another can take its place
 #   idle, up       wait until the server has no connections, or passes its health check
-#   spared         succeed if another compiler can take its place
 set -eu
 action=$1 server=$2
 patience=600
@@ -36,19 +35,22 @@ await() {
 	done
 }
 
-case $action in
-drain | ready)
-	answer=$(ask "set server compilers/$server state $action")
-	case $action:$answer in
+set_state() {
+	answer=$(ask "set server compilers/$server state $1")
+	case $1:$answer in
 	*: | "drain:No such server"*) ;;
 	*) fail "$answer" ;;
 	esac
-	;;
-idle) await 0 'name == server && connections > 0' "$server still has connections" ;;
-up) await 1 'name == server && healthy' "$server does not pass the balancer's health check" ;;
-spared)
+}
+
+case $action in
+drain)
 	others=$(count 'pool == "compilers" && name != server && healthy')
 	[ "$others" -gt 0 ] || fail "No compiler other than $server is healthy"
+	set_state drain
 	;;
+ready) set_state ready ;;
+idle) await 0 'name == server && connections > 0' "$server still has connections" ;;
+up) await 1 'name == server && healthy' "$server does not pass the balancer's health check" ;;
 *) fail "Unknown action: $action" ;;
 esac

@@ -10,8 +10,11 @@ steps:
     parameters: {targets: "${{ params.targets }}", primary: "${{ groups.balancer[0].name }}"}
 
   - name: install
-    plan: install.yaml
-    parameters: {targets: "${{ params.targets }}", packages: [puppet-agent]}
+    package: puppet-agent
+    options: [--no-install-recommends]
+    start_services: false
+    targets: ${{ params.targets }}
+    run_as: root
 
   - name: settings
     plan: settings.yaml
@@ -22,7 +25,8 @@ steps:
     parameters: {targets: "${{ params.targets }}", master: "${{ params.master }}", reissue: "${{ params.reissue }}"}
 
   - name: service
-    command: update-rc.d puppet enable && service puppet start
-    unless: service puppet status
+    service: puppet
+    state: started
+    enabled: true
     targets: ${{ params.targets }}
     run_as: root

@@ -9,7 +9,7 @@ steps:
     run_as: root
     steps:
       - name: trust
-        copy: /var/lib/puppet/ssl/certs/ca.pem
+        copy: /etc/puppet/puppetserver/ca/ca_crt.pem
         from: ${{ params.master }}
         destination: /etc/haproxy/puppet-ca.pem
         mode: "0644"

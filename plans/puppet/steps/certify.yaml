@@ -3,7 +3,7 @@ description: Give hosts the CA's certificate and revocation list, and certificat
 parameters:
   targets: {type: TargetSpec}
   master: {type: "String[1]"}
-  alt_names: {type: "Array[String[1]]", default: []}
+  grants: {type: Hash, default: {}, description: As in sign.yaml}
   reissue: {type: Boolean}
 steps:
   - name: trust
@@ -23,5 +23,5 @@ steps:
     parameters:
       targets: ${{ params.targets }}
       ca: ${{ params.master }}
-      alt_names: ${{ params.alt_names }}
+      grants: ${{ params.grants }}
       reissue: ${{ params.reissue }}

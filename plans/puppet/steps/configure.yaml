@@ -4,9 +4,13 @@ parameters:
   targets: {type: TargetSpec}
   role: {type: "Enum[master, server]"}
 steps:
+  # A first start with the package's settings would make every host a CA.
   - name: install
-    plan: install.yaml
-    parameters: {targets: "${{ params.targets }}", packages: [puppetserver]}
+    package: puppetserver
+    options: [--no-install-recommends]
+    start_services: false
+    targets: ${{ params.targets }}
+    run_as: root
 
   - name: settings
     plan: settings.yaml

@@ -25,8 +25,11 @@ steps:
 
   - name: install_balancer
     needs: []
-    plan: install.yaml
-    parameters: {targets: balancer, packages: [haproxy, socat]}
+    package: [haproxy, socat]
+    options: [--no-install-recommends]
+    start_services: false
+    targets: balancer
+    run_as: root
 
   - name: balancer
     needs: [start_master, install_balancer]
@@ -47,7 +50,7 @@ steps:
     parameters:
       targets: ${{ steps.servers.value }}
       master: ${{ params.master }}
-      alt_names: ["${{ groups.balancer[0].name }}"]
+      grants: "${{ steps.servers.value.transformMapEntry(_, name, {name: {'alt_names': [groups.balancer[0].name]}}) }}"
       reissue: ${{ params.reissue }}
 
   - name: start_servers

@@ -31,6 +31,10 @@ steps:
       merge(steps.present.value, params.set).transformMap(role, names,
         (names + params.add[?role].orValue([])).distinct().filter(name, !(name in params.remove)))
 
+  - name: one_role_each
+    guard: cel.bind(names, steps.roles.value.transformList(role, names, names).flatten(), names == names.distinct())
+    message: A lab machine can have only one role. Choose a name that no other has
+
   - name: no_fewer_compilers
     guard: params.compilers == null || params.compilers >= size(steps.roles.value.compilers)
     message: A compiler must be drained and revoked before it goes. Run remove_compiler.yaml

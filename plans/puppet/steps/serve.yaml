@@ -9,12 +9,14 @@ steps:
     timeout: 30m
     steps:
       - name: start
-        command: update-rc.d puppetserver defaults && update-rc.d puppetserver enable && service puppetserver start
-        unless: service puppetserver status
+        service: puppetserver
+        state: started
+        enabled: true
 
       # The server writes its restart file when it has started. The lock leaves the other servers serving.
       - name: restart
-        command: service puppetserver restart
+        service: puppetserver
+        state: restarted
         unless: >-
           test -z "$(find /etc/default/puppetserver /etc/puppet/puppet.conf /etc/puppet/puppetserver/*.d
           /var/lib/puppet/ssl/certs/${{ target.name }}.pem -type f -cnewer /run/puppetserver/restart)"
