@@ -132,6 +132,18 @@ func (p *Process) Wait() Outcome {
 	return Outcome{p.t, strings.Join(p.command.Args[1:], " "), p.command.ProcessState.ExitCode(), p.stdout.String(), p.stderr.String()}
 }
 
+// Await waits until holds returns true, for as long as the process runs.
+func (p *Process) Await(what string, holds func() bool) {
+	p.t.Helper()
+	for !holds() {
+		select {
+		case <-p.Done:
+			p.t.Fatalf("it ended before %s: %v", what, p.Wait())
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
 // Run runs `starter args...` to its end.
 func (u *User) Run(args ...string) Outcome {
 	u.t.Helper()

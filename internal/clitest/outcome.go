@@ -49,6 +49,7 @@ type Step struct {
 	Targets []struct {
 		Target   string `json:"target"`
 		Status   string `json:"status"`
+		Changed  bool   `json:"changed"`
 		ExitCode *int   `json:"exit_code"`
 		Stdout   string `json:"stdout"`
 		Stderr   string `json:"stderr"`
@@ -63,6 +64,18 @@ func (o Outcome) Document() Document {
 		o.t.Fatalf("%v: %v", err, o)
 	}
 	return document
+}
+
+// Changes returns STEP@HOST for each step that reports a change on a host.
+func (d Document) Changes() (changes []string) {
+	for _, step := range d.Steps {
+		for _, target := range step.Targets {
+			if target.Changed {
+				changes = append(changes, step.Name+"@"+target.Target)
+			}
+		}
+	}
+	return changes
 }
 
 // Step returns the step of this name, or the zero Step.
