@@ -18,7 +18,8 @@ steps:
       - {name: install, command: TALLY(install), when: "!steps.probe.on[target.name].ok"}
   - {name: roll, command: "TALLY(roll); false", targets: hosts, batch: 1, catch_errors: true}
   - {name: nothing, for_each: "${{ json.decode('{') }}", eval: item, catch_errors: true}
-  - {name: back, command: TALLY(back), targets: host1, when: "!steps.roll.ok && !steps.nothing.ok"}
+  - {name: some, for_each: [1, 2], guard: item == 1, catch_errors: true}
+  - {name: back, command: TALLY(back), targets: host1, when: "!steps.roll.ok && !steps.nothing.ok && steps.some.error.contains('some[2]')"}
   - {name: last, command: NEED(ok), targets: host1}
 `)
 	w.give("installed", w.hosts[1])

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
 
 	"starter/internal/ledger"
@@ -26,13 +27,13 @@ func (s *Step) computeValue() value.Value {
 	if s.outcome.Fields != nil {
 		maps.Copy(fields, s.outcome.Fields())
 	}
-	status := s.outcome.Status
+	status, reason := s.outcome.Status, s.reason()
 	for _, part := range s.parts {
-		if closed(part.ended) { // its failure may have been caught
-			status = outline.Worst(status, part.outcome.Status)
+		if closed(part.ended) && !part.outcome.Status.Done() { // its failure may have been caught
+			status, reason = outline.Worst(status, part.outcome.Status), cmp.Or(reason, part.blame())
 		}
 	}
-	maps.Copy(fields, standingFields(status, s.outcome.Changed, s.reason()))
+	maps.Copy(fields, standingFields(status, s.outcome.Changed, reason))
 	return value.Map(fields)
 }
 
