@@ -9,18 +9,16 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAScriptLosesOnlyWhatAnEditorAdded(t *testing.T) {
-	for saved, want := range map[string]string{
-		"\ufeff#!/bin/sh\r\necho a\r\n": "#!/bin/sh\necho a\n",
-		"#!/bin/sh\nprintf 'a\r\n'\n":   "#!/bin/sh\nprintf 'a\r\n'\n",
-		"\x7fELF\r\n\x00\r\n":           "\x7fELF\r\n\x00\r\n",
-	} {
+func TestAScriptIsTheSameInputHoweverAnEditorSavedIt(t *testing.T) {
+	digest := func(saved string) string {
 		path := filepath.Join(t.TempDir(), "script")
 		require.NoError(t, os.WriteFile(path, []byte(saved), 0o600))
 		file, err := readScript(path)
 		require.NoError(t, err)
-		require.Equal(t, want, string(file.content))
+		return file.digest
 	}
+	require.Equal(t, digest("#!/bin/sh\necho a\n"), digest("\ufeff#!/bin/sh\r\necho a\r\n"))
+	require.NotEqual(t, digest("#!/bin/sh\necho a\n"), digest("#!/bin/sh\necho a\r\n"))
 }
 
 func TestATasksOutputIsHeldBackOnlyIfItStartsLikeAnObject(t *testing.T) {

@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -11,6 +10,7 @@ import (
 	"starter/internal/memo"
 	"starter/internal/plan"
 	"starter/internal/remote"
+	"starter/internal/shell"
 )
 
 type scriptFile struct {
@@ -40,13 +40,9 @@ func script(s *engine.Step, action *plan.Script) (engine.Outcome, error) {
 	})
 }
 
-// readScript reads a script as its author meant it. A byte order mark or CRLF on the "#!" line
-// shows that an editor put them there, since no host could start the file as it is.
+// readScript reads a script as it will be run, so that saving it with other line ends changes no input.
 func readScript(path string) (scriptFile, error) {
 	content, err := os.ReadFile(path)
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	if first, _, _ := bytes.Cut(content, []byte("\n")); bytes.HasSuffix(first, []byte("\r")) && !bytes.Contains(content, []byte{0}) {
-		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
-	}
+	content, _ = shell.Runnable(content)
 	return scriptFile{content, fmt.Sprintf("%x", sha256.Sum256(content))}, err
 }
