@@ -73,7 +73,7 @@ func (s Source) DryRun(w io.Writer, run *ledger.Run) error {
 // cutOff reports whether the walk stopped short of the step. That is not so of one inside a group
 // which a dry run could not open.
 func (s *step) cutOff() bool {
-	return !s.reached && s.status == outline.Pending && (s.parent == nil || s.parent.status == outline.Failed || s.parent.cutOff())
+	return !s.reached && s.status == outline.Pending && (s.parent == nil || s.parent.status == outline.Failed || s.parent.caught || s.parent.cutOff())
 }
 
 // reasons returns at least one line: the step's own word, then one for each kind of host.
