@@ -1,32 +1,21 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"starter/internal/detach"
 	"starter/internal/outline"
 	"starter/workflows"
 )
-
-// ServeVerb is the command that reads an Order from its standard input, and writes the outcome to its
-// standard output. It exits at once when its input ends.
-const ServeVerb = "serve-job"
 
 // DefaultRuns is how many runs a service carries at once, unless it is told otherwise.
 const DefaultRuns = 16
@@ -47,7 +36,9 @@ type Service struct {
 	workers []sdk.Worker
 	held    context.Context
 	letGo   context.CancelFunc
-	running atomic.Int64
+
+	mu      sync.Mutex // guards running
+	running []string   // the run of each job that is being served
 }
 
 // Start sets the service going.
@@ -59,20 +50,13 @@ func (s *Service) Start() error {
 	}
 	sdk.SetBinaryChecksum(binaryChecksum)
 	for _, queue := range queues {
-		w := sdk.New(s.Temporal, queue, sdk.Options{
-			Identity: s.Name, MaxConcurrentActivityExecutionSize: cmp.Or(s.Runs, DefaultRuns),
+		w := s.newWorker(queue, sdk.Options{
+			MaxConcurrentActivityExecutionSize: cmp.Or(s.Runs, DefaultRuns),
 			// Drain decides how long jobs are waited for.
 			WorkerStopTimeout: 365 * 24 * time.Hour,
 			// A job is taken by whichever worker has room, not by the one that happened to see it first.
 			DisableEagerActivities: true, DisableWorkflowWorker: queue != queues[0],
 		})
-		w.RegisterActivityWithOptions(s.host, activity.RegisterOptions{Name: workflows.HostActivity})
-		if queue == queues[0] {
-			w.RegisterWorkflowWithOptions(workflows.Host, workflow.RegisterOptions{Name: workflows.HostWorkflow})
-			w.RegisterWorkflowWithOptions(workflows.Firing, workflow.RegisterOptions{Name: workflows.FiringWorkflow})
-			w.RegisterActivityWithOptions(s.Site.enlist, activity.RegisterOptions{Name: workflows.EnlistActivity})
-			w.RegisterActivityWithOptions(s.Site.notify, activity.RegisterOptions{Name: workflows.NotifyActivity})
-		}
 		if err := w.Start(); err != nil {
 			return err
 		}
@@ -82,12 +66,53 @@ func (s *Service) Start() error {
 	return nil
 }
 
+func (s *Service) newWorker(queue string, options sdk.Options) sdk.Worker {
+	options.Identity = s.Name
+	w := sdk.New(s.Temporal, queue, options)
+	w.RegisterActivityWithOptions(s.host, activity.RegisterOptions{Name: workflows.HostActivity})
+	if !options.DisableWorkflowWorker {
+		w.RegisterWorkflowWithOptions(workflows.Host, workflow.RegisterOptions{Name: workflows.HostWorkflow})
+		w.RegisterWorkflowWithOptions(workflows.Firing, workflow.RegisterOptions{Name: workflows.FiringWorkflow})
+		w.RegisterActivityWithOptions(s.Site.enlist, activity.RegisterOptions{Name: workflows.EnlistActivity})
+		w.RegisterActivityWithOptions(s.Site.notify, activity.RegisterOptions{Name: workflows.NotifyActivity})
+	}
+	return w
+}
+
 // Running returns the number of jobs that are being served.
-func (s *Service) Running() int { return int(s.running.Load()) }
+func (s *Service) Running() int { return len(s.runs()) }
+
+func (s *Service) runs() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.running)
+}
+
+// note counts a run's job as being served, until ended is called.
+func (s *Service) note(run string) (ended func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running = append(s.running, run)
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		i := slices.Index(s.running, run)
+		s.running = slices.Delete(s.running, i, i+1)
+	}
+}
 
 // Drain takes no more jobs, and waits for those that it has until ctx ends. Then it lets go of
 // them: their commands go on, and the next worker reattaches.
 func (s *Service) Drain(ctx context.Context) {
+	runs := s.runs()
+	if len(runs) > 0 && ctx.Err() == nil {
+		// Only a worker can close a job's workflow, which its user waits for, and there may be no other.
+		closer := s.newWorker(s.Site.queue(), sdk.Options{LocalActivityWorkerOnly: true})
+		if err := closer.Start(); err == nil {
+			defer closer.Stop()
+			defer s.awaitClosed(ctx, runs)
+		}
+	}
 	var stopping sync.WaitGroup
 	for _, w := range s.workers {
 		stopping.Go(w.Stop)
@@ -111,76 +136,11 @@ func (s *Service) Drain(ctx context.Context) {
 	}
 }
 
-const (
-	heartbeatInterval = workflows.HostTimeout / 6
-	// lost is the status of a job that has been left to the next worker.
-	lost outline.Status = "lost"
-)
-
-// host is the activity that lasts as long as a worker carries a run.
-func (s *Service) host(ctx context.Context, hosting workflows.Hosting) (outcome workflows.Outcome, err error) {
-	s.running.Add(1)
-	defer s.running.Add(-1)
-	// The activity's own context would not do: it also ends when a drain begins, and when one heartbeat is slow.
-	token := activity.GetInfo(ctx).TaskToken
-	ctx, letGo := context.WithCancel(s.held)
-	defer letGo()
-	go func() {
-		defer letGo()
-		s.beat(ctx, token)
-	}()
-	began := time.Now()
-	s.Log.Info("took a job", "run", hosting.Run)
-	outcome, err = s.spawn(ctx, Order{hosting, s.Name})
-	status := outcome.Status
-	switch {
-	case err != nil:
-		status = lost
-		s.Log.Warn("left the run to the next worker", "run", hosting.Run, "cause", err)
-	case outcome.Pinned != "":
-		s.Log.Info("passed the run to the worker that has its files", "run", hosting.Run, "queue", outcome.Pinned)
-		return outcome, nil
-	default:
-		s.Log.Info("the job has ended", "run", hosting.Run, "status", status, "reason", outcome.Reason)
+// awaitClosed gives the workflows of jobs that have ended a moment to close.
+func (s *Service) awaitClosed(ctx context.Context, runs []string) {
+	ctx, cancel := context.WithTimeout(ctx, 2*workflows.TaskTimeout)
+	defer cancel()
+	for _, run := range runs {
+		_ = s.Temporal.GetWorkflow(ctx, workflows.HostID(run), "").Get(ctx, nil) // its outcome is for its user
 	}
-	if s.Ended != nil {
-		s.Ended(status, time.Since(began))
-	}
-	return outcome, err
-}
-
-// beat sends heartbeats until ctx ends, or Temporal says that the job is no longer this worker's.
-func (s *Service) beat(ctx context.Context, token []byte) {
-	for tick := time.Tick(heartbeatInterval); ctx.Err() == nil; <-tick {
-		brief, cancel := context.WithTimeout(ctx, 2*heartbeatInterval)
-		err := s.Temporal.RecordActivityHeartbeat(brief, token)
-		if cancel(); notFound(err) || temporal.IsCanceledError(err) {
-			return
-		}
-	}
-}
-
-func (s *Service) spawn(ctx context.Context, order Order) (outcome workflows.Outcome, err error) {
-	child, err := detach.Command(ServeVerb)
-	if err != nil {
-		return outcome, err
-	}
-	var answer, said bytes.Buffer
-	child.Env, child.Stdout, child.Stderr, child.WaitDelay = s.Env, &answer, &said, time.Second
-	tether, err := child.StdinPipe()
-	if err == nil {
-		err = child.Start()
-	}
-	if err != nil {
-		return outcome, err
-	}
-	defer context.AfterFunc(ctx, func() { _ = tether.Close() })()
-	err = errors.Join(json.NewEncoder(tether).Encode(order), child.Wait())
-	switch {
-	case json.Unmarshal(answer.Bytes(), &outcome) == nil:
-		return outcome, nil
-	case ctx.Err() != nil:
-		return outcome, errors.New("its worker let go of it")
-	}
-	return outcome, errors.New(abridged(cmp.Or(strings.TrimSpace(said.String()), fmt.Sprint(err))))
 }

@@ -104,6 +104,19 @@ resource "terraform_data" "host" { input = "ssh://deploy@`+host.Address+`:${var.
 
 	teammate.Run("run", "site").Exits(0, "Run "+id+" of this plan did not finish")
 	teammate.Run("resume", id).Exits(2, "can no longer be resumed")
+
+	// The last worker sees its run out, with nobody left to hand the rest to.
+	c.clearTally()
+	c.listFor(teammate)
+	last := teammate.Start("command", "run", shorthand.Replace("TALLY(last); AWAIT(go)"), "-t", "hosts")
+	c.awaitTally(t, "last")
+	leaving := c.workers[1-i]
+	require.NoError(t, leaving.Signal(syscall.SIGTERM))
+	leaving.Await("it says that it is draining", func() bool { return leaving.get("/healthz") == "draining\n" })
+	c.give("go")
+	require.Equal(t, 0, leaving.Wait())
+	clitest.Eventually(t, "the command returns", func() bool { return last.Signal(syscall.Signal(0)) != nil })
+	last.Wait().Exits(0)
 }
 
 func TestAStateThatAScheduledRunCouldNotSaveStopsTheNext(t *testing.T) {
