@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/pathname"
 	"starter/internal/pgtest"
 	"starter/internal/tfstate"
 )
@@ -107,7 +108,7 @@ func TestRemoteState(t *testing.T) {
 		checkout := newProject(p.T, p.extension, machines+server.block())
 		checkout.write(stateFile, leftover)
 		checkout.wantHosts(Source{Dir: checkout.dir}, "192.0.2.1")
-		if exists(filepath.Join(checkout.dir, ".terraform")) {
+		if pathname.Exists(filepath.Join(checkout.dir, ".terraform")) {
 			p.Error("reading the state initialised the folder")
 		}
 		_, err = checkout.job(nil).Plan(p.Context())

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -78,7 +79,7 @@ func (c Config) check(place location) error {
 		}
 	}
 	for _, file := range c.VarFiles {
-		if path := resolve(place.dir, file); !exists(path) {
+		if path := resolve(place.dir, file); !pathname.Exists(path) {
 			problems.Add(diag.Pos{}, "the variable file "+path+" does not exist", "")
 		}
 	}
@@ -101,7 +102,7 @@ func (m *module) sources() (files, read []string, err error) {
 			}
 		}
 		for _, dir := range current.children {
-			if dir = followLinks(dir); seen[dir] || !exists(dir) {
+			if dir = followLinks(dir); seen[dir] || !pathname.Exists(dir) {
 				continue
 			}
 			seen[dir] = true

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/clitest"
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -130,7 +131,7 @@ resource "terraform_data" "daemon" {
 }`)
 	job := p.job(nil)
 	p.apply(job)
-	if !exists(p.dir + "/alive") {
+	if !pathname.Exists(p.dir + "/alive") {
 		t.Error("the provisioner did not run")
 	}
 	require.NoError(p, job.Discard())

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"starter/internal/detach"
+	"starter/internal/pathname"
 )
 
 const (
@@ -96,7 +97,7 @@ func (r request) perform(ctx context.Context, f folder) (Changes, error) {
 	ctx, interrupt := context.WithCancelCause(ctx)
 	defer interrupt(nil)
 	go func() {
-		for ctx.Err() == nil && !exists(f.path(r.Phase, stopSuffix)) {
+		for ctx.Err() == nil && !pathname.Exists(f.path(r.Phase, stopSuffix)) {
 			time.Sleep(5 * pollInterval)
 		}
 		interrupt(ErrStopped)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-exec/tfexec"
 
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -73,7 +74,7 @@ func (s *session) stamp() (string, error) {
 		return "", err
 	}
 	digest, err := Source{}.digestFiles(s.dir, append(files, lockFile, filepath.Join(s.data, pointerFile), filepath.Join(s.data, "modules", "modules.json")))
-	return fingerprint(digest, s.binary, fmt.Sprint(exists(filepath.Join(s.data, "providers")))), err
+	return fingerprint(digest, s.binary, fmt.Sprint(pathname.Exists(filepath.Join(s.data, "providers")))), err
 }
 
 func (s *session) usePointer(pointer []byte) error {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -40,11 +41,13 @@ func (j Job) Plan(ctx context.Context) (Changes, error) {
 }
 
 // Applying reports whether an apply has been claimed, whatever came of it.
-func (j Job) Applying() bool { return exists(folder{dir: j.Folder}.path(applying, claimSuffix)) }
+func (j Job) Applying() bool {
+	return pathname.Exists(folder{dir: j.Folder}.path(applying, claimSuffix))
+}
 
 // Apply applies the saved plan, at most once. After ErrKilled or ErrStale, plan again in a new Folder.
 func (j Job) Apply(ctx context.Context) error {
-	if !j.Applying() && !exists(filepath.Join(j.Folder, savedPlanFile)) {
+	if !j.Applying() && !pathname.Exists(filepath.Join(j.Folder, savedPlanFile)) {
 		return failure{ErrStale, "there is no saved plan to apply"}
 	}
 	_, err := j.run(ctx, applying)
@@ -53,12 +56,12 @@ func (j Job) Apply(ctx context.Context) error {
 
 // Discard removes the saved plan and all else. It refuses while Terraform runs.
 func (j Job) Discard() error {
-	if !exists(j.Folder) {
+	if !pathname.Exists(j.Folder) {
 		return nil
 	}
 	for _, p := range []phase{planning, applying} {
 		f := folder{dir: j.Folder}
-		if !exists(f.path(p, claimSuffix)) || exists(f.path(p, resultSuffix)) {
+		if !pathname.Exists(f.path(p, claimSuffix)) || pathname.Exists(f.path(p, resultSuffix)) {
 			continue
 		}
 		lock, err := tryLock(f.path(p, lockSuffix))
@@ -125,7 +128,7 @@ func (j Job) advance(f folder, p phase) (*result, error) {
 		return outcome, err
 	}
 	switch {
-	case exists(f.path(p, claimSuffix)):
+	case pathname.Exists(f.path(p, claimSuffix)):
 		return new(resultOf(killed(p))), nil
 	case j.stopping():
 		return new(resultOf(ErrStopped)), nil

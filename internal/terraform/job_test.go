@@ -13,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -50,7 +51,7 @@ func TestLifeCycle(t *testing.T) {
 			p.Error("applying changed the digest")
 		}
 		require.NoError(p, job.Discard())
-		if exists(job.Folder) {
+		if pathname.Exists(job.Folder) {
 			p.Error("the folder was kept")
 		}
 
@@ -129,7 +130,7 @@ func TestWorkspacesRunTogetherAndLeaveTheSelectionAlone(t *testing.T) {
 		running.Wait()
 		p.wantHosts(Source{Dir: p.dir, Workspace: "mine"}, "192.0.2.1")
 		p.wantHosts(Source{Dir: p.dir, Workspace: "blue"}, "192.0.2.2")
-		if selected := p.read(".terraform/environment"); selected != "mine" || exists(filepath.Join(p.dir, stateFile)) {
+		if selected := p.read(".terraform/environment"); selected != "mine" || pathname.Exists(filepath.Join(p.dir, stateFile)) {
 			p.Errorf("the selected workspace is %q, or the default one was used", selected)
 		}
 		p.wantCalls("init", 1)

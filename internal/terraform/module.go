@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
+
+	"starter/internal/pathname"
 )
 
 // A module is what can be learned of a configuration folder without running Terraform.
@@ -53,7 +55,7 @@ func readModule(dir string) (*module, error) {
 		m.tofuFiles = m.tofuFiles || extension == ".tofu"
 		path := filepath.Join(dir, entry.Name())
 		switch {
-		case extension == ".tf" && exists(filepath.Join(dir, stem+".tofu"+entry.Name()[len(name):])):
+		case extension == ".tf" && pathname.Exists(filepath.Join(dir, stem+".tofu"+entry.Name()[len(name):])):
 			// OpenTofu reads x.tofu in place of x.tf.
 		case strings.HasSuffix("_"+stem, "_override"):
 			overrides = append(overrides, path)
@@ -154,11 +156,6 @@ func asString(v cty.Value) string {
 		return ""
 	}
 	return v.AsString()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // resolve takes a relative path to start at dir, as Terraform does.

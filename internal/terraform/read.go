@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 	"github.com/tidwall/gjson"
 
+	"starter/internal/pathname"
 	"starter/internal/tfstate"
 	"starter/internal/value"
 )
@@ -75,7 +76,7 @@ func readLocal(ctx context.Context, file string) (*tfstate.State, error) {
 			return nil, err
 		}
 		state, err := tfstate.Parse(file, data)
-		if err == nil && len(data) > 0 || !exists(lockInfo) || time.Now().After(deadline) {
+		if err == nil && len(data) > 0 || !pathname.Exists(lockInfo) || time.Now().After(deadline) {
 			return state, err
 		}
 	}

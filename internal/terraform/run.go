@@ -13,6 +13,7 @@ import (
 	"github.com/hashicorp/terraform-exec/tfexec"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/value"
 )
 
@@ -137,7 +138,7 @@ const varsFile = "vars.tfvars.json"
 // A plan would not know of the resources in it, and a second failure would overwrite it.
 func (s *session) checkUnsaved() error {
 	path := followLinks(filepath.Join(s.dir, unsavedFile))
-	if !exists(path) {
+	if !pathname.Exists(path) {
 		return nil
 	}
 	return diag.Problem{

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 )
 
 const (
@@ -92,7 +93,7 @@ func (s Source) locate() (location, error) {
 	}
 	dir = followLinks(dir)
 	root, err := readModule(dir)
-	if errors.Is(err, fs.ErrNotExist) && !exists(dir) {
+	if errors.Is(err, fs.ErrNotExist) && !pathname.Exists(dir) {
 		return location{}, diag.Problem{Cause: "the Terraform folder " + dir + " does not exist"}
 	} else if err != nil {
 		return location{}, err

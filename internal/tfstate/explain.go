@@ -70,8 +70,8 @@ func (r *record) problem(cause, mistyped string, reaches bool) error {
 		}
 	}
 	var advice []string
-	if nearest := diag.Nearest(mistyped, paths); mistyped != "" && nearest != "" {
-		advice = append(advice, fmt.Sprintf("did you mean %q?", nearest))
+	if guess := diag.DidYouMean(mistyped, paths); mistyped != "" && guess != "" {
+		advice = append(advice, guess)
 	}
 	switch {
 	case reaches && len(addresses) > 0:
