@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"starter/internal/diag"
-	"starter/internal/ptype"
 	"starter/internal/value"
 	"starter/internal/yamlfile"
 )
@@ -85,16 +84,21 @@ func (p *Plan) Bind(given value.Fields) (value.Fields, error) {
 			}
 		}
 		if err := parameter.check(v); err != nil {
-			problems.Add(parameter.Pos, err.Error(), remedyFor(parameter.Type))
+			problems.Add(parameter.Pos, err.Error(), parameter.remedy())
 		}
 		bound[parameter.Name] = v
 	}
 	return bound, problems.Err()
 }
 
-func remedyFor(t *ptype.Type) string {
-	if kind, _ := t.Kind(); kind == value.KindList || kind == value.KindMap {
-		return `on the command line, write a list or map as JSON in single quotes: '["a","b"]'`
+// remedy says what a value that does not fit should be: the description often says it better than the type.
+func (p Parameter) remedy() string {
+	var advice []string
+	if p.Description != "" {
+		advice = append(advice, p.Name+": "+strings.Join(strings.Fields(p.Description), " "))
 	}
-	return ""
+	if kind, _ := p.Type.Kind(); kind == value.KindList || kind == value.KindMap {
+		advice = append(advice, `on the command line, write a list or map as JSON in single quotes: '["a","b"]'`)
+	}
+	return strings.Join(advice, "\n  ")
 }

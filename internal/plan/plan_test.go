@@ -263,7 +263,7 @@ func TestArguments(t *testing.T) {
 	p := mustCompile(t, `starter: 1
 parameters:
   any: {default: 1}
-  n: {type: Integer, default: 2}
+  n: {type: Integer, default: 2, description: How many}
   s: {type: String, default: 1.10}
   b: {type: Boolean, default: no}
   o: {type: "Optional[Array[String]]"}
@@ -276,7 +276,7 @@ steps: []
 		`pin=1 any={"a":1} s=null`:               `{"any":{"a":1},"b":false,"n":2,"o":null,"pin":1,"s":"null"}`,
 		`nn=1`:                                   `did you mean "n"`,
 		`n=1`:                                    `"pin" (Sensitive[Integer]) is required`,
-		`pin=1 n=many`:                           `expected Integer, got a string: "many"`,
+		`pin=1 n=many`:                           "expected Integer, got a string: \"many\"\n  n: How many",
 		`pin=hunter2`:                            `"pin": expected Sensitive[Integer]`,
 		`pin=1 hunter2`:                          `argument 2 has no =`,
 		`pin=1 pin=2`:                            `given twice`,
