@@ -165,6 +165,22 @@ steps:
 	w.tallies("cross")
 }
 
+func TestFinishedGroupsTakeTurnsAgainWhenTheyAreRedone(t *testing.T) {
+	w := newWorld(t, 1)
+	w.plan(`
+steps:
+  - name: each
+    for_each: [a, b]
+    targets: hosts
+    lock: turns
+    steps: [{name: enter, command: "TALLY(in); sleep 0.2"}, {name: leave, command: TALLY(out)}]
+  - {name: last, command: NEED(ok), targets: hosts}
+`)
+	w.Run("run", ".").Exits(1, "last")
+	w.Run("resume", "--redo", "each").Exits(1, "last")
+	w.tallies("in out in out in out in out")
+}
+
 func TestARedoOfOneItemDrainsForThatOneAlone(t *testing.T) {
 	w := newWorld(t, 2)
 	w.plan(`

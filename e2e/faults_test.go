@@ -107,6 +107,7 @@ func TestALockOutlivesTheWorker(t *testing.T) {
 	w := newWorld(t, 1)
 	w.plan(`
 steps:
+  - {name: earlier, lock: primary, steps: [{eval: "1"}]}
   - name: sign
     for_each: [a, b, c, d]
     command: "mkdir /var/tmp/busy && TALLY(sign) && AWAIT(go) && rmdir /var/tmp/busy"

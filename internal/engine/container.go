@@ -46,11 +46,9 @@ func (s *Step) open() (Outcome, error) {
 	if err != nil {
 		return running, err
 	}
-	held, unlock, err := s.acquire(lock, string(s.Path))
-	if err != nil {
+	if err := s.hold(lock); err != nil {
 		return running, err
 	}
-	s.held, s.unlock = held, unlock
 	s.limit(timeout)
 	s.record(ledger.StepEvent{Status: outline.Running})
 	if sub, ok := s.Action.(*plan.SubPlan); ok {

@@ -31,6 +31,8 @@ type inheritance struct {
 	// forgivenAt is where an `always` step began. Hosts that failed before that take part in it.
 	forgivenAt ledger.Seq
 	held       map[string]string // lock to holder
+	// takeOwedLocks takes those of the held locks that nothing has needed yet.
+	takeOwedLocks func() error
 	// redoOnResume is set if the work of earlier executions does not count.
 	redoOnResume bool
 	// Finished work is redone if it began before staleBefore, or before the work of a leader.

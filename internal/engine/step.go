@@ -74,7 +74,7 @@ func (e *Execution) newStep(parent *Step, step *plan.Step, path, key outline.Pat
 		Step: step, Execution: e, Path: path, key: key, parent: parent, unlock: func() {},
 		inner:   map[string]*plan.Step{},
 		started: make(chan struct{}), opened: make(chan struct{}), busy: make(chan struct{}), ended: make(chan struct{}),
-		inheritance: inheritance{halt: e.halted, stop: e.forced},
+		inheritance: inheritance{halt: e.halted, stop: e.forced, takeOwedLocks: func() error { return nil }},
 		before:      e.lastWord(path),
 	}
 	for _, inner := range step.Inner() {
