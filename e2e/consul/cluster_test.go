@@ -113,18 +113,9 @@ func (c *cluster) pids(machines ...string) string {
 // await waits on a machine for a shell condition, and fails if the run ends first.
 func (c *cluster) await(run *clitest.Process, machine, condition string) {
 	c.t.Helper()
-	for c.lab.Command(machine, "for _ in $(seq 50); do "+condition+" && exit; sleep 0.1; done; exit 1").Run() != nil {
-		c.stillRunning(run)
-	}
-}
-
-func (c *cluster) stillRunning(run *clitest.Process) {
-	c.t.Helper()
-	select {
-	case <-run.Done:
-		c.t.Fatalf("the run ended early: %v", run.Wait())
-	default:
-	}
+	run.Await(condition, func() bool {
+		return c.lab.Command(machine, "for _ in $(seq 50); do "+condition+" && exit; sleep 0.1; done; exit 1").Run() == nil
+	})
 }
 
 func (c *cluster) equal(what string, got, want any) {

@@ -63,8 +63,7 @@ tokens: {discovery: [discovery], app: [app], old: [app]}`)
 
 func (c *cluster) buildInSpiteOfKills() map[string]string {
 	run := c.Start("run", "consul")
-	clitest.Eventually(c.t, "the machines exist", func() bool {
-		c.stillRunning(run)
+	run.Await("the machines existed", func() bool {
 		return strings.Contains(c.Read("consul/terraform/terraform.tfstate"), `"clients"`)
 	})
 	c.lab = labtest.Open(c.t, filepath.Join(c.Dir, "consul", "terraform"))

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"starter/internal/clitest"
 )
 
 // reading has the client ask the leader five times a second for a key, and for the voters.
@@ -24,7 +22,7 @@ func (c *cluster) reading(tokens map[string]string) (finish func()) {
 	return func() {
 		c.t.Helper()
 		answers := values()
-		// Consul can fail a request that is under way as the leader changes, but the next is answered.
+		// Consul 1.7.3 does not repeat a key's read whose connection has closed, but the next is answered.
 		var failures []string
 		for i, answer := range answers {
 			if answer != "42" {
@@ -77,8 +75,7 @@ func (c *cluster) keepsQuorumThroughABadConfig(tokens map[string]string) {
 	c.set(agents("ports: {dns: 53}", cache))
 	finish := c.reading(tokens)
 	run := c.Start("resume")
-	clitest.Eventually(c.t, "a server has failed to start", func() bool {
-		c.stillRunning(run)
+	run.Await("a server had failed to start", func() bool {
 		return slices.ContainsFunc(servers, func(server string) bool {
 			return c.lab.Command(server, "sleep 0.5; grep -q 'permission denied' /var/log/consul.log").Run() == nil
 		})

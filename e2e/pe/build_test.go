@@ -3,7 +3,6 @@
 package pe_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,6 +25,9 @@ func TestWholeEstate(t *testing.T) {
 	))
 	run, _ := e.do(".", wholeEstate()...)
 	e.expectWhole(3, 2)
+	if !slices.Contains(run.Changes(), "primary/primary/install@server-1.lab.test") {
+		t.Errorf("the build reports changes only in %v", run.Changes())
+	}
 
 	t.Run("the critical path is the primary's", func(t *testing.T) {
 		path := e.timeOf(run).CriticalPath
@@ -49,23 +51,8 @@ func TestWholeEstate(t *testing.T) {
 	})
 
 	t.Run("a second run changes nothing", func(t *testing.T) {
-		before := len(e.world.Changes())
-		outcome := e.Run("run", ".", "--format", "json").Exits(0)
-		e.inspect(outcome)
-		if changes := e.world.Changes()[before:]; len(changes) > 0 {
-			t.Errorf("it changed %v", changes)
-		}
-		var again struct {
-			Steps []struct {
-				Name    string
-				Targets []struct{ Changed bool }
-			}
-		}
-		check(json.Unmarshal([]byte(outcome.Stdout), &again))
-		for _, step := range again.Steps {
-			if slices.ContainsFunc(step.Targets, func(target struct{ Changed bool }) bool { return target.Changed }) {
-				t.Errorf("%s reports a change", step.Name)
-			}
+		if again, changes := e.do("."); len(changes) > 0 || len(again.Changes()) > 0 {
+			t.Errorf("it changed %v, and reports changes in %v", changes, again.Changes())
 		}
 	})
 

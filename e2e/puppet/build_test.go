@@ -1,7 +1,6 @@
 package puppet
 
 import (
-	"encoding/json"
 	"maps"
 	"os"
 	"path/filepath"
@@ -9,19 +8,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
 	e.Write("hold", "")
 	build := e.Start("run", "puppet")
-	for e.Read("applied") == "" {
-		select {
-		case <-build.Done:
-			t.Fatalf("no machines were made: %v", build.Wait())
-		case <-time.After(100 * time.Millisecond):
-		}
-	}
+	build.Await("the machines were made", func() bool { return e.Read("applied") != "" })
 	e.openLab(t)
 	e.onEach(installCounters)
 	e.lab.Run("compiler-2", "chmod a-x /usr/bin/java")
@@ -73,25 +65,8 @@ func (e *estate) wantNoEffect(t *testing.T, args ...string) {
 	if got := changed(before, e.onEach(setup)); len(got) > 0 || !maps.Equal(machines, e.lab.Machines()) {
 		t.Errorf("running again changed %v, or replaced a machine", got)
 	}
-
-	var document struct {
-		Steps []struct {
-			Name    string
-			Targets []struct {
-				Target  string
-				Changed bool
-			}
-		}
-	}
-	if err := json.Unmarshal([]byte(outcome.Stdout), &document); err != nil {
-		t.Fatal(err)
-	}
-	for _, step := range document.Steps {
-		for _, target := range step.Targets {
-			if target.Changed {
-				t.Errorf("%s reports a change on %s", step.Name, target.Target)
-			}
-		}
+	if reported := outcome.Document().Changes(); len(reported) > 0 {
+		t.Errorf("running again reports changes in %v", reported)
 	}
 }
 

@@ -54,7 +54,7 @@ func TestGuardsStopTheRunBeforeAnyHostIsTouched(t *testing.T) {
 	}
 }
 
-func TestHostsThatAreInUseAreLeftAlone(t *testing.T) {
+func TestHostsThatAreInUse(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
 	e.lab = labtest.New(t, labtest.Options{Machines: []string{"a", "b", "c"}})
@@ -63,6 +63,15 @@ func TestHostsThatAreInUseAreLeftAlone(t *testing.T) {
 	e.lab.Send("b", strings.NewReader("node default {}"), "/etc/puppet/code/environments/production/manifests/site.pp")
 	e.lab.Send("c", strings.NewReader("frontend shop\n"), "/etc/haproxy/haproxy.cfg")
 	e.Run("run", "puppet", "-i", "hosts.yaml").Exits(1, "failed on 2 of 3 hosts", "This host has code in", "serves something else")
+
+	// One that trusts another CA is taken over only when asked, and then loses that CA's revocation list.
+	e.lab.Send("a", strings.NewReader("ours\n"), "/ssl/certs/ca.pem")
+	e.lab.Run("b", "mkdir -p /ssl/certs; echo theirs | tee /ssl/certs/ca.pem /ssl/crl.pem")
+	e.Run("run", "common/trust_ca.yaml", "-i", "hosts.yaml", "targets=compilers", "ca=master", "ssldir=/ssl").Exits(1, "trusts another CA")
+	e.Run("resume", "reissue=true").Exits(0)
+	if files := e.lab.Run("b", "grep -r . /ssl"); files != "/ssl/certs/ca.pem:ours" {
+		t.Errorf("the host has %s", files)
+	}
 }
 
 func TestLabPlan(t *testing.T) {

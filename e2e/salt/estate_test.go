@@ -102,12 +102,7 @@ func TestMinionsThroughABastion(t *testing.T) {
 	// The run does not end while a minion is silent.
 	e.lab.Run("api-2", "echo yes >"+muteFile)
 	run := e.Start("resume", `rebuilt=["mongo-1", "api-1"]`)
-	clitest.Eventually(t, "the master has asked twice", func() bool {
-		select {
-		case <-run.Done:
-			t.Fatalf("the run ended: %v", run.Wait())
-		default:
-		}
+	run.Await("the master had asked twice", func() bool {
 		return strings.HasPrefix(e.lab.Run("master", "sleep 1; cat /var/log/asked 2>/dev/null || true"), "test.ping\ntest.ping")
 	})
 	e.lab.Run("api-2", "rm "+muteFile)
