@@ -22,7 +22,7 @@ type Host struct {
 	leaving  sync.RWMutex // held while the connection is closed to make room
 	forwards atomic.Bool  // other connections may run through this one
 
-	// epoch counts the commands that have changed what a login gets. New work uses no shell or link of
+	// epoch counts the steps that have changed what a login gets. New work uses no shell or link of
 	// an earlier epoch. Tidying does, and so works even if the last command has locked us out.
 	epoch, sweptEpoch atomic.Int32
 

@@ -13,6 +13,7 @@ var hostFiles embed.FS
 // shellLibrary is what each new shell reads first, without the comments and indentation.
 var shellLibrary = sync.OnceValue(func() string {
 	var text strings.Builder
+	text.WriteString("_login_files='" + strings.Join(loginFiles, " ") + "'\n")
 	names, _ := fs.Glob(hostFiles, "host/*.sh") // reading embedded files cannot fail
 	for _, name := range names {
 		source, _ := hostFiles.ReadFile(name)

@@ -195,6 +195,37 @@ func TestLaterCommandsGetWhatANewLoginWould(t *testing.T) {
 	})
 }
 
+func TestOnlyAChangeLeadsToANewLogin(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	r.machine.Run("cd /etc/security; mkdir -p limits.d; echo >limits.d/app.conf; touch -d yesterday limits.d limits.d/*; touch -d tomorrow /etc/environment")
+	logins := func() int {
+		r.prints("", "true", "")
+		return r.machine.Connections()
+	}
+	logins()
+	require.Equal(t, 1, logins(), "a date in the future is no change")
+
+	r.prints("root", "echo >>/etc/security/limits.d/app.conf; sleep 0.05", "")
+	require.Equal(t, 2, logins())
+
+	stop := make(chan struct{})
+	j := job("echo >>/etc/group; sleep 0.05; echo >/tmp/changed; sleep 600")
+	j.RunAs, j.Stop = "root", stop
+	call := r.start(j)
+	r.machine.AwaitFile("/tmp/changed")
+	close(stop)
+	call.ends(remote.Stopped)
+	require.Equal(t, 3, logins())
+
+	for range 2 {
+		_, err := r.host.Upload(t.Context(), "root", remote.Bytes([]byte("A=1\n")), remote.Placement{Destination: "/etc/environment"})
+		require.NoError(t, err)
+		r.machine.Run("touch -d yesterday /etc/environment")
+		require.Equal(t, 4, logins())
+	}
+}
+
 func TestSudoRefusalsAreShown(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshtest.Options{Sudoers: "deploy ALL=(root) /usr/bin/id"})

@@ -129,3 +129,66 @@ func TestOverlappingJobsOfEveryKindKeepTheirOwnOutput(t *testing.T) {
 		r.leavesOnlyRecords()
 	})
 }
+
+// daemon holds the command's output, and writes to it once it is let go.
+const daemon = "(" + awaitGo + "; echo late; echo alive >/tmp/daemon) & "
+
+type writerFunc func()
+
+func (written writerFunc) Write(p []byte) (int, error) { written(); return len(p), nil }
+
+func TestADaemonIsLetGoWhileAnotherJobIsForgotten(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, flavours["dash"])
+	other, j := job("true"), job(daemon+"echo $PPID >/tmp/wrapper; echo started")
+	r.start(other).exits(0, "")
+	// This falls between the look at the job and the request that frees its wrapper.
+	j.Stdout = writerFunc(func() { r.host.Forget(other) })
+	_, err := r.host.Run(t.Context(), j)
+	require.NoError(t, err)
+	r.host.Forget(j)
+	require.NoError(t, r.pool.Close())
+	r.leavesOnlyRecords()
+}
+
+func TestASignalToTheWrapperGivesNoJobADaemonsOutput(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.prints("", "exec 2>/dev/null; (sleep 0.2; kill -PIPE $PPID) & "+daemon+"echo started", "started\n")
+		r.prints("", "echo >/tmp/go; until [ -s /tmp/daemon ]; do sleep 0.05; done; echo next", "next\n")
+	})
+}
+
+// lineCat does as the cat of uutils: it holds back an unfinished line until its input ends, and
+// after a failed write goes on to its next argument.
+const lineCat = `#!/bin/sh
+for file; do
+	[ -p "$file" ] || exit
+	while IFS= read -r line; do
+		[ "$line" = fail ] && sleep 0.1 && break
+		printf '%s\n' "$line"
+	done <"$file"
+done`
+
+func TestPumpsWorkWithACatThatCopiesLines(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, flavours["dash"])
+	r.machine.WriteFile("/usr/local/bin/cat", lineCat, 0o755)
+	failed := job("echo fail; echo lost")
+	r.start(failed).ends(remote.Unknown)
+	r.host.Forget(failed)
+	r.prints("", "echo next", "next\n")
+	r.prints("", daemon+"printf started", "started")
+}
+
+func TestPumpsEndWhenTheirJournalIsRemoved(t *testing.T) {
+	eachFlavour(t, func(r *rig) {
+		r.prints("", "echo before", "before\n")
+		r.machine.Run("rm -r " + journal)
+		r.prints("", "echo after", "after\n")
+		contains(r, r.start(job("rm -r "+journal)).ends(remote.Unknown).outcome.Reason, "removed")
+		r.prints("", "echo after", "after\n")
+		r.machine.Run("rm " + journal + "/*")
+		require.NoError(r, r.pool.Close())
+		r.leavesOnlyRecords()
+	})
+}

@@ -138,7 +138,9 @@ func (f *follower) noticeHalt() {
 
 func (f *follower) read(text string) (record, error) {
 	rec, err := parseRecord(text)
-	f.claimed, f.relogin = f.claimed || rec.exists, rec.relogin
+	f.claimed = f.claimed || rec.exists
+	// The line that stops a command redates the record, which hides earlier changes from the wrapper.
+	f.relogin = f.relogin || rec.relogin || rec.stop != 0
 	if rec.token != "" {
 		f.out.expect(rec.token)
 		f.err.expect(rec.token)

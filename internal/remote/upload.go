@@ -38,6 +38,7 @@ type upload struct {
 	prefix    string   // of this host's staging folders, which a shared file system may show to others
 	abandoned []string // staging folders of earlier tries, whose shells may not yet know that their link is dead
 	changed   bool
+	relogin   bool // it has changed what a login reads
 }
 
 func (h *Host) place(ctx context.Context, runAs string, p Placement, list func() (*tree, error)) (bool, error) {
@@ -60,6 +61,9 @@ func (h *Host) place(ctx context.Context, runAs string, p Placement, list func()
 		}
 		return nil
 	})
+	if u.relogin {
+		h.epoch.Add(1)
+	}
 	return u.changed && err == nil, err
 }
 
@@ -80,6 +84,7 @@ func (u *upload) try(ctx context.Context, s *session, source *tree, p Placement)
 		return err
 	}
 	u.changed = true
+	u.relogin = slices.ContainsFunc(source.entries, func(e entry) bool { return s.readsAtLogin(path.Join(v.base, v.place(e.name))) })
 	if len(c.parcels) == 0 {
 		_, err := s.call(ctx, within(v.base, c.commands()...))
 		return err

@@ -48,8 +48,9 @@ func (f *follower) watch(ctx context.Context, launching bool) (Outcome, error) {
 	if !whole && sameBoot && f.draining(rec) {
 		return Outcome{}, nil
 	}
-	if rec.exited && !rec.ended && rec.lives(rec.wrapper) {
-		if _, err := s.call(ctx, fmt.Sprintf("_release %d %d %d", rec.wrapper, rec.pumps[0], rec.pumps[1])); err != nil {
+	// A daemon holds the pumps, or one has failed and may still have some of this job's output.
+	if rec.exited && (!rec.ended || !whole) && !rec.forgotten && rec.lives(rec.wrapper) {
+		if _, err := s.call(ctx, fmt.Sprintf("_release %s %d %d %d", shell.Quote(f.name), rec.wrapper, rec.pumps[0], rec.pumps[1])); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -72,6 +73,7 @@ func (f *follower) lookInTurn(ctx context.Context) (*session, record, error) {
 
 // look fetches the record, and then what is new in the outputs, in one round trip.
 func (f *follower) look(ctx context.Context, s *session) (rec record, err error) {
+	s.journaled = true
 	outPart, errPart := f.out.next(), f.err.next()
 	request := "_look " + shell.Quote(f.name) + "; " + f.out.request(outPart) + "; " + f.err.request(errPart)
 	err = s.exchange(ctx, request, func() error {

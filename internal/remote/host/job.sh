@@ -28,10 +28,12 @@ _claim() {
 
 _supervise() {
 	_occupant=$1 _code=1
+	_find_postdated
 	if _connect_pumps; then
 		_spawn
-		printf '\036end %s' "$2" >&5
-		printf '\036end %s' "$2" >&6
+		# Some cats hold back a line that is not finished.
+		printf '\036end %s\n' "$2" >&5
+		printf '\036end %s\n' "$2" >&6
 	fi
 	if _ours "$3"; then rm -rf "$3"; fi
 	if _login_changed; then echo 'relogin .' >&7; fi
@@ -42,15 +44,6 @@ _supervise() {
 	_peek $_out_pump "$_spool.out" && _out=$_text _out_size=$_size
 	_peek $_err_pump "$_spool.err" && _err=$_text _err_size=$_size
 	return 0
-}
-
-# _login_changed tells whether a new login may get other groups, variables or limits than before the
-# command. The record was last written as the command began, and a tie counts as a change.
-_login_changed() {
-	for _file in /etc/group /etc/passwd /etc/environment /etc/security/limits.conf /etc/security/limits.d "$HOME/.bashrc"; do
-		# shellcheck disable=SC3013
-		[ -e "$_file" ] && ! [ "$_job.job" -nt "$_file" ] && return
-	done
 }
 
 # _peek PUMP FILE reads a short output. The client notices dropped bytes from the size.

@@ -51,6 +51,7 @@ _pump() {
 # _connect_pumps opens descriptors 5 and 6 for a command. With 3 and 4, they always have a reader.
 _connect_pumps() {
 	_turns=$((_turns - 1))
+	exec 3<&- 4<&-
 	command exec 5>"$_spool.out.in" 6>"$_spool.err.in" 3<"$_spool.out.in" 4<"$_spool.err.in" && return
 	_turns=0 && false
 }
@@ -58,14 +59,23 @@ _connect_pumps() {
 # _await_pumps returns when all output is in the spool. A daemon that holds an output delays that until _release.
 _await_pumps() {
 	exec 5>&- 6>&-
-	true >"$_spool.out.done"
-	true >"$_spool.err.done"
-	exec 3<&- 4<&-
+	_await_pump "$_spool.out.done"
+	_await_pump "$_spool.err.done"
 }
 
-# _release WRAPPER OUT-PUMP ERR-PUMP frees the wrapper of the job last looked at from _await_pumps.
+# A signal interrupts the opening of a FIFO, and says nothing of how far the pump has got.
+_await_pump() {
+	until true >"$1"; do
+		if [ ! -p "$1" ] || [ ! -w "$1" ]; then _turns=0 && return; fi
+	done
+}
+
+# _release NAME WRAPPER OUT-PUMP ERR-PUMP ends a job's pumps, which frees its wrapper from _await_pumps.
 # The wrapper may have gone on meanwhile, so it is first told not to use these pumps again.
 _release() {
+	_job=$_journal/$1
+	shift
+	_read_record :
 	_stem=$_journal/$_its_spool
 	[ -p "$_stem.shut" ] && _inspect "$1" || return 0
 	rm -f "$_stem.shut"
@@ -90,7 +100,10 @@ _stop_pumps() {
 	[ -n "$_spool" ] || return 0
 	if [ -n "$_occupant" ]; then _dismantle "$_spool"; else _dismantle "$_spool" "$_spool.out" "$_spool.err"; fi
 	_spool='' _occupant=''
-}
+	# If somebody else has removed the FIFOs, only our descriptors still lead to the pumps that wait on them.
+	true <>/proc/self/fd/3 <>/proc/self/fd/4
+	exec 3<&- 4<&-
+} 2>/dev/null
 
 # _dismantle SPOOL FILE... wakes the spool's pumps while it removes their FIFOs, so that they end.
 _dismantle() {
