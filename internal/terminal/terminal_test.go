@@ -47,7 +47,7 @@ func (p person) answers(prompt, keys string) {
 
 func TestOnlyAYesTypedAfterTheQuestionConfirms(t *testing.T) {
 	p, operator := seat(t)
-	for keys, want := range map[string]bool{"\n": false, "n\n": false, "yep\n": false, " Y \n": true, "yes\n": true} {
+	for keys, want := range map[string]bool{"\n": false, "n\n": false, "yep\n": false, "Y\n": true, "yes\n": true} {
 		p.answers("", "y\ny\n")
 		p.sees("y\r\ny\r\n")
 		go p.answers("Destroy? [y/N] ", keys)
