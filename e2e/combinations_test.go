@@ -120,6 +120,31 @@ steps:
 	w.tallies(twice + " drain tune-b restore")
 }
 
+func TestARedoThatWasCutShortDrainsAgain(t *testing.T) {
+	w := newWorld(t, 2)
+	w.plan(`
+steps:
+  - name: all
+    targets: hosts
+    steps:
+      - {name: drain, command: TALLY(drain)}
+      - {name: check, command: "NEED(ok)", targets: host2}
+      - {name: restart, command: TALLY(restart)}
+      - {name: restore, command: TALLY(restore), always: true, undoes: drain}
+  - {name: last, command: "false", targets: hosts}
+`)
+	w.give("ok")
+	w.Run("run", ".").Exits(1, "last")
+	w.edit("plan.yaml", "NEED(ok)", "NEED(again)")
+	w.Run("resume", "--redo", "check", "--redo", "restart").Exits(1, "check")
+	w.edit("plan.yaml", "NEED(again)", "NEED(ok)")
+	w.Run("resume", "--skip", "check").Exits(1, "last")
+	const want = "drain restart restore drain restore drain restart restore"
+	w.tallies(want, want)
+	w.Run("resume").Exits(1, "last")
+	w.tallies(want, want)
+}
+
 func TestAGroupUndoesOnlyWhatWasTried(t *testing.T) {
 	w := newWorld(t, 2)
 	w.plan(`

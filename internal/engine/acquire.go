@@ -36,7 +36,7 @@ func (s *Step) acquire(name, holder string) (held map[string]string, release fun
 }
 
 // hold takes the named lock, if there is a name, for the steps inside s. One that was finished
-// takes it only if one of them has work: the lock may be reserved for a step that comes later.
+// or is skipped takes it only if one of them has work: the lock may be reserved for a step that comes later.
 func (s *Step) hold(name string) error {
 	if name == "" || s.Execution.DryRun {
 		return nil
@@ -53,7 +53,7 @@ func (s *Step) hold(name string) error {
 		}
 		return err
 	})
-	if s.before.WasDone {
+	if s.before.WasDone || s.skipped("") {
 		return nil
 	}
 	return s.takeOwedLocks()

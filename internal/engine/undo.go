@@ -88,19 +88,29 @@ func (r *reversal) stands(target string) bool {
 // neededAgain reports whether work that began at since has been undone on target while something
 // in between is still to do. Where all is finished, or its failures have been tolerated, it stays undone.
 func (r *reversal) neededAgain(target string, since ledger.Seq, tolerated bool) bool {
-	undoneAt := r.undoneAt(target)
-	if undoneAt <= since {
+	if r.undoneAt(target) <= since {
 		return false
 	}
 	for step := range r.between {
-		work, _ := step.workFor(target)
-		finished := tolerated || step.before.WasDone || work.Finished() || step.skipped(target)
-		led := slices.ContainsFunc(step.ownLeaders(), func(leader *Step) bool { return leader.ranFor(target) > undoneAt })
-		if !finished || led || step.Execution.latestDecision(ledger.Redo, target, step.touchedBy) > undoneAt {
+		if step.hasWorkLeft(target, tolerated) {
 			return true
 		}
 	}
 	return false
+}
+
+// hasWorkLeft reports whether a step that is still ahead is unfinished on target, or is to be redone there.
+func (s *Step) hasWorkLeft(target string, tolerated bool) bool {
+	if s.skipped(target) {
+		return false
+	}
+	dueAt := s.Execution.latestDecision(ledger.Redo, target, s.touchedBy)
+	for _, leader := range s.ownLeaders() {
+		dueAt = max(dueAt, leader.ranFor(target))
+	}
+	work, _ := s.workFor(target)
+	settledSince := (tolerated || s.before.WasDone) && s.before.Order >= dueAt
+	return !settledSince && (!work.Finished() || doneSince(work) < dueAt)
 }
 
 const nothingToUndoMessage = "there is nothing to undo"
