@@ -28,7 +28,7 @@ func upload(s *engine.Step, action *plan.Upload) (engine.Outcome, error) {
 		}
 		task, err := sending(source, placement)
 		task.SendsFile = true
-		if action.Placement.AsMove {
+		if action.AsMove {
 			task.Do = transfer(func(ctx context.Context, a *engine.Attempt) (changed bool, err error) {
 				moved := placement
 				if moved.Destination, err = moveDestination(ctx, a, local, placement.Destination); err != nil {
