@@ -32,8 +32,7 @@ func newScene(t *testing.T) *scene {
 	t.Parallel()
 	s := &scene{t: t, lab: labtest.New(t, labtest.Options{Machines: []string{"host"}, Packages: []string{"haproxy", "puppet-agent", "puppetserver"}})}
 	s.User = clitest.NewUser(t)
-	require.NoError(t, os.Mkdir(filepath.Join(s.Home, ".ssh"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(s.Home, ".ssh", "known_hosts"), []byte(s.lab.KnownHosts()), 0o600))
+	s.lab.Introduce(s.Home)
 	s.inventory("features: [puppet-agent]")
 	return s
 }

@@ -28,8 +28,7 @@ type machine struct {
 func newMachine(t *testing.T, packages []string) *machine {
 	t.Parallel()
 	m := &machine{&project{User: clitest.NewUser(t), t: t}, labtest.New(t, labtest.Options{Machines: []string{"host1"}, Packages: packages})}
-	require.NoError(t, os.Mkdir(filepath.Join(m.Home, ".ssh"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(m.Home, ".ssh", "known_hosts"), []byte(m.lab.KnownHosts()), 0o600))
+	m.lab.Introduce(m.Home)
 	host := m.lab.Machines()["host1"]
 	m.Write("inventory.yaml", fmt.Sprintf("config: {ssh: {private-key: %q}}\ntargets: [{name: host1, uri: %q}]", host.PrivateKey, host.URI))
 	m.Write("bolt-project.yaml", "")

@@ -2,13 +2,10 @@ package boltplans_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"starter/internal/labtest"
 )
@@ -17,8 +14,7 @@ func TestApplyBlocksResourcesAndRebootOnRealPuppet(t *testing.T) {
 	w := newWorld(t, 0)
 	lab := labtest.New(t, labtest.Options{Machines: []string{"host"}, Packages: []string{"haproxy", "puppet-agent", "puppetserver"}})
 	machine := lab.Machines()["host"]
-	require.NoError(t, os.Mkdir(filepath.Join(w.Home, ".ssh"), 0o700))
-	require.NoError(t, os.WriteFile(filepath.Join(w.Home, ".ssh", "known_hosts"), []byte(lab.KnownHosts()), 0o600))
+	lab.Introduce(w.Home)
 	w.Write("inventory.yaml", fmt.Sprintf(`
 config: {ssh: {private-key: %q, run-as: root}}
 plugin_hooks: {puppet_library: {plugin: task, task: 'my::install'}}

@@ -8,6 +8,7 @@ import (
 
 	"starter/internal/action"
 	"starter/internal/inventory"
+	"starter/internal/pathname"
 	"starter/internal/puppet"
 	"starter/internal/puppetdb"
 	"starter/internal/remote"
@@ -37,19 +38,13 @@ func controllerFunctions() []puppet.Function {
 			})
 		}),
 		define("file::read", "String[1] $file", "The text of module/name, or of a path from `/` or `~/`.", readFile),
-		probe("file::exists", "Whether there is such a file or folder.", func(path string) bool {
-			_, err := os.Stat(path)
-			return err == nil
-		}),
+		probe("file::exists", "Whether there is such a file or folder.", pathname.Exists),
 		probe("file::readable", "Whether it can be read.", func(path string) bool {
 			file, err := os.Open(path)
 			return err == nil && file.Close() == nil
 		}),
 		define("file::join", "String *$parts", "The parts as one path.", func(_ line, c *call) (val, error) { return str(joinPath(texts(c.Args))), nil }),
-		define("file::write", "String[1] $path, String $content", "Writes a local file, as a step.", func(l line, c *call) (val, error) {
-			_, err := l.perform(c, writing(c.Str(1), l.fromFolder(c.Str(0)), 0, onThisMachine()))
-			return nil, err
-		}),
+		define("file::write", "String[1] $path, String $content", "Writes a local file, as a step.", writeLocalFile),
 		define("file::delete", "String[1] $path", "Removes a local file, as a step.", deleteFile),
 		define("dir::children", "String[1] $folder", "The names in a module's folder, or in one at a path from `/` or `~/`.", children),
 		define("puppetdb_query", "Variant[String, Array] $query"+instance, "The rows that PuppetDB gives.", func(l line, c *call) (val, error) {
@@ -121,17 +116,25 @@ func onThisMachine() work {
 }
 
 // fromFolder resolves a path from where the run was started, which a resume does not change.
-func (l line) fromFolder(path string) string {
-	if absolute, err := l.locate(path); isLocalPath(path) && err == nil {
-		return absolute
+func (l line) fromFolder(path string) (string, error) {
+	return pathname.Resolve(l.execution.Folder(), path)
+}
+
+func writeLocalFile(l line, c *call) (val, error) {
+	path, err := l.fromFolder(c.Str(0))
+	if err == nil {
+		_, err = l.perform(c, writing(c.Str(1), path, 0, onThisMachine()))
 	}
-	return filepath.Join(l.execution.Folder(), path)
+	return nil, err
 }
 
 func deleteFile(l line, c *call) (val, error) {
+	path, err := l.fromFolder(c.Str(0))
+	if err != nil {
+		return nil, err
+	}
 	w := onThisMachine()
-	w.Action = action.Action{Kind: action.Command, Object: "rm -f -- " + shell.Quote(l.fromFolder(c.Str(0)))}
-	var err error
+	w.Action = action.Action{Kind: action.Command, Object: "rm -f -- " + shell.Quote(path)}
 	if w.step, err = w.Step(l.Modules); err == nil {
 		_, err = l.perform(c, w)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"starter/internal/action"
 	"starter/internal/engine"
+	"starter/internal/pathname"
 	"starter/internal/plan"
 	"starter/internal/puppet"
 	"starter/internal/value"
@@ -35,12 +36,8 @@ func isLocalPath(reference string) bool {
 
 // locate returns the path of a module's file, which must exist, or else the path that is given.
 func (l *Loader) locate(reference string) (string, error) {
-	if rest, inHome := strings.CutPrefix(reference+"/", "~/"); inHome {
-		home, err := os.UserHomeDir()
-		return filepath.Join(home, rest), err
-	}
 	if isLocalPath(reference) {
-		return filepath.Clean(reference), nil
+		return pathname.Resolve("", reference)
 	}
 	path, err := l.Modules.File(reference)
 	if err != nil {

@@ -2,6 +2,7 @@
 package module
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 )
 
 // Path is where modules are looked for. The zero Path has only the bundled ones.
@@ -40,12 +42,10 @@ func (p Path) Find(name string) (string, error) {
 		return filepath.Join(parent, name), err
 	}
 	remedy := "put it in a folder of the module path: " + strings.Join(p.Dirs, ", ")
-	if nearest := diag.Nearest(name, p.Names()); nearest != "" {
-		remedy = fmt.Sprintf("did you mean %q?", nearest)
-	} else if len(p.Dirs) == 0 {
+	if len(p.Dirs) == 0 {
 		remedy = "put it in the folder modules of the project"
 	}
-	return "", diag.Problem{Cause: fmt.Sprintf("there is no module %q", name), Remedy: remedy}
+	return "", diag.Problem{Cause: fmt.Sprintf("there is no module %q", name), Remedy: cmp.Or(diag.DidYouMean(name, p.Names()), remedy)}
 }
 
 // Dir is Find for callers that need no reason.
@@ -101,10 +101,8 @@ func (p Path) Plan(name string) (string, error) {
 }
 
 func first(candidates []string, what string) (string, error) {
-	for _, path := range candidates {
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
+	if at := slices.IndexFunc(candidates, pathname.Exists); at >= 0 {
+		return candidates[at], nil
 	}
 	return "", diag.Problem{Cause: "there is no " + what, Remedy: "it would be at " + strings.Join(candidates, " or ")}
 }

@@ -81,11 +81,9 @@ func (in *Interpreter) missingFunction(name string) error {
 }
 
 func (in *Interpreter) unknown(what, name string, known []string) error {
-	problem := diag.Problem{Cause: fmt.Sprintf("unknown %s %q", what, name)}
+	problem := diag.Problem{Cause: fmt.Sprintf("unknown %s %q", what, name), Remedy: diag.DidYouMean(name, known)}
 	module, _, qualified := strings.Cut(strings.ToLower(name), "::")
-	if diag.Nearest(name, known) != "" {
-		problem.Remedy = diag.Suggest(name, known)
-	} else if _, found := in.ModuleDir(module); qualified && !found {
+	if _, found := in.ModuleDir(module); problem.Remedy == "" && qualified && !found {
 		problem.Remedy = fmt.Sprintf("the module %s is not on the module path", module)
 	}
 	return problem

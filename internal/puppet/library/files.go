@@ -2,11 +2,11 @@ package library
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"starter/internal/diag"
+	"starter/internal/pathname"
 	"starter/internal/puppet"
 	"starter/internal/puppet/syntax"
 	"starter/internal/value"
@@ -76,10 +76,7 @@ func locate(c *call, folder string, reference val) (string, bool) {
 func find(c *call, folder string) (val, error) {
 	for _, reference := range puppet.Flatten(c.Args) {
 		if path, ok := locate(c, folder, reference); ok {
-			exists, err := c.Observe("exists", path, func() (value.Value, error) {
-				_, err := os.Stat(path)
-				return value.Bool(err == nil), nil
-			})
+			exists, err := c.Observe("exists", path, func() (value.Value, error) { return value.Bool(pathname.Exists(path)), nil })
 			if exists.Bool() || err != nil {
 				return str(path), err
 			}
