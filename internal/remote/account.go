@@ -50,6 +50,13 @@ func (a *account) forget(names ...string) {
 	a.forgotten = append(a.forgotten, names...)
 }
 
+// hasNoShellToForget reports whether output is yet to be removed, and no shell is idle to do it.
+func (a *account) hasNoShellToForget() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.forgotten) > 0 && len(a.idle) == 0
+}
+
 func (a *account) takeForgotten() []string {
 	a.mu.Lock()
 	defer a.mu.Unlock()

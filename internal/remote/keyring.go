@@ -33,8 +33,9 @@ type privateKey struct {
 	signer func() (ssh.Signer, error) // asks for the passphrase the first time
 }
 
+// file does not remember a failure, since a step may yet write the key.
 func (k *keyring) file(path string) (*privateKey, error) {
-	return k.keys.Do(path, func() (*privateKey, error) {
+	key, err := k.keys.Do(path, func() (*privateKey, error) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the private key: %w", err)
@@ -45,6 +46,10 @@ func (k *keyring) file(path string) (*privateKey, error) {
 		}
 		return key, err
 	})
+	if err != nil {
+		k.keys.Remove(path)
+	}
+	return key, err
 }
 
 func (k *keyring) inline(data string) (*privateKey, error) {

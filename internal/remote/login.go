@@ -24,8 +24,9 @@ const (
 
 	// sh, csh and fish all read this alike.
 	plainShell = announce + "; exec /bin/sh"
-	// Behind pipes and in a session of its own, the shell survives the terminal's hang-up.
-	shellOnTerminal = rawTerminal + "; " + announce + "; cat | { setsid /bin/sh 2>&1 | cat; kill $$; }"
+	// Behind pipes and in a session of its own, the shell survives the terminal's hang-up. Only tee
+	// passes bytes on at once everywhere: BusyBox's cat keeps the pipe locked while it waits for the terminal.
+	shellOnTerminal = rawTerminal + "; " + announce + "; tee | { setsid /bin/sh 2>&1 | tee; kill $$; }"
 
 	// shellTimeout allows for slow profiles, and for a sudo that waits on DNS or a directory.
 	shellTimeout = time.Minute
@@ -150,10 +151,13 @@ func (s *session) introduce(ctx context.Context, setup string) error {
 			return err
 		}
 	}
-	return s.exchange(ctx, "_hello; _end 0", func() error {
-		text, _, err := s.textFrame()
+	return s.exchange(ctx, "_hello; _end $?", func() error {
+		text, status, err := s.textFrame()
 		if err != nil {
 			return err
+		}
+		if status != "0" {
+			return errors.New("/bin/sh on the host is a Korn shell, under which commands cannot be journaled; it must be dash, bash or BusyBox")
 		}
 		facts := strings.Split(text, "\n")
 		if len(facts) < 6 {

@@ -125,6 +125,15 @@ func TestKeysOfOtherShapes(t *testing.T) {
 	require.NoError(t, r.connect(remote.Options{}, ""))
 }
 
+func TestAKeyMayAppearDuringTheRun(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	r.endpoint.PrivateKey = r.fleet.Home + "/.ssh/later"
+	fails(t, r.connect(remote.Options{}, ""), "cannot read the private key")
+	r.inSSHFolder("cp id_ed25519 later")
+	r.prints("", "true", "")
+}
+
 func TestPasswords(t *testing.T) {
 	t.Parallel()
 	for method, config := range map[string]string{
@@ -148,15 +157,16 @@ func TestPasswords(t *testing.T) {
 
 func TestSudo(t *testing.T) {
 	t.Parallel()
-	for name, sudoers := range map[string]string{
-		"password":            "deploy ALL=(ALL) ALL",
-		"requiretty":          "Defaults requiretty\ndeploy ALL=(ALL) NOPASSWD: ALL",
-		"requiretty+password": "Defaults requiretty, !use_pty\ndeploy ALL=(ALL) ALL",
-		"session recording":   "Defaults log_output\ndeploy ALL=(ALL) NOPASSWD: ALL",
+	for name, options := range map[string]sshtest.Options{
+		"password":            {Sudoers: "deploy ALL=(ALL) ALL"},
+		"requiretty":          {Sudoers: "Defaults requiretty\ndeploy ALL=(ALL) NOPASSWD: ALL"},
+		"requiretty+busybox":  {Sudoers: "Defaults requiretty\ndeploy ALL=(ALL) NOPASSWD: ALL", BusyBox: true},
+		"requiretty+password": {Sudoers: "Defaults requiretty, !use_pty\ndeploy ALL=(ALL) ALL"},
+		"session recording":   {Sudoers: "Defaults log_output\ndeploy ALL=(ALL) NOPASSWD: ALL"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, sshtest.Options{Sudoers: sudoers})
+			r := newRig(t, options)
 			r.endpoint.SudoPassword = sshtest.Password
 			require.NoError(t, r.connect(remote.Options{}, "root"))
 			j := job("id -un; cat; " + counted)
@@ -195,18 +205,38 @@ func TestLaterCommandsGetWhatANewLoginWould(t *testing.T) {
 	})
 }
 
+func TestOutputIsRemovedAfterAReattachedCommandLocksUsOut(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	j := job("echo >/tmp/begun; echo hunter2; " + awaitGo + "; echo >>/etc/group; rm /etc/ssh/authorized_keys")
+	j.RunAs = "root"
+	r.start(j)
+	r.machine.AwaitFile("/tmp/begun")
+	r.restart(remote.Options{})
+	j.AttachOnly = true
+	second := r.start(j)
+	eventually(t, "the reattachment", func() bool { return second.stdout.String() != "" })
+	r.letGo()
+	second.exits(0, "hunter2\n")
+	r.host.Forget(j)
+	require.NoError(t, r.pool.Close())
+	require.Empty(t, r.machine.Run("grep -rl hunter2 /root; true"))
+}
+
 func TestOnlyAChangeLeadsToANewLogin(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshtest.Options{})
 	r.machine.Run("cd /etc/security; mkdir -p limits.d; echo >limits.d/app.conf; touch -d yesterday limits.d limits.d/*; touch -d tomorrow /etc/environment")
 	logins := func() int {
+		// A file that is dated like the next record would count as changed again.
+		r.machine.Run("touch -d yesterday /etc/group /etc/security/limits.d/*")
 		r.prints("", "true", "")
 		return r.machine.Connections()
 	}
 	logins()
 	require.Equal(t, 1, logins(), "a date in the future is no change")
 
-	r.prints("root", "echo >>/etc/security/limits.d/app.conf; sleep 0.05", "")
+	r.prints("root", "echo >>/etc/security/limits.d/app.conf", "")
 	require.Equal(t, 2, logins())
 
 	stop := make(chan struct{})
@@ -224,6 +254,14 @@ func TestOnlyAChangeLeadsToANewLogin(t *testing.T) {
 		r.machine.Run("touch -d yesterday /etc/environment")
 		require.Equal(t, 4, logins())
 	}
+}
+
+func TestAKornShellIsRefused(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{SSHDConfig: "SetEnv KSH_VERSION=inherited"})
+	r.prints("", "true", "")
+	r.machine.WriteFile("/usr/local/bin/whence", "", 0o755)
+	fails(t, r.connect(remote.Options{}, ""), "Korn shell", "dash, bash or BusyBox")
 }
 
 func TestSudoRefusalsAreShown(t *testing.T) {

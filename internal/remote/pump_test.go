@@ -180,6 +180,26 @@ func TestPumpsWorkWithACatThatCopiesLines(t *testing.T) {
 	r.prints("", daemon+"printf started", "started")
 }
 
+func TestAStopEndsTheWaitForAStuckPump(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ cat, lastLine, reason string }{
+		{"exec sleep 600", "claim", "may yet start"},
+		{`exec sleep 600 <"$1"`, "exit", "exited with 0"},
+	} {
+		t.Run(c.lastLine, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, flavours["dash"])
+			r.machine.WriteFile("/usr/local/bin/cat", "#!/bin/sh\n"+c.cat, 0o755)
+			j, stop := job("true"), make(chan struct{})
+			j.Stop = stop
+			call := r.start(j)
+			eventually(t, "the record", func() bool { return strings.Contains(r.machine.ReadFile(journal+"/run1."+j.Key+".job"), c.lastLine) })
+			close(stop)
+			contains(t, call.ends(remote.Unknown).outcome.Reason, c.reason)
+		})
+	}
+}
+
 func TestPumpsEndWhenTheirJournalIsRemoved(t *testing.T) {
 	eachFlavour(t, func(r *rig) {
 		r.prints("", "echo before", "before\n")

@@ -24,6 +24,7 @@ type follower struct {
 	sent     bool  // a request to start it has left, or may have
 	claimed  bool  // the journal has shown a claim
 	halt     State // TimedOut or Stopped, once either is due
+	haltedAt time.Time
 	relogin  bool
 	orphaned time.Time
 }
@@ -134,6 +135,7 @@ func (f *follower) noticeHalt() {
 			f.halt = TimedOut
 		}
 	}
+	f.haltedAt = time.Now()
 }
 
 func (f *follower) read(text string) (record, error) {

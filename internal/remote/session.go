@@ -30,7 +30,7 @@ type session struct {
 	contact                         Contact
 	identity, umask, home, startDir string
 	journal                         string // known once a program has needed it
-	journaled                       bool   // it may have files to tidy, or can tidy those of a shell that has gone
+	journaled                       bool   // it may have files to tidy
 }
 
 func (s *session) closed() bool { return s.life.Err() != nil }

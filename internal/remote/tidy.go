@@ -28,7 +28,7 @@ func (h *Host) Prune(ctx context.Context, runAs, run string) error {
 func (h *Host) closeShells(ctx context.Context) {
 	for _, a := range h.accounts.Values() {
 		for s := a.takeIdle(); s != nil; s = a.takeIdle() {
-			if s.journaled {
+			if s.journaled || a.hasNoShellToForget() {
 				_, _ = s.call(ctx, "_stop_pumps") // what a failure leaves undone, tidy tries again
 			}
 			s.close(errClosed)

@@ -9,8 +9,12 @@ import (
 	"starter/internal/shell"
 )
 
-// drainTime is how long output may still trickle into its file after the wrapper has died.
-const drainTime = 5 * time.Second
+const (
+	// drainTime is how long output may still trickle into its file after the wrapper has died.
+	drainTime = 5 * time.Second
+	// stuckTime is how long after a timeout or stop the wrapper and its pumps are still waited for.
+	stuckTime = 10 * time.Second
+)
 
 // watch looks at the job once and does what is due. The outcome is zero while the job is open.
 // launching says that our own request to start it is still unanswered.
@@ -40,12 +44,14 @@ func (f *follower) watch(ctx context.Context, launching bool) (Outcome, error) {
 		return f.note(ctx, s, map[State]string{TimedOut: "timeout", Stopped: "stop"}[f.halt])
 	case sameBoot && rec.stop != 0 && !rec.dead && rec.leader != 0:
 		return f.kill(ctx, s, rec)
+	case running && rec.leader == 0 && f.stuck():
+		return unknown("the host hangs in setting the command up, so it could not be killed, and may yet start"), nil
 	case running || f.out.behind || f.err.behind:
 		return Outcome{}, nil
 	}
 
 	whole := f.out.ended && f.err.ended
-	if !whole && sameBoot && f.draining(rec) {
+	if !whole && sameBoot && f.draining(rec) && !f.stuck() {
 		return Outcome{}, nil
 	}
 	// A daemon holds the pumps, or one has failed and may still have some of this job's output.
@@ -73,7 +79,6 @@ func (f *follower) lookInTurn(ctx context.Context) (*session, record, error) {
 
 // look fetches the record, and then what is new in the outputs, in one round trip.
 func (f *follower) look(ctx context.Context, s *session) (rec record, err error) {
-	s.journaled = true
 	outPart, errPart := f.out.next(), f.err.next()
 	request := "_look " + shell.Quote(f.name) + "; " + f.out.request(outPart) + "; " + f.err.request(errPart)
 	err = s.exchange(ctx, request, func() error {
@@ -123,6 +128,8 @@ func verdict(rec record, whole, sameBoot bool) Outcome {
 }
 
 func unknown(reason string) Outcome { return Outcome{State: Unknown, Reason: reason} }
+
+func (f *follower) stuck() bool { return f.halt != 0 && time.Since(f.haltedAt) > stuckTime }
 
 // draining reports whether the rest of an exited command's output may yet reach its files.
 func (f *follower) draining(rec record) bool {

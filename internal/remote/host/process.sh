@@ -10,7 +10,7 @@ _inspect() {
 	_started=-
 	if [ -e /proc/self/stat ]; then
 		read -r _line 2>/dev/null <"/proc/$1/stat" || return
-		set -- ${_line##*) }
+		set -- ${_line##*\) }
 		_its_group=$3 _started=${20}
 		[ "$1" != Z ]
 	else
@@ -28,7 +28,7 @@ _processes() {
 	if [ -e /proc/self/stat ]; then
 		for _entry in /proc/[0-9]*; do
 			read -r _line <"$_entry/stat" || continue
-			set -- ${_line##*) }
+			set -- ${_line##*\) }
 			echo "${_entry#/proc/} $1 $2 $3 $4"
 		done 2>/dev/null
 	else
