@@ -2,9 +2,12 @@ package worker
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"strconv"
+	"strings"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -22,7 +25,17 @@ import (
 const runMemo = "run"
 
 // workflowID is the estate's lock: Temporal lets one workflow of an id be open at a time.
-func workflowID(estate string) string { return "estate:" + estate }
+// An id travels in a gRPC header, which takes only printable ASCII, and Temporal bounds its
+// length. So any other name gives its spelled-out start, for people, and its digest.
+func workflowID(estate string) string {
+	const longest = 400
+	quoted := strconv.QuoteToASCII(estate)
+	spelled := quoted[1 : len(quoted)-1]
+	if spelled == estate && len(estate) <= longest && !strings.HasSuffix(estate, " ") {
+		return "estate:" + estate
+	}
+	return fmt.Sprintf("estate~%.*s~%x", longest, spelled, sha256.Sum256([]byte(estate)))
+}
 
 // holder is the open workflow of an estate.
 type holder struct{ run, workflowRun string }
