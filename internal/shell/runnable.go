@@ -3,15 +3,19 @@ package shell
 import (
 	"bytes"
 	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Runnable gives the content to write for a script or binary, and the words that go before its name
 // to run it. Naming the interpreter, as the kernel would, lets a script run from a noexec file
-// system. A script that a Windows editor has saved could not run as it is, so its BOM and carriage returns go.
+// system. A script that a Windows editor has saved could not run as it is, so it becomes UTF-8
+// without a BOM or carriage returns.
 func Runnable(file []byte) (content []byte, interpreter []string) {
-	content = bytes.TrimPrefix(file, []byte("\ufeff"))
+	content, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	first, _, _ := bytes.Cut(content, []byte("\n"))
-	if bytes.IndexByte(first, 0) >= 0 {
+	if err != nil || bytes.IndexByte(first, 0) >= 0 {
 		return file, nil
 	}
 	if bytes.HasSuffix(first, []byte("\r")) {
