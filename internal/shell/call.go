@@ -30,6 +30,9 @@ var (
 	// typingOption makes a variable an array, an integer or a reference, whose value bash evaluates.
 	typingOption = regexp.MustCompile(`^-\w*[aAin]`)
 	subscripted  = regexp.MustCompile(`^\w+\[`)
+	// unsettledFormat finds, in a format without its quotes and %%, what may be open where a value
+	// stands: an expansion, a directive, an escape, or bash's %(date)T.
+	unsettledFormat = regexp.MustCompile("[$`]|%[^a-zA-Z]*\\(|(%[^diouxXfFeEgGaAcsbq]*|\\\\)" + markOpen)
 )
 
 // plainText is a word's text without its quoting, and with ? for each expansion.
@@ -90,6 +93,17 @@ func (c invocation) formats(i int) bool {
 	return len(before) == 0 || len(before) == 1 && strings.HasPrefix(before[0], "-")
 }
 
+// printsPlainly reports whether word i, written as source, is a printf's format in which each
+// value stands in ordinary text, where escaping makes it literal.
+func (c invocation) printsPlainly(i int, source string) bool {
+	if !c.formats(i) {
+		return false
+	}
+	format := strings.NewReplacer(`"`, "", "'", "").Replace(source)
+	pastOptions := i == c.nameAt+2 && c.words[i-1] == "--" || i == c.nameAt+1 && !strings.HasPrefix(mark.ReplaceAllString(c.words[i], ""), "-")
+	return pastOptions && !unsettledFormat.MatchString(strings.ReplaceAll(format, "%%", ""))
+}
+
 // refusal says why no value can stand in word i, or is nil.
 func (c invocation) refusal(i int) *refusal {
 	variable, _, _ := strings.Cut(c.words[i], "=")
@@ -104,7 +118,7 @@ func (c invocation) refusal(i int) *refusal {
 	case c.declares() && c.typing:
 		return &refusal{"with these options of " + c.name + ", bash would evaluate the value as code", "leave the options out"}
 	case c.formats(i):
-		return &refusal{"printf would read the value as its format, or as an option", `write the format out, as in printf '%s\n' ${{ … }}`}
+		return &refusal{"printf could read the value as a directive of its format, or as an option", `write the format out, as in printf '%s\n' ${{ … }}`}
 	}
 	return nil
 }
@@ -123,18 +137,20 @@ func (p *placer) call(call *syntax.CallExpr, outer setting) {
 	}
 	for i, arg := range call.Args {
 		s := p.receiving(c.name, outer)
-		s.refusal = cmp.Or(s.refusal, c.refusal(i))
+		if s.inFormat = c.printsPlainly(i, p.source(arg)); !s.inFormat {
+			s.refusal = cmp.Or(s.refusal, c.refusal(i))
+		}
 		if interpreter != "" && scriptOption.MatchString(c.words[i-1]) {
 			s.Interpreter = interpreter
 		}
 		if slices.Contains(interpreters, path.Base(c.words[i])) {
 			interpreter = path.Base(c.words[i])
 		}
-		// A list does not spread where its elements could name variables.
+		// A list does not spread where its elements could name variables, or be a format.
 		switch variable, _, _ := strings.Cut(c.words[i], "="); {
 		case c.declares():
 			p.node(arg, p.assigning(variable, s))
-		case c.tests():
+		case c.tests(), s.inFormat:
 			p.node(arg, s)
 		default:
 			p.argument(arg, s)

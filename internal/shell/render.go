@@ -73,6 +73,9 @@ func (r *renderer) fill(hole Hole, v value.Value) error {
 		if err != nil {
 			return err
 		}
+		if hole.inFormat {
+			text = formatOf(text)
+		}
 		if i > 0 {
 			r.body.WriteByte(' ')
 		}
@@ -94,6 +97,15 @@ func wordText(v value.Value) (string, error) {
 		text, err := v.MarshalJSON()
 		return string(text), err
 	}
+}
+
+// formatOf gives the printf format that prints text. Its first byte is in octal, so that it is
+// neither an option nor the rest of an escape that stands before it.
+func formatOf(text string) string {
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf(`\%03o`, text[0]) + strings.NewReplacer(`\`, `\\`, "%", "%%").Replace(text[1:])
 }
 
 // assign puts text in a new variable, taking up no line, and returns a reference to it.

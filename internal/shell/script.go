@@ -29,6 +29,8 @@ type Hole struct {
 	context context
 	// counted is set if the value reaches shell arithmetic: directly, through echo or printf, or in a variable.
 	counted bool
+	// inFormat is set in the ordinary text of a printf's format.
+	inFormat bool
 }
 
 type context uint8
