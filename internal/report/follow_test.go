@@ -77,6 +77,25 @@ func TestKeptStepsAreSummedUp(t *testing.T) {
 	require.Equal(t, 3, strings.Count(printed(), "\n"))
 }
 
+func TestKeptHostsAreNotSaidToRun(t *testing.T) {
+	r := record(t, commands("install")...)
+	r.start("install", "web1", "web2")
+	r.dispatch("install", "web1").succeed()
+	r.dispatch("install", "web2").fail()
+	r.end("install", outline.Failed)
+	r.finish(outline.Failed)
+	stderr, printed := pipe(t)
+	follower, err := r.Follow(runID, 2, stderr)
+	require.NoError(t, err)
+	r.resume()
+	r.start("install", "web1", "web2")
+	r.dispatch("install", "web2").succeed()
+	r.end("install", outline.Succeeded)
+	require.NoError(t, follower.Stop())
+	says(t, printed(), "started   install\n", "succeeded install on web2 (1 kept)")
+	omits(t, printed(), "web1")
+}
+
 func TestOneHostsFailureIsOneLine(t *testing.T) {
 	r := record(t, commands("install")...)
 	stderr, printed := pipe(t)

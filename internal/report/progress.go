@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -119,19 +120,37 @@ func (p *progress) toldByItsUnit(step *ledger.Step) bool {
 	return only.status == step.Status && (only.work.Mark != nil || only.work.Ended > step.Order)
 }
 
-// hostsOf names a step's hosts if all fared as it did, and otherwise counts them by status.
+// hostsOf names the hosts of this execution's work on a step if all fared as it did, and otherwise
+// counts them by status. Hosts whose work was kept are counted apart, so that none seems to have run twice.
 func (p *progress) hostsOf(step *ledger.Step) string {
-	units := unitsOf(p.run, step)
-	if len(units) > 1 && slices.ContainsFunc(units, func(u unit) bool { return u.status != step.Status }) {
-		return " (" + tally(units) + ")"
+	units := slices.DeleteFunc(unitsOf(p.run, step), unit.isKept)
+	var hosts string
+	var counts []string
+	if len(step.Targets) > 1 && slices.ContainsFunc(units, func(u unit) bool { return u.status != step.Status }) {
+		counts = append(counts, tally(units))
+	} else {
+		hosts = onHosts(targetsOf(units))
 	}
-	return onHosts(step.Targets)
+	if kept := len(step.Targets) - len(units); kept > 0 && step.Targets[0] != "" {
+		counts = append(counts, strconv.Itoa(kept)+" kept")
+	}
+	if counts == nil {
+		return hosts
+	}
+	return hosts + " (" + strings.Join(counts, ", ") + ")"
 }
+
+func (u unit) isKept() bool { return u.kept }
 
 func (p *progress) sayStarted(step *ledger.Step) {
 	if p.plain && step != nil && !p.said[step.Path] && !p.holders[step.Path] {
 		p.said[step.Path] = true
-		p.say(outline.Running, "started", p.bold(oneLine(step.Path))+onHosts(step.Targets), "")
+		subject := p.bold(oneLine(step.Path))
+		// Of the hosts that finished earlier, it is not yet known which will be kept.
+		if !slices.ContainsFunc(unitsOf(p.run, step), unit.isKept) {
+			subject += onHosts(step.Targets)
+		}
+		p.say(outline.Running, "started", subject, "")
 	}
 }
 
