@@ -5,6 +5,7 @@ package project
 import (
 	"cmp"
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -146,7 +147,24 @@ func (p *Project) ReadInventory(hooks inventory.Hooks) (problems diag.Problems) 
 	}
 	s.Inventory = cmp.Or(s.Inventory, pathname.Existing(p.StandardInventory()))
 	p.Inventory, problems = inventory.Load(p.shown(s.Inventory), options)
+	if s.Inventory == "" && s.InventoryText == "" {
+		p.warnOfUnreadInventory(&problems)
+	}
 	return problems
+}
+
+// warnOfUnreadInventory points out a file that is named almost as the inventory is.
+func (p *Project) warnOfUnreadInventory(problems *diag.Problems) {
+	dirs := []string{p.Spec.Folder, p.Dir}
+	if !p.Bolt {
+		dirs = append(dirs, filepath.Dir(absolute(p.Spec.Folder, p.Spec.Plan)))
+	}
+	for _, dir := range dirs {
+		if near, _ := fs.Glob(os.DirFS(dir), "[Ii]nventory.y*ml"); len(near) > 0 && near[0] != inventoryFile {
+			problems.Warn(diag.Pos{File: p.shown(filepath.Join(dir, near[0]))}, "this file is not read, so there is no inventory", "name it "+inventoryFile+", or give it with -i")
+			return
+		}
+	}
 }
 
 // shown shortens a path for messages, where that names the same file.
