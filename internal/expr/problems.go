@@ -62,6 +62,9 @@ func (e *Expr) typeProblem(issue *cel.Error, env *cel.Env) diag.Problem {
 	if match := noOverload.FindStringSubmatch(issue.Message); match != nil {
 		problem.Cause = fmt.Sprintf("wrong types in %s: %s does not apply to %s", e.quoted(), strings.Trim(match[1], "_@"), match[2])
 		problem.Remedy = "convert with string(), int() or double(), or use dyn() to mix types"
+		if match[1] == "@in" && match[2] == "(string, string)" {
+			problem.Remedy = "`in` looks in a list or map; for text, write text.contains(part)"
+		}
 	}
 	if match := undeclared.FindStringSubmatch(issue.Message); match != nil {
 		problem.Cause = fmt.Sprintf("unknown name %q in %s", match[1], e.quoted())

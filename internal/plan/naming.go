@@ -24,7 +24,7 @@ func (b *block) name(written []*entry) {
 		}
 		e.step.Name = node.Text()
 		if !stepName.MatchString(e.step.Name) {
-			e.problems.Add(node.Pos, fmt.Sprintf("%q cannot name a step", node.Value().Text()), `use up to 100 letters, digits, _ and -; prose goes in "description"`)
+			e.problems.Add(node.Pos, fmt.Sprintf("%q cannot name a step", node.Value().Text()), `use up to 100 ASCII letters, digits, _ and -; prose goes in "description"`)
 		}
 		if other := b.entries[e.step.Name]; other != nil {
 			e.problems.Add(node.Pos, fmt.Sprintf("the step on line %d is also named %q", other.step.Pos.Line, e.step.Name), "rename one of them")

@@ -91,8 +91,7 @@ func (s *source) exists(pos diag.Pos, path string, want entity) bool {
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		s.problems.Add(pos, fmt.Sprintf("there is no %s %s", want, s.shown(path)),
-			suggestFile(path, "paths start from the plan's folder; write one that an earlier step makes as ${{ run.dir }}/…"))
+		s.problems.Add(pos, fmt.Sprintf("there is no %s %s", want, s.shown(path)), suggestFile(path, adviseOnMissing(s.shown(path))))
 	case err != nil:
 		s.problems.Add(pos, err.Error(), "")
 	case want == aFile && !info.Mode().IsRegular() || want == aFolder && !info.IsDir():
@@ -101,6 +100,17 @@ func (s *source) exists(pos diag.Pos, path string, want entity) bool {
 		return true
 	}
 	return false
+}
+
+// adviseOnMissing says what a path that names nothing was probably meant to be.
+func adviseOnMissing(path string) string {
+	switch {
+	case strings.Contains(path, "*"):
+		return "a path is not a pattern: name the folder, or list the files in for_each"
+	case strings.Contains(path, " -"):
+		return `name only the file; a script's arguments go in "arguments"`
+	}
+	return "paths start from the plan's folder; write one that an earlier step makes as ${{ run.dir }}/…"
 }
 
 // suggestFile names the neighbour that path most likely misspells, or else returns otherwise.

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,22 @@ import (
 // data, whatever quotes it stands in.
 type Shell = Field[string]
 
+var (
+	continued    = regexp.MustCompile(`(^|[^\\])(&&|[|;])$`)
+	continuation = regexp.MustCompile(`^(&&|[-|])`)
+)
+
+// mergesCommands reports whether joining lines with spaces may make one command of two. It cannot
+// where an operator stands at the break, or a line starts with an option.
+func mergesCommands(lines []string) bool {
+	for i := 1; i < len(lines); i++ {
+		if strings.HasSuffix(lines[i-1], `\`) || !continued.MatchString(lines[i-1]) && !continuation.MatchString(lines[i]) {
+			return true
+		}
+	}
+	return false
+}
+
 // shellText compiles a key that holds shell text.
 func shellText(keys *keyReader, key string, at site) Shell {
 	node := keys.take(key, false)
@@ -26,7 +43,7 @@ func shellText(keys *keyReader, key string, at site) Shell {
 			"put the whole command in quotes, or below a | on a line of its own")
 		return Shell{}
 	}
-	if node.IsJoined() {
+	if mergesCommands(node.PlainLines()) {
 		keys.problems.Add(node.Pos, "YAML joins these lines into one, so the later ones would be arguments of the first",
 			fmt.Sprintf(`write "%s: |" above several commands, or "%[1]s: >" above one long one`, key))
 	}

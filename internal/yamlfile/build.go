@@ -66,7 +66,7 @@ func (b *builder) build(source *yaml.Node) (*Node, error) {
 		err = b.fillMap(node, source)
 	default:
 		fillScalar(node, source)
-		node.line = b.lines[min(source.Line, len(b.lines))-1]
+		node.lines = b.lines[min(source.Line, len(b.lines))-1:]
 	}
 	if source.Anchor != "" {
 		b.anchored[source] = node

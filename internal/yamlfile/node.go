@@ -19,8 +19,8 @@ type Node struct {
 	text    string
 	mark    byte
 	comment string
-	// line is the line of the file on which a scalar starts.
-	line    string
+	// lines is the file from the line on which a scalar starts.
+	lines   []string
 	items   []*Node
 	entries []Entry
 
@@ -88,11 +88,27 @@ func (n *Node) Comment() string {
 	return n.comment
 }
 
-// IsJoined reports whether n is a scalar without quotes that goes on over several lines, which YAML has joined with spaces.
-func (n *Node) IsJoined() bool {
-	firstWord, _, _ := strings.Cut(n.Text(), " ")
-	// The first line may hold only an anchor.
-	return n.IsPlain() && !strings.Contains(n.line, n.text) && strings.Contains(n.line, firstWord)
+// PlainLines returns what each line holds of a scalar without quotes, which YAML joins with spaces.
+// It is nil for any other node.
+func (n *Node) PlainLines() (pieces []string) {
+	if !n.IsPlain() {
+		return nil
+	}
+	rest := n.text
+	for _, line := range n.lines {
+		if strings.Contains(line, rest) {
+			break
+		}
+		// The first line also holds the key, and may hold no more than that and an anchor.
+		piece := strings.TrimSpace(line)
+		for !strings.HasPrefix(rest, piece) {
+			piece = piece[1:]
+		}
+		if piece != "" {
+			pieces, rest = append(pieces, piece), strings.TrimSpace(rest[len(piece):])
+		}
+	}
+	return append(pieces, rest)
 }
 
 // Items returns a list's items.

@@ -68,11 +68,13 @@ func TestDurations(t *testing.T) {
 }
 
 func TestJoinedLinesAreKnown(t *testing.T) {
-	for text, want := range map[string]bool{
-		"a:\n  ls\n  pwd": true, "a: ls -l\n  /tmp": true, "a:\n  ls -l\nb: c": false, "a: &x\n  ls -l": false, "a: >\n  ls\n  -l": false, "{a: ls  -l, b: c}": false,
+	for text, want := range map[string]string{
+		"a:\n  ls\n  pwd": "ls|pwd", "a: ls -l\n  /tmp # note": "ls -l|/tmp", "a:\n  ls -l\nb: c": "ls -l", "a: &x\n  ls -l": "ls -l",
+		"a: &x\n  ls\n  pwd": "ls|pwd", "a: ls &&\r\n  ls\r\n\r\n  ls\r\n": "ls &&|ls|ls", "a: >\n  ls\n  -l": "", "{a: ls  -l, b: c}": "ls  -l",
 	} {
-		if node, err := Parse("f", []byte(text)); err != nil || node.Get("a").IsJoined() != want {
-			t.Errorf("%q: %v, want %t", text, err, want)
+		node, err := Parse("f", []byte(text))
+		if got := strings.Join(node.Get("a").PlainLines(), "|"); err != nil || got != want {
+			t.Errorf("%q: got %q, %v, want %q", text, got, err, want)
 		}
 	}
 }
