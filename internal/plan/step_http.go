@@ -24,12 +24,17 @@ type HTTP struct {
 }
 
 var (
-	httpToken = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	httpToken  = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
+	unsendable = regexp.MustCompile(`[^!-~]+`)
 
 	asURL = refined(asName, func(text string) (string, error) {
 		// The text is not shown, since a URL may carry a password or a token.
 		if parsed, err := url.Parse(text); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 			return "", errors.New("expected a URL that starts with http:// or https://\n  write values inside it with url.encode()")
+		}
+		// net/url escapes these in a path, but sends a query as it is, which breaks the request's first line.
+		if address, query, found := strings.Cut(text, "?"); found {
+			text = address + "?" + unsendable.ReplaceAllStringFunc(query, url.PathEscape)
 		}
 		return text, nil
 	})
