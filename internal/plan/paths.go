@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"starter/internal/diag"
@@ -29,7 +30,17 @@ func Locate(arg string) (string, error) {
 // resolve makes a local path absolute: from the home folder after ~, else from the plan's folder.
 func (s *source) resolve(path string) (string, error) { return pathname.Resolve(s.plan.Dir, path) }
 
-func (s *source) asPath() conversion[string] { return refined(asName, s.resolve) }
+func (s *source) asPath() conversion[string] { return refined(asPlainPath, s.resolve) }
+
+var shellStart = regexp.MustCompile(`^(~[^/]+|\$[A-Za-z_{][^/]*)`)
+
+// asPlainPath refuses a start that only a shell would expand, where a folder of that very name would be made.
+var asPlainPath = refined(asName, func(path string) (string, error) {
+	if start := shellStart.FindString(path); start != "" {
+		return "", fmt.Errorf("no shell reads a path, so %s would be taken as a name\n  write the whole path, or start it with ~/ for the user's own home, or with ./ if that is the name", start)
+	}
+	return path, nil
+})
 
 // shown returns an absolute path as messages show it: the way that the plan itself was named.
 func (s *source) shown(path string) string {

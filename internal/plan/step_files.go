@@ -30,7 +30,7 @@ type Placement struct {
 
 // readPlacement takes `purge` only for a step that can place a tree.
 func (p *Placement) readPlacement(r *stepReader, tree bool) {
-	p.Destination = field(r.keyReader, "destination", r.each, asName.needed())
+	p.Destination = field(r.keyReader, "destination", r.each, asPlainPath.needed())
 	p.Owner = field(r.keyReader, "owner", r.each, asName)
 	p.Mode = field(r.keyReader, "mode", r.each, asMode)
 	if tree {
@@ -143,7 +143,7 @@ type Copy struct {
 }
 
 func (a *Copy) read(r *stepReader) {
-	a.Source = field(r.keyReader, "copy", r.each, asName.needed())
+	a.Source = field(r.keyReader, "copy", r.each, asPlainPath.needed())
 	a.From = r.hosts("from", r.each)
 	a.readPlacement(r, true)
 }
@@ -154,6 +154,6 @@ type Download struct {
 }
 
 func (a *Download) read(r *stepReader) {
-	a.Source = field(r.keyReader, "download", r.each, asName.needed())
+	a.Source = field(r.keyReader, "download", r.each, asPlainPath.needed())
 	a.Destination = field(r.keyReader, "destination", r.each, r.asPath().needed())
 }
