@@ -115,9 +115,11 @@ func generated(count int) []string {
 
 // aliasSnippets try our own Stdlib types against those of the real module.
 func aliasSnippets() []string {
-	const samples = `['', '/a/b/', 'a/b', 'C:\x', 'a.b-c.d', '-a', '10.0.0.1', '10.0.0.256', '10.0.0.0/8', '::1', 'fe80::1/64', 'https://a', 'http://a', '0644', 'u+x', '999', 'running', 80, 8140, 70000]`
+	const samples = `['', '/a/b/', 'a/b', 'C:\x', 'a.b-c.d', '-a', '10.0.0.1', '10.0.0.256', '10.0.0.0/8', '::1', 'fe80::1/64', 'https://a', 'http://a', '0644', 'u+x', '999', 'running', 80, 8140, 50000, 70000, ` +
+		`'a.b+c@d.e', 'a@', '00:1b:2C:3d:4e:5f', 'YQ==', '10GB', '10', 'Yes', 'link', 'file:///a', 'puppet:///modules/a/b', 'puppet://']`
 	var snippets []string
 	for name := range strings.FieldsSeq("Absolutepath Unixpath Windowspath Filemode Fqdn Host HTTPUrl HTTPSUrl Port Port::Privileged Port::Unprivileged " +
+		"Port::User Port::Registered Port::Dynamic Port::Ephemeral Email MAC Base64 Datasize Yes_no Filesource Ensure::File " +
 		"Ensure::Service IP::Address IP::Address::Nosubnet IP::Address::V4 IP::Address::V4::CIDR IP::Address::V6") {
 		snippets = append(snippets, samples+".filter |$v| { $v =~ Stdlib::"+name+" }")
 	}

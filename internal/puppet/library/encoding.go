@@ -51,7 +51,7 @@ func encodingFunctions() []function {
 		}),
 		define("to_yaml", "$value", "A YAML document.", toYAML),
 		define("base64", "Enum[encode, decode] $action, String $text, Enum['default', strict, urlsafe] $method = 'default'", "Encodes or decodes Base64.", convertBase64),
-		digesting("md5", md5.New), digesting("sha1", sha1.New), digesting("sha256", sha256.New),
+		digesting("md5", md5.New), digesting("sha1", sha1.New), digesting("sha256", sha256.New), digesting("stdlib::sha256", sha256.New),
 	}
 }
 

@@ -2,8 +2,12 @@ package library
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"starter/internal/diag"
 	"starter/internal/pathname"
@@ -59,7 +63,61 @@ func fileFunctions() []function {
 			}
 			return nil
 		}),
+		define("get_module_path", "String $module", "The folder of a module, which must be there.", func(c *call) (val, error) {
+			dir, err := moduleFolder(c)
+			return str(dir), err
+		}),
+		define("load_module_metadata", "String $module, Boolean $allow_missing = false", "What a module's metadata.json holds.", moduleMetadata),
+		define("glob", "Variant[String, Array[String]] $patterns", "The paths that match, from `/` or else from the project.", glob),
 	}
+}
+
+func moduleFolder(c *call) (string, error) {
+	dir, found := c.Interpreter().ModuleDir(c.Str(0))
+	if !found {
+		return "", fmt.Errorf("%s(): the module %s is not on the module path", c.Name, c.Str(0))
+	}
+	return dir, nil
+}
+
+func moduleMetadata(c *call) (val, error) {
+	dir, err := moduleFolder(c)
+	if err != nil {
+		return nil, err
+	}
+	text, found, err := c.ReadFile("file", filepath.Join(dir, "metadata.json"))
+	switch {
+	case err != nil:
+		return nil, err
+	case found:
+		return puppet.ParseJSON(text)
+	case puppet.Truthy(c.Args[1]):
+		return &hash{}, nil
+	}
+	return nil, fmt.Errorf("%s(): %s has no metadata.json", c.Name, dir)
+}
+
+func glob(c *call) (val, error) {
+	var paths array
+	for _, pattern := range concat(c.Args) {
+		base, rest := doublestar.SplitPattern(puppet.Text(pattern))
+		dir := base
+		if !filepath.IsAbs(dir) {
+			dir = filepath.Join(c.Interpreter().Dir(), dir)
+		}
+		found, err := c.Observe("glob", filepath.Join(dir, rest), func() (value.Value, error) {
+			names, err := doublestar.Glob(os.DirFS(dir), rest, doublestar.WithNoHidden(), doublestar.WithNoFollow())
+			slices.Sort(names)
+			return value.ListOf(names, value.String), err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("glob(): %s: %w", puppet.Text(pattern), err)
+		}
+		for _, name := range found.List() {
+			paths = append(paths, str(filepath.Join(base, name.Str())))
+		}
+	}
+	return paths, nil
 }
 
 // locate returns the path that a reference stands for, unless its module is not there.

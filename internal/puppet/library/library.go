@@ -26,7 +26,7 @@ func New() *puppet.Registry {
 	functions := slices.Concat(
 		controlFunctions(), iterationFunctions(), orderFunctions(), arrayFunctions(), hashFunctions(), stringFunctions(),
 		patternFunctions(), numberFunctions(), formatFunctions(), encodingFunctions(), conversionFunctions(), timeFunctions(),
-		fileFunctions(), lookupFunctions(),
+		fileFunctions(), lookupFunctions(), stdlibFunctions(),
 	)
 	for _, f := range functions {
 		f.Encodes = slices.Contains(encoders, f.Name)
@@ -43,11 +43,11 @@ func New() *puppet.Registry {
 }
 
 // namespaced are the functions to which stdlib 9 gave a prefix. Both names work.
-var namespaced = []string{"merge", "parsejson", "parseyaml", "to_json", "to_json_pretty", "to_yaml", "shell_escape", "type_of", "pick"}
+var namespaced = []string{"merge", "parsejson", "parseyaml", "to_json", "to_json_pretty", "to_yaml", "shell_escape", "powershell_escape", "type_of", "pick"}
 
 // encoders are the functions that can put a secret into a spelling in which it is not recognised.
 var encoders = []string{
-	"shellquote", "shell_escape", "shell_join", "base64", "uriescape", "regexpescape", "to_json", "to_json_pretty", "to_yaml", "upcase", "downcase",
+	"shellquote", "shell_escape", "shell_join", "powershell_escape", "base64", "uriescape", "regexpescape", "to_json", "to_json_pretty", "to_yaml", "upcase", "downcase",
 }
 
 func define(name, params, doc string, run func(*call) (val, error)) function {
