@@ -54,6 +54,7 @@ func (b *boltFlags) declare(command *cobra.Command) {
 	flags.BoolVarP(&b.verbose, "verbose", "v", false, "say more")
 	flags.BoolFunc("no-verbose", "", func(string) error { return flags.Set("verbose", "false") })
 	flags.BoolVar(&b.stream, "stream", false, "show output as it comes")
+	flags.BoolFunc("no-stream", "", func(string) error { return flags.Set("stream", "false") })
 	b.toggle("save-rerun", "write .rerun.json", func(on bool) { b.saveRerun = &on })
 	b.declareConnection()
 
@@ -104,7 +105,10 @@ func (b *boltFlags) open() (*project.Project, error) {
 	if !b.group.Root().PersistentFlags().Changed("format") && settings.Node("format").Text() == string(formatJSON) {
 		b.format = formatJSON
 	}
-	b.concurrency, b.stream = cmp.Or(b.concurrency, uint(settings.Get("concurrency").Int())), b.stream || settings.Flag("stream", false)
+	b.concurrency = cmp.Or(b.concurrency, uint(settings.Get("concurrency").Int()))
+	if !b.set.Changed("stream") {
+		b.stream = settings.Flag("stream", false)
+	}
 	opened.Spec.NoRerun = b.saveRerun != nil && !*b.saveRerun || b.saveRerun == nil && !settings.Flag("save-rerun", true)
 	b.spec = opened.Spec
 	return opened, nil

@@ -36,9 +36,11 @@ Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
 	root.SetHelpCommandGroupID(upkeep)
 	root.SetCompletionCommandGroupID(upkeep)
 	root.AddCommand(newBackgroundCommand(), newServeCommand())
+	root.AddCommand(boltOnlyCommands()...)
 
 	addCompletions(g, root)
 	root.InitDefaultCompletionCmd()
 	addArgumentChecks(root)
+	acceptBoltSpellings(root)
 	return root
 }
