@@ -46,4 +46,7 @@ func TestPuppetDBsAnswersAreKeptForAResume(t *testing.T) {
 	assert.Equal(t, `[["host1"],[],{"host1":{"os":{"family":"Debian"}}},"bolt/puppetdb-error"]`, w.resumed().Text())
 	assert.EqualValues(t, 5, asked.Load(), "the number of queries, with the one that failed asked again")
 	w.tallies("Debian", "")
+
+	w.plan("", `$t = Target.new('name' => 'named', 'uri' => 'host1') run_plan('puppetdb_fact', $t) return $t.facts`)
+	w.gives(`{"os": {"family": "Debian"}}`, "my")
 }

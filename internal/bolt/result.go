@@ -116,6 +116,24 @@ func (s resultSet) Index(key val) (val, error) {
 	return s[at], nil
 }
 
+// Slice gives an array from one index to another. Unlike an array's, the second is not a count.
+func (s resultSet) Slice(first, last val) (val, error) {
+	var ends [2]int
+	for i, key := range []val{first, last} {
+		at, isInt := key.(puppet.Int)
+		if !isInt {
+			return s.Index(key)
+		}
+		if ends[i] = int(at); at < 0 {
+			ends[i] += len(s)
+		}
+	}
+	if ends[0] < 0 || ends[0] > len(s) {
+		return nil, nil
+	}
+	return s[ends[0]:max(ends[0], min(ends[1], len(s)-1)+1)].Items(), nil
+}
+
 // of returns the result of a target, or nil.
 func (s resultSet) of(name string) *result {
 	if at := slices.IndexFunc(s, func(r *result) bool { return r.target.name == name }); at >= 0 {

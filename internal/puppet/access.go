@@ -40,6 +40,8 @@ func Index(v Value, keys ...Value) (Value, error) {
 	case Indexer:
 		if len(keys) == 1 {
 			return v.Index(keys[0])
+		} else if slicer, ok := v.(Slicer); ok && len(keys) == 2 {
+			return slicer.Slice(keys[0], keys[1])
 		}
 	}
 	return nil, fmt.Errorf("[] does not apply to %s", Describe(v))

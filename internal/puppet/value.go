@@ -79,6 +79,12 @@ type Object interface {
 	Data() Value
 }
 
+// Slicer is an Indexer that also answers $object[a, b].
+type Slicer interface {
+	Indexer
+	Slice(a, b Value) (Value, error)
+}
+
 // Indexer is an Object that answers $object[key].
 type Indexer interface {
 	Index(key Value) (Value, error)
