@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 LAB_PACKAGES := debian-archive-keyring debootstrap iproute2 openssh-client util-linux
-TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish openssh-server openssl postgresql procps ruby sudo tcsh
+TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish ksh93u+m mksh openssh-server openssl postgresql procps ruby sudo tcsh
 # The Debian packages that plans/puppet/terraform offers its machines.
 PUPPET_PACKAGES := haproxy puppet-agent puppetserver
 

@@ -157,7 +157,7 @@ func (s *session) introduce(ctx context.Context, setup string) error {
 			return err
 		}
 		if status != "0" {
-			return errors.New("/bin/sh on the host is a Korn shell, under which commands cannot be journaled; it must be dash, bash or BusyBox")
+			return errors.New("/bin/sh on the host is ksh93, under which commands cannot be journaled; make it dash, bash, mksh or BusyBox")
 		}
 		facts := strings.Split(text, "\n")
 		if len(facts) < 6 {

@@ -256,12 +256,14 @@ func TestOnlyAChangeLeadsToANewLogin(t *testing.T) {
 	}
 }
 
-func TestAKornShellIsRefused(t *testing.T) {
+func TestKornShells(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, sshtest.Options{SSHDConfig: "SetEnv KSH_VERSION=inherited"})
-	r.prints("", "true", "")
-	r.machine.WriteFile("/usr/local/bin/whence", "", 0o755)
-	fails(t, r.connect(remote.Options{}, ""), "Korn shell", "dash, bash or BusyBox")
+	r := newRig(t, sshtest.Options{Sh: "mksh"})
+	r.upload("", remote.Bytes([]byte("sent\n")), remote.Placement{Destination: "file"}, true)
+	for range 2 {
+		r.prints("", "cat file", "sent\n")
+	}
+	fails(t, newRig(t, sshtest.Options{Sh: "ksh93"}).connect(remote.Options{}, ""), "ksh93", "dash, bash")
 }
 
 func TestSudoRefusalsAreShown(t *testing.T) {

@@ -40,12 +40,12 @@ _unpack() {
 	for _size in "$@"; do
 		_end 0 >&3
 		_take "$_size" || exit
-	done | {
+	done | (
 		# Only GNU tar reads this variable. Its own records are 10 KB, which costs many more calls.
 		_said=$(umask 0 && TAR_OPTIONS='-b 128' tar -xpomf - 2>&1)
 		_code=$?
 		cat >/dev/null
 		printf %s "$_said"
 		exit $_code
-	}
+	)
 } 3>&1

@@ -63,13 +63,14 @@ _kill() {
 
 # _spawn runs $_script in a new shell and process group, in the foreground, since a background
 # job would ignore SIGINT for good. The script travels in the environment, or a pipe if it is long.
+# A Korn shell passes on only the descriptors that a command names.
 _spawn() {
 	[ -n "$_setsid" ] || set -m
 	if [ ${#_script} -lt 30000 ]; then
 		# shellcheck disable=SC2016
-		STARTER_SCRIPT=$_script $_setsid /bin/sh -c 'eval "$STARTER_SCRIPT"' sh
+		STARTER_SCRIPT=$_script $_setsid /bin/sh -c 'eval "$STARTER_SCRIPT"' sh 5>&5 6>&6 7>&7
 	else
-		printf '{ %s\n} </dev/null\n' "$_script" | $_setsid /bin/sh
+		printf '{ %s\n} </dev/null\n' "$_script" | $_setsid /bin/sh 5>&5 6>&6 7>&7
 	fi </dev/null >/dev/null 2>&1
 	_code=$?
 	set +m

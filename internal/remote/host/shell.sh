@@ -15,9 +15,9 @@ _end() {
 }
 
 # _hello is the first request. It describes this shell, one fact a line, and makes the shell's files private.
-# It fails in a Korn shell, which passes no descriptor above 2 on to a command.
+# It fails in ksh93, under which jobs hang.
 _hello() {
-	if [ -n "$KSH_VERSION" ] && command -v whence >/dev/null; then return 1; fi
+	case $KSH_VERSION in Version*) return 1 ;; esac
 	read -r _boot </proc/sys/kernel/random/boot_id ||
 		_boot=$(sysctl -n kern.bootsessionuuid || sysctl -n kern.boottime)
 	_inspect $$
