@@ -76,9 +76,11 @@ func TestTheTasksOfDebiansModulesRun(t *testing.T) {
 	assert.Equal(t, "bookworm", m.task(0, "facts").Get("os").Get("distro").Get("codename").Str())
 	m.task(0, "puppet_agent::install --noop")
 	assert.Equal(t, "null", m.task(0, "puppet_agent::version").Get("version").Text())
+	assert.Equal(t, "Puppet is not installed", m.task(1, "puppet_conf action=get setting=server").Get("_error").Get("msg").Str())
 	m.task(0, "puppet_agent::install stop_service=true")
 	assert.Equal(t, "Puppet is installed already\n", m.task(0, "puppet_agent::install").Get("_output").Str())
 	assert.Equal(t, m.task(0, "facts").Get("puppetversion").Str(), m.task(0, "puppet_agent::version").Get("version").Str())
+	m.configuresAndRunsTheAgent()
 
 	m.changes("package: [apache2, collectd-core, collectd-utils, python3], start_services: false",
 		`content: "FQDNLookup false\nInterval 1\nLoadPlugin load\nLoadPlugin unixsock\n", destination: /etc/collectd/collectd.conf`,
@@ -96,6 +98,33 @@ func TestTheTasksOfDebiansModulesRun(t *testing.T) {
 	assert.Equal(t, `{"metrics":["load/load"]}`, m.task(0, "collectd::listval").Text())
 	assert.Equal(t, "[longterm midterm shortterm]", fmt.Sprint(m.task(0, "collectd::getval metric=load/load").Get("values").Keys()))
 	assert.Equal(t, "python.task.helper/exception EXCEPTION", kindOf(m.task(1, "collectd::getval metric=none/none")))
+}
+
+// serverless lets an agent run with no server: it has certificates, and reads its catalog from a file.
+const serverless = `printf '[agent]\ncatalog_terminus=json\ncertificate_revocation=false\nignore_plugin_errors=true\n' >>/etc/puppet/puppet.conf
+mkdir -p /var/cache/puppet/client_data/catalog
+cat >/var/cache/puppet/client_data/catalog/node.json <<END
+{"name": "node", "environment": "production", "resources": [{"type": "File", "title": "/srv/agent", "parameters": {"content": "é"}}]}
+END
+cd /var/lib/puppet/ssl
+openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=node -keyout private_keys/node.pem -out certs/node.pem 2>/dev/null
+cp certs/node.pem certs/ca.pem`
+
+func (m *machine) configuresAndRunsTheAgent() {
+	t := m.t
+	assert.Equal(t, `{"section":"agent","setting":"server","status":"localhost"}`, m.task(0, "puppet_conf action=set section=agent setting=server value=localhost").Text())
+	m.task(0, "puppet_conf action=set setting=certname value=node")
+	assert.Equal(t, "node", m.task(0, "puppet_conf action=get setting=certname").Get("status").Str())
+	assert.Contains(t, m.task(1, "puppet_agent::run").Get("_error").Get("msg").Str(), "cannot run the agent: Error: Connection to https://localhost:8140")
+
+	m.host(serverless)
+	ran := document(t, m.User, 0, "plan", "run", "puppet_agent::run", "-t", "host1", "--run-as", "root").List()[0].Get("value")
+	assert.EqualValues(t, 2, ran.Get("exitcode").Int(), ran.Text())
+	assert.Equal(t, "changed", ran.Get("report").Get("status").Str())
+	assert.Equal(t, "é", m.host("cat /srv/agent"))
+
+	m.task(0, "puppet_conf action=delete section=agent setting=server")
+	assert.NotContains(t, m.host("cat /etc/puppet/puppet.conf"), "localhost")
 }
 
 func TestTheRebootTask(t *testing.T) {
