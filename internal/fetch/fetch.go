@@ -13,7 +13,11 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 )
+
+// maxSilence is how long a server may send nothing. A slow download has no limit but the step's.
+const maxSilence = 2 * time.Minute
 
 // Request names a file.
 type Request struct {
@@ -48,7 +52,7 @@ func (r Request) Into(ctx context.Context, cache string) (string, error) {
 	defer func() { _ = os.RemoveAll(work) }()
 
 	whole := filepath.Join(work, "source")
-	if err := r.download(ctx, whole); err != nil {
+	if err := r.download(ctx, whole, maxSilence); err != nil {
 		return "", fmt.Errorf("cannot fetch %s: %w", r.shown(), err)
 	}
 	if r.Member != "" {
@@ -78,20 +82,35 @@ func (r Request) shown() string {
 	return address.Scheme + "://" + address.Host + address.Path
 }
 
-func (r Request) download(ctx context.Context, file string) error {
+func (r Request) download(ctx context.Context, file string, patience time.Duration) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := watchdog{time.AfterFunc(patience, func() { cancel(fmt.Errorf("the server sent nothing for %s", patience)) }), patience}
+	defer silence.Stop()
 	source, err := r.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = source.Close() }()
 	hash := sha256.New()
-	if err := write(file, io.TeeReader(source, hash), false); err != nil {
+	if err := write(file, io.TeeReader(source, io.MultiWriter(hash, silence)), false); err != nil {
 		return err
 	}
 	if found := fmt.Sprintf("%x", hash.Sum(nil)); found != r.SHA256 {
 		return fmt.Errorf("its SHA-256 is %s, not %s", found, r.SHA256)
 	}
 	return nil
+}
+
+// A watchdog is a timer that every write winds up again.
+type watchdog struct {
+	*time.Timer
+	period time.Duration
+}
+
+func (w watchdog) Write(data []byte) (int, error) {
+	w.Reset(w.period)
+	return len(data), nil
 }
 
 func (r Request) open(ctx context.Context) (io.ReadCloser, error) {

@@ -15,6 +15,9 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 func archives(t *testing.T) map[string][]byte {
@@ -70,5 +73,19 @@ func TestFetch(t *testing.T) {
 		if again, err := request.Into(t.Context(), cache); again != file {
 			t.Errorf("%v: the cache was not used: %v", c, err)
 		}
+	}
+}
+
+func TestASilentServerIsGivenUp(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/midway" {
+			_, _ = w.Write(make([]byte, 100_000))
+		}
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	for _, path := range []string{"/at-once", "/midway"} {
+		err := Request{Source: server.URL + path}.download(t.Context(), filepath.Join(t.TempDir(), "file"), 100*time.Millisecond)
+		require.ErrorContains(t, err, "sent nothing for 100ms")
 	}
 }
