@@ -66,6 +66,8 @@ type Work struct {
 	Result  *Result
 	Ended   Seq
 	EndedAt time.Time
+	// Adopted is set if Result is an earlier success, recorded again for a new input.
+	Adopted bool
 	// Stdout and Stderr name the blobs that an open attempt is streaming to.
 	Stdout, Stderr string
 	// Mark is set if it is from this execution, and newer than Attempt and Result.
@@ -217,6 +219,7 @@ func (r *Run) result(at time.Time, result *Result) {
 	if result.Status == outline.Failed {
 		work.Failures++
 	}
+	work.Adopted = work.Result != nil && work.Result.Status == outline.Succeeded && result.Status == outline.Succeeded
 	work.Result, work.Ended, work.Mark, work.Setback = result, r.Seq, nil, Sequenced[*Mark]{}
 }
 

@@ -79,21 +79,23 @@ func TestKeptStepsAreSummedUp(t *testing.T) {
 
 func TestKeptHostsAreNotSaidToRun(t *testing.T) {
 	r := record(t, commands("install")...)
-	r.start("install", "web1", "web2")
+	r.start("install", hosts(3)...)
 	r.dispatch("install", "web1").succeed()
 	r.dispatch("install", "web2").fail()
+	r.dispatch("install", "web3").succeed()
 	r.end("install", outline.Failed)
 	r.finish(outline.Failed)
 	stderr, printed := pipe(t)
 	follower, err := r.Follow(runID, 2, stderr)
 	require.NoError(t, err)
 	r.resume()
-	r.start("install", "web1", "web2")
+	r.start("install", hosts(3)...)
+	r.attach("install", "web3").succeed() // as --keep records it
 	r.dispatch("install", "web2").succeed()
 	r.end("install", outline.Succeeded)
 	require.NoError(t, follower.Stop())
-	says(t, printed(), "started   install\n", "succeeded install on web2 (1 kept)")
-	omits(t, printed(), "web1")
+	says(t, printed(), "started   install\n", "succeeded install on web2 (2 kept)")
+	omits(t, printed(), "web1", "web3")
 }
 
 func TestOneHostsFailureIsOneLine(t *testing.T) {

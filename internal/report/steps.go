@@ -48,7 +48,7 @@ func unitsOf(run *ledger.Run, recorded *ledger.Step) []unit {
 			u.work = *work
 		}
 		u.status, u.message = u.work.Standing()
-		if earlier := u.work.Mark == nil && u.work.Result != nil && u.work.Ended < recorded.Order; !earlier {
+		if earlier := u.work.Mark == nil && u.work.Result != nil && (u.work.Ended < recorded.Order || u.work.Adopted); !earlier {
 			continue
 		}
 		u.kept = u.status.Done()
