@@ -48,3 +48,11 @@ func TestBundledPlansSummariseResults(t *testing.T) {
 		assert.Regexp(t, `^host2: \w+ \S+ \(\w+\)$`, info[0].Str())
 	}
 }
+
+func TestOtherSpellingsThatBoltPlansUse(t *testing.T) {
+	w := newWorld(t, 1)
+	w.Write("tasks/hello.sh", "#!/bin/sh\necho hello\n")
+	w.plan("", `Target.new(name => 'new', uri => 'new.invalid', target_alias => ['nickname'])
+		return [get_target('nickname').name, run_task('My::Hello', 'host1').first.message, run_plan(facts, nodes => 'host1').names]`)
+	w.gives(`["new", "hello\n", ["host1"]]`, "my")
+}

@@ -32,9 +32,7 @@ func runCommand(l line, c *call) (val, error) {
 	// Of all Bolt's functions, only this one takes its options with or without the _.
 	o := gatherOptions(c.Args[2:])
 	for _, name := range []string{optionCatch, optionRunAs, optionEnv, optionDescription} {
-		if bare := str(name[1:]); o.Has(bare) {
-			o.hash = o.Filter(func(key, _ val) bool { return !puppet.Same(key, bare) }).Set(str(name), o.Get(name[1:]))
-		}
+		o.hash = renamed(o.hash, name[1:], name)
 	}
 	o.description = cmp.Or(o.description, o.text(optionDescription))
 	err := o.check(c, []string{optionEnv})

@@ -47,6 +47,10 @@ func runPlan(l line, c *call) (val, error) {
 	if err != nil {
 		return nil, err
 	}
+	if found.program != nil && found.TargetsParameter() == "targets" {
+		// Bolt 2 renamed this parameter of facts, reboot and its other plans, and many callers never followed.
+		arguments = renamed(arguments, "nodes", "targets")
+	}
 	if len(c.Args) == 3 && c.Args[1] != nil {
 		name := found.TargetsParameter()
 		if name == "" {

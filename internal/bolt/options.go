@@ -59,6 +59,14 @@ func gatherOptions(arguments array) (o options) {
 	return o
 }
 
+// renamed gives a key its usual spelling, unless that is there too.
+func renamed(given *hash, other, usual string) *hash {
+	if !given.Has(str(other)) || given.Has(str(usual)) {
+		return given
+	}
+	return given.Filter(func(key, _ val) bool { return !puppet.Same(key, str(other)) }).Set(str(usual), given.Get(other))
+}
+
 func (o options) text(key string) string { return puppet.Text(o.Get(key)) }
 
 func (o options) flag(key string) bool { return puppet.Truthy(o.Get(key)) }

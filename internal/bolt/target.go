@@ -142,7 +142,7 @@ func targetClass() puppet.Class {
 		define("", "String[1] $uri", "Defines a target, in place of any of that name.", func(l line, c *call) (val, error) {
 			return l.newTarget(c, puppet.HashOf(puppet.Variables{"uri": c.Args[0]}))
 		}),
-		define("", "Hash $definition", "The same, from a hash shaped like a target of the inventory.", func(l line, c *call) (val, error) {
+		define("", "Hash $definition", "The same, from a hash shaped like a target of the inventory. `target_alias` stands for `alias`.", func(l line, c *call) (val, error) {
 			return l.newTarget(c, c.Hash(0))
 		}),
 	}}
@@ -159,7 +159,7 @@ func targetClass() puppet.Class {
 }
 
 func (l line) newTarget(c *call, definition *hash) (val, error) {
-	host, err := l.host.Fleet().Define(c.Ctx, l.data(definition))
+	host, err := l.host.Fleet().Define(c.Ctx, l.data(renamed(definition, "target_alias", "alias")))
 	if err != nil {
 		return nil, err
 	}

@@ -62,6 +62,9 @@ func (in *Interpreter) missingFunction(name string) error {
 	if slices.Contains([]string{"include", "contain", "require", "realize", "tag", "create_resources", "ensure_resource", "ensure_packages"}, name) {
 		return diag.Problem{Cause: name + "() works on a catalog, which a plan does not have", Remedy: "put it inside an apply block"}
 	}
+	if name == "template" || name == "inline_template" {
+		return diag.Problem{Cause: name + "() renders ERB, which needs Ruby", Remedy: "use epp() or inline_epp(), or call it inside an apply block"}
+	}
 	if in.config.Modules != nil {
 		for _, module := range in.config.Modules.Names() {
 			dir, _ := in.ModuleDir(module)

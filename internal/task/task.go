@@ -51,7 +51,7 @@ func (t *Task) Executables() (paths []string) {
 
 // Load reads the task MODULE::NAME. The task MODULE is its init.
 func Load(modules module.Path, name string) (*Task, error) {
-	moduleName, stem, qualified := strings.Cut(name, "::")
+	moduleName, stem, qualified := strings.Cut(strings.ToLower(name), "::")
 	if !qualified {
 		stem = "init"
 	}

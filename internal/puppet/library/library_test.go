@@ -55,6 +55,7 @@ func TestMistakesNameTheirPlaceAndCause(t *testing.T) {
 		"file { '/a': }":              "test.pp:1:1: a plan cannot declare resources",
 		"1 =~ Demo::Circle":           "circle.pp:1:1: the type Demo::Circle is defined as itself",
 		`"a" =~ /a++/`:                "invalid or not supported",
+		"template('m/a.erb')":         "template() renders ERB",
 		"break()":                     "test.pp:1:1: break() has nothing to leave here",
 		"assert_type(Array[Integer], [1, 'hunter2'])":     "at index 1: expected Integer, got a string",
 		"range(1, 9000000000)":                            "more items than the limit",
