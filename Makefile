@@ -1,4 +1,6 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# Google's storage client is used over HTTP. Without its gRPC modules the binary builds and starts sooner.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
 
 LAB_PACKAGES := debian-archive-keyring debootstrap iproute2 openssh-client util-linux
 TEST_PACKAGES := $(LAB_PACKAGES) busybox-static chromium fish ksh93u+m mksh openssh-server openssl postgresql procps ruby sudo tcsh
