@@ -12,6 +12,7 @@ import (
 
 	"starter/internal/diag"
 	"starter/internal/headroom"
+	"starter/internal/home"
 	"starter/internal/launch"
 	"starter/internal/terraform"
 )
@@ -35,6 +36,7 @@ func main() {
 	if terraform.Main() {
 		return
 	}
+	home.FillInHOME()
 	os.Exit(int(execute()))
 }
 

@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"github.com/adrg/xdg"
+
+	"starter/internal/pathname"
 )
 
 // Variable names the environment variable that chooses the state folder.
@@ -26,7 +28,11 @@ type Dir string
 
 // Open returns the folder that STARTER_HOME names, or else starter's XDG state folder.
 func Open() (Dir, error) {
-	return At(cmp.Or(os.Getenv(Variable), filepath.Join(xdg.StateHome, "starter")))
+	path, err := pathname.Resolve(".", cmp.Or(os.Getenv(Variable), filepath.Join(xdg.StateHome, "starter")))
+	if err != nil {
+		return "", fmt.Errorf("cannot use the state folder %s: %w", path, err)
+	}
+	return At(path)
 }
 
 // At makes path a state folder, creating it or closing it to other users as needed.
