@@ -15,8 +15,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,7 +39,7 @@ func Reserves(name string) bool { return strings.HasPrefix(name, namePrefix+`"`)
 // Request describes a certificate that is good for both ends of a connection.
 type Request struct {
 	Subject, Authority string
-	// Names are DNS names and IP addresses. With none, the subject is the only one.
+	// Names are DNS names and IP addresses. With none, the subject is the only one, if it is either.
 	Names    []string
 	Lifetime time.Duration
 }
@@ -60,6 +58,10 @@ type holder struct {
 
 // Issue returns the certificate that stands for the request at this time.
 func (keep Keeper) Issue(request Request, now time.Time) (Issued, error) {
+	hosts, addresses, err := request.names()
+	if err != nil {
+		return Issued{}, err
+	}
 	name := namePrefix + strconv.Quote(request.Authority)
 	authority, err := keep.obtain(name, nil, authorityLifetime, now, x509.Certificate{
 		Subject: pkix.Name{CommonName: request.Authority + " CA"}, KeyUsage: x509.KeyUsageCertSign | x509.KeyUsageCRLSign,
@@ -68,7 +70,10 @@ func (keep Keeper) Issue(request Request, now time.Time) (Issued, error) {
 	if err != nil {
 		return Issued{}, err
 	}
-	leaf, err := keep.obtain(fmt.Sprintf("%s certificate %q", name, request.Subject), &authority, request.Lifetime, now, request.template())
+	leaf, err := keep.obtain(fmt.Sprintf("%s certificate %q", name, request.Subject), &authority, request.Lifetime, now, x509.Certificate{
+		Subject: pkix.Name{CommonName: request.Subject}, DNSNames: hosts, IPAddresses: addresses, KeyUsage: x509.KeyUsageDigitalSignature,
+		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
+	})
 	if err != nil {
 		return Issued{}, err
 	}
@@ -76,24 +81,6 @@ func (keep Keeper) Issue(request Request, now time.Time) (Issued, error) {
 		Certificate: encode("CERTIFICATE", leaf.certificate.Raw), Authority: encode("CERTIFICATE", authority.certificate.Raw),
 		Key: leaf.keyPEM, Expires: leaf.certificate.NotAfter,
 	}, nil
-}
-
-func (r Request) template() x509.Certificate {
-	template := x509.Certificate{
-		Subject: pkix.Name{CommonName: r.Subject}, KeyUsage: x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth},
-	}
-	if len(r.Names) == 0 {
-		r.Names = []string{r.Subject}
-	}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(r.Names))) {
-		if address := net.ParseIP(name); address != nil {
-			template.IPAddresses = append(template.IPAddresses, address)
-		} else {
-			template.DNSNames = append(template.DNSNames, name)
-		}
-	}
-	return template
 }
 
 // obtain walks the generations of a certificate to the first that is not due for renewal, since
