@@ -5,12 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"starter/internal/duration"
 	"starter/internal/prune"
 	"starter/worker"
 )
 
 func newPruneCommand(g *globals) *cobra.Command {
-	pruner := prune.Pruner{OlderThan: 30 * day}
+	pruner := prune.Pruner{OlderThan: 30 * duration.Day}
 	command := &cobra.Command{
 		Use:   "prune [RUN...]",
 		Short: "Remove old runs, here and from the hosts' journals",

@@ -42,7 +42,8 @@ names. So the plan is first tried as a dry run in that setting, with a login to 
 	flags.StringVar(&table.Cron, "cron", "", "fire at the times of this cron `EXPR`")
 	flags.StringVar(&table.TimeZone, "time-zone", "UTC", "the `ZONE` of --cron, such as Europe/Berlin")
 	flags.Var((*longDuration)(&table.Every), "every", "fire once in each `DURATION`, counted from now")
-	flags.DurationVar(&table.CatchUp, "catch-up", worker.DefaultCatchUp, "drop a firing that is more than this `DURATION` late")
+	table.CatchUp = worker.DefaultCatchUp
+	flags.Var((*longDuration)(&table.CatchUp), "catch-up", "drop a firing that is more than this `DURATION` late")
 	flags.StringArrayVar(&variables, "env", nil, "give runs the variable `NAME[=VALUE]`, by default with its value here; stored encrypted")
 	flags.StringVar(&table.Notify, "notify", "", "post to this `URL` when a firing needs a person")
 	e.declareRequest(flags)

@@ -43,7 +43,8 @@ second signal, it leaves them to another worker, which reattaches to their comma
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.listen, "listen", "", "serve /metrics and /healthz on this `HOST:PORT`")
-	flags.DurationVar(&options.drain, "drain", 10*time.Minute, "how long to wait for runs when told to stop")
+	options.drain = 10 * time.Minute
+	flags.Var((*longDuration)(&options.drain), "drain", "how long to wait for runs when told to stop")
 	flags.IntVar(&options.runs, "runs", worker.DefaultRuns, "carry at most `N` runs at once")
 	return command
 }

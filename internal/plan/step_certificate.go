@@ -15,7 +15,7 @@ type Certificate struct {
 	Lifetime           Field[time.Duration]
 }
 
-var asLifetime = parsed("a duration from 1h to 87600h, which is ten years", numberKinds, func(text string) (time.Duration, bool) {
+var asLifetime = parsed("a duration from 1h to 3650d, which is ten years", numberKinds, func(text string) (time.Duration, bool) {
 	duration, ok := yamlfile.ParseDuration(text)
 	return duration, ok && duration >= time.Hour && duration <= certificate.MaxLifetime
 }).or(365 * 24 * time.Hour)

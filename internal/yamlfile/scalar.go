@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"starter/internal/duration"
 	"starter/internal/value"
 )
 
@@ -37,16 +38,13 @@ func parseNumber(text string) (value.Value, bool) {
 	return value.Value{}, false
 }
 
-// ParseDuration reads a duration such as 90s or 1h 30m, or a bare number of seconds. It is never negative.
+// ParseDuration reads a duration such as 90s, 1h 30m or 7d, or a bare number of seconds. It is never negative.
 func ParseDuration(text string) (time.Duration, bool) {
 	if floatSyntax.MatchString(text) {
 		text += "s"
 	}
-	duration, err := time.ParseDuration(spaceAtUnit.ReplaceAllString(text, "$1"))
-	return duration, err == nil && duration >= 0
+	return duration.Parse(text)
 }
-
-var spaceAtUnit = regexp.MustCompile(` *([a-z]) *`)
 
 // plainValue gives the value of a scalar without quotes that is not null.
 func plainValue(text string) value.Value {

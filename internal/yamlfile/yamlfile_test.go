@@ -58,8 +58,8 @@ func TestScalarsKeepTheirReadings(t *testing.T) {
 
 func TestDurations(t *testing.T) {
 	for text, want := range map[string]string{
-		"90": "1m30s", "1.5": "1.5s", "5m": "5m0s", "1h 30 m": "1h30m0s", "0": "0s",
-		"1h30": "", "1 5s": "", "5n": "", "1d": "", "-1": "", "": "",
+		"90": "1m30s", "1.5": "1.5s", "5m": "5m0s", "1h 30 m": "1h30m0s", "0": "0s", "1d": "24h0m0s",
+		"1h30": "", "1 5s": "", "5n": "", "-1": "", "": "",
 	} {
 		if got, ok := ParseDuration(text); ok != (want != "") || ok && got.String() != want {
 			t.Errorf("%q gives %v, %t; want %q", text, got, ok, want)

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
+	"starter/internal/duration"
 	"starter/internal/server"
 )
 
@@ -25,8 +26,8 @@ type usage struct {
 func newUsage(folder server.Folder, setting string) (*usage, error) {
 	u := &usage{limit: defaultIdle, clients: folder.Lock(server.ClientsLock)}
 	if setting != "" {
-		var err error
-		if u.limit, err = time.ParseDuration(setting); err != nil || u.limit < 0 {
+		var ok bool
+		if u.limit, ok = duration.Parse(setting); !ok {
 			return nil, fmt.Errorf("%s is %q, which is not a length of time\n  Write it like 30m, or 0 to keep the server running",
 				server.IdleVariable, setting)
 		}
