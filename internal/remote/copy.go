@@ -33,7 +33,7 @@ func (s *session) locate(ctx context.Context, name string) (folder string, e ent
 	name = s.absolute(name)
 	text, err := s.call(ctx, within("/", "_stat -L "+shell.Quote("."+strings.TrimSuffix(name, "/"))))
 	if err != nil {
-		return "", e, err
+		return "", e, reasonOnly(err)
 	}
 	entries, err := parseListing(text)
 	if err != nil || len(entries) != 1 {

@@ -31,7 +31,7 @@ func (h *Host) Download(ctx context.Context, runAs, name, localFolder string) (l
 		return err
 	})
 	if err != nil {
-		return "", fmt.Errorf("cannot download %s: %w", name, err)
+		return "", fmt.Errorf("cannot download %s: %w", name, reasonOnly(err))
 	}
 	return localPath, nil
 }

@@ -103,6 +103,8 @@ func (l *link) dial(ctx context.Context, network, address string) (net.Conn, err
 		return conn, nil
 	case errors.As(err, &refusal) && refusal.Reason == ssh.Prohibited:
 		return nil, fmt.Errorf("sshd does not forward connections to %s; see AllowTcpForwarding and PermitOpen in its sshd_config", address)
+	case refusal != nil:
+		err = fmt.Errorf("sshd cannot connect to %s: %s", address, excerpt(refusal.Message))
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	}

@@ -95,7 +95,7 @@ func hostError(printed, status string) error {
 	if strings.TrimSpace(printed) == "" {
 		return fmt.Errorf("the host's shell failed with status %s", excerpt(status))
 	}
-	return errors.New(excerpt(printed))
+	return complaint(excerpt(printed))
 }
 
 func (s *session) textFrame() (text, status string, err error) {

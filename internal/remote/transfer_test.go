@@ -189,7 +189,8 @@ func TestTreesMergeUnlessPurged(t *testing.T) {
 func TestTransfersThatCannotWorkSayWhy(t *testing.T) {
 	eachFlavour(t, func(r *rig) {
 		text := remote.Bytes([]byte("text"))
-		r.uploadFails("", text, remote.Placement{Destination: "/etc/motd2"}, "cannot write /etc/motd2", "Permission denied")
+		r.uploadFails("", text, remote.Placement{Destination: "/etc/motd2"}, "cannot write /etc/motd2: Permission denied")
+		r.uploadFails("", text, remote.Placement{Destination: "/tmp/mine", Owner: "root"}, "chown: ", "Operation not permitted")
 		r.uploadFails("", text, remote.Placement{Destination: "/tmp"}, "must name the file")
 		r.machine.Run("mkfifo /tmp/fifo; mkdir /srv/small; mount -t tmpfs -o size=64k small /srv/small; echo old >/srv/small/file")
 		r.uploadFails("", text, remote.Placement{Destination: "/tmp/fifo"}, "a device, pipe or socket")
@@ -197,7 +198,7 @@ func TestTransfersThatCannotWorkSayWhy(t *testing.T) {
 		r.uploadFails("root", big, remote.Placement{Destination: "/srv/small/file"}, "cannot write /srv/small/file", "No space left")
 		require.Equal(r, "/srv/small:\nfile\n\n/tmp:\nfifo\nold\n", r.machine.Run("ls -A /srv/small /tmp; cat /srv/small/file"))
 
-		for name, want := range map[string]string{"/etc/shadow": "Permission denied", "/missing": "No such file", "/etc/ssh": "Permission denied"} {
+		for name, want := range map[string]string{"/etc/shadow": "download /etc/shadow: Permission denied", "/missing": "download /missing: No such file", "/etc/ssh": "Permission denied"} {
 			back := r.TempDir()
 			_, err := r.host.Download(r.Context(), "", name, back)
 			fails(r, err, name, want)

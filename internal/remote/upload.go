@@ -125,7 +125,7 @@ func (s *session) succeeded() error {
 		if strings.Contains(cause, "Wrote only") {
 			cause += " (No space left on device, or a quota is used up)"
 		}
-		return hostError(cause, status)
+		return hostError(withoutStages(cause), status)
 	}
 	return err
 }
