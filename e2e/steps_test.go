@@ -44,6 +44,7 @@ steps:
   - {name: some, command: "TALLY(some)", targets: hosts, when: target.name == "host2"}
   - {name: settled, command: "TALLY(settled)", targets: hosts, unless: test -e /var/tmp/text}
   - {name: two, command: exit 2, targets: host1, success: "result.exit_code in [0, 2]", changed: "false"}
+  - {name: needless, command: "TALLY(needless)", targets: hosts, unless: "true"}
   - {name: pause, wait: 10ms}
   - {name: users, eval: "steps.facts.results.map(r, r.target.name + ':' + r.value.user)"}
   - message: "Users are ${{ steps.users.value }}"
@@ -52,7 +53,7 @@ return:
   greeting: ${{ steps.greet.stdout }}
   changed: ${{ [steps.motd.changed, steps.same.changed, steps.two.changed] }}
 `)
-	document := w.Run("run", ".", "--format", "json").Exits(0, "Users are").Document()
+	document := w.Run("run", ".", "--format", "json").Exits(0, "Users are", "needless: its `unless` holds").Document()
 	require.Equal(t, `{"changed":[true,false,false],"greeting":"it's $HOME|host2|piped","users":["host1:root","host2:root"]}`, result(document), "result")
 	w.statuses(document, map[string]string{"never": "skipped", "two": "succeeded"})
 	w.tallies("host2", "some settled")
@@ -263,7 +264,8 @@ steps:
   - {name: second, command: "echo ${{ steps.first.stdout }}", targets: hosts}
   - {name: never, command: "true", targets: hosts, when: "false"}
 `)
-	w.Run("run", ".", "--dry-run").Exits(0, "first", "would run", "second")
+	rehearsal := w.Run("run", ".", "--dry-run").Exits(0, "first", "would run", "second")
+	require.NotContains(t, rehearsal.Stdout, ": would run", "the column WOULD has said so")
 	require.Equal(t, 0, w.hosts[0].Connections(), "connections")
 	w.Run("status").Exits(2)
 }

@@ -104,11 +104,22 @@ func (p *progress) takeStep(step *ledger.Step) {
 		p.say(outline.Waiting, "tolerated", subject+p.hostsOf(step), step.Message)
 	case step.Kind == "message" && step.Status == outline.Succeeded && !holder:
 		p.say(outline.Running, "message", "", step.Message)
+	case step.Status == outline.Skipped && step.Message == "":
+		p.say(step.Status, string(step.Status), subject, p.reasonsOf(step))
 	case step.Status == outline.Skipped || step.Status == outline.Pending:
 		p.say(step.Status, string(step.Status), subject, step.Message)
 	default:
 		p.say(step.Status, string(step.Status), subject+p.hostsOf(step)+p.faint(" in "+Duration(step.Ended.Sub(step.Started))), step.Message)
 	}
+}
+
+// reasonsOf says why a step's hosts were skipped, giving each reason once.
+func (p *progress) reasonsOf(step *ledger.Step) string {
+	var reasons []string
+	for _, u := range unitsOf(p.run, step) {
+		reasons = append(reasons, u.message)
+	}
+	return strings.Join(distinct(reasons), ", or ")
 }
 
 // toldByItsUnit reports whether the line about a step's only unit has said all that there is to say.
