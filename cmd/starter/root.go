@@ -41,6 +41,7 @@ Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
 	addCompletions(g, root)
 	root.InitDefaultCompletionCmd()
 	addArgumentChecks(root)
+	addHelpCheck(root)
 	acceptBoltSpellings(root)
 	return root
 }
