@@ -74,10 +74,10 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// ParseJSON reads exactly one JSON document.
+// ParseJSON reads exactly one JSON document, which may start with a byte order mark.
 func ParseJSON(data []byte) (Value, error) {
 	var v Value
-	err := json.Unmarshal(data, &v)
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &v)
 	return v, err
 }
 

@@ -8,6 +8,7 @@ import (
 func TestJSONKeepsKindsAndDigits(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"b":1,"a":[1.0,1e3,"<&>",null]}`: `{"a":[1.0,1000.0,"<&>",null],"b":1}`,
+		"\ufeff[1]\r\n":                    `[1]`,
 		`[9007199254740993]`:               `[9007199254740993]`,
 		`[18446744073709551615]`:           `["18446744073709551615"]`,
 	} {
