@@ -39,7 +39,7 @@ func (p *placer) redirect(redirect *syntax.Redirect, s setting) {
 	}
 	p.node(redirect.Word, s.refuse("a value cannot be the word that ends a here-document", "use a fixed word, such as EOF"))
 	if !redirect.ClosePos.IsValid() && !s.backquoted {
-		p.errors = append(p.errors, Error{-1, int(redirect.OpPos.Line()), "invalid shell: the here-document is never closed",
+		p.mistakes = append(p.mistakes, Mistake{-1, int(redirect.OpPos.Line()), "invalid shell: the here-document is never closed",
 			"end it with its word alone on a line, with no space before or after"})
 	}
 	if redirect.Hdoc == nil {

@@ -13,7 +13,7 @@ type placer struct {
 	literals []string
 	holes    []Hole
 	refused  map[int]bool
-	errors   []Error
+	mistakes []Mistake
 	edits    []edit
 	// functions names those that the text defines.
 	functions map[string]bool
@@ -77,7 +77,7 @@ func (p *placer) place(file *syntax.File) {
 func (p *placer) refuse(hole int, why refusal) {
 	if !p.refused[hole] {
 		p.refused[hole] = true
-		p.errors = append(p.errors, Error{Hole: hole, Cause: why.cause, Remedy: why.remedy})
+		p.mistakes = append(p.mistakes, Mistake{Hole: hole, Cause: why.cause, Remedy: why.remedy})
 	}
 }
 
@@ -145,7 +145,7 @@ func (p *placer) literal(lit *syntax.Lit, s setting) {
 	if !s.inQuotes && strings.HasSuffix(lit.Value, `\ `) && s.context != arithmetic {
 		rest := p.text[min(max(int(lit.End().Offset())-2, 0), len(p.text)):]
 		if line, _, _ := strings.Cut(rest, "\n"); spacedContinue.FindString(line+"\n") == line+"\n" && len(line) < len(rest) {
-			p.errors = append(p.errors, Error{-1, int(lit.End().Line()), `a space follows the \ at the end of this line, so the command does not continue`, "remove the trailing space"})
+			p.mistakes = append(p.mistakes, Mistake{-1, int(lit.End().Line()), `a space follows the \ at the end of this line, so the command does not continue`, "remove the trailing space"})
 		}
 	}
 	if end := min(int(lit.End().Offset())+1, len(p.text)); oldArithmetic.MatchString(p.text[min(int(lit.Pos().Offset()), end):end]) {

@@ -45,16 +45,14 @@ const (
 	arithmetic
 )
 
-// Error is a mistake in shell text.
-type Error struct {
+// A Mistake is a reason to refuse shell text.
+type Mistake struct {
 	// Hole is the index of the hole at fault, or else -1.
 	Hole int
 	// Line counts from 1, with each hole taking no line, where Hole is -1.
 	Line          int
 	Cause, Remedy string
 }
-
-func (e Error) Error() string { return e.Cause + "\n  " + e.Remedy }
 
 // A hole is parsed as its index between two private-use characters, which make up a word in
 // every context and can be no part of a name.
@@ -70,12 +68,12 @@ var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant
 
 // Compile parses the POSIX sh text that has a hole between each two literals. It returns every
 // mistake that it finds, or a Script.
-func Compile(literals []string) (*Script, []Error) {
+func Compile(literals []string) (*Script, []Mistake) {
 	var marked strings.Builder
 	for i, literal := range literals {
 		if at := strings.IndexAny(literal, "\x00"+markOpen+markClose); at >= 0 {
 			line := 1 + strings.Count(marked.String()+literal[:at], "\n")
-			return nil, []Error{{-1, line, "shell text cannot hold the characters NUL, U+E000 and U+E001", "write it with printf"}}
+			return nil, []Mistake{{-1, line, "shell text cannot hold the characters NUL, U+E000 and U+E001", "write it with printf"}}
 		}
 		if i > 0 {
 			marked.WriteString(markOpen + strconv.Itoa(i-1) + markClose)
@@ -87,18 +85,18 @@ func Compile(literals []string) (*Script, []Error) {
 	defer parsers.Put(parser)
 	file, err := parser.Parse(strings.NewReader(text), "")
 	if err != nil {
-		return nil, []Error{syntaxError(err)}
+		return nil, []Mistake{syntaxError(err)}
 	}
 	p := placer{text: text, literals: literals, holes: make([]Hole, len(literals)-1), refused: map[int]bool{}}
 	p.place(file)
-	if len(p.errors) > 0 {
-		return nil, p.errors
+	if len(p.mistakes) > 0 {
+		return nil, p.mistakes
 	}
 	return &Script{literals: mark.Split(applyEdits(text, p.edits), -1), Holes: p.holes}, nil
 }
 
-func syntaxError(err error) Error {
-	found := Error{Hole: -1, Line: 1, Cause: err.Error(), Remedy: "commands are POSIX sh; for another language, use a script step"}
+func syntaxError(err error) Mistake {
+	found := Mistake{Hole: -1, Line: 1, Cause: err.Error(), Remedy: "commands are POSIX sh; for another language, use a script step"}
 	if parse, ok := errors.AsType[syntax.ParseError](err); ok {
 		found.Line, found.Cause = int(parse.Pos.Line()), parse.Text
 		if parse.Incomplete {

@@ -210,7 +210,7 @@ func TestRefusals(t *testing.T) {
 		`echo "open`: "closing quote", `a=(1 2)`: "POSIX sh has no", "cat <<EOF\nx\nEOF \n": "alone on a line",
 		"ls \\ \n  -l": "trailing space", "ls a\\  \n  -l": "trailing space", "echo \x00": "NUL",
 	} {
-		if _, mistakes := Compile(strings.Split(text, "§")); len(mistakes) == 0 || !strings.Contains(mistakes[0].Error(), want) {
+		if _, mistakes := Compile(strings.Split(text, "§")); len(mistakes) == 0 || !strings.Contains(mistakes[0].Cause+" "+mistakes[0].Remedy, want) {
 			t.Errorf("%q: got %v, want %q", text, mistakes, want)
 		}
 	}
