@@ -7,18 +7,28 @@ import (
 	"strings"
 )
 
+// ExpandHome replaces a leading ~ with the home folder. If that is needed and unknown, it returns
+// path as it is with the error.
+func ExpandHome(path string) (string, error) {
+	if path != "~" && !strings.HasPrefix(path, "~/") {
+		return path, nil
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path, err
+	}
+	return home + path[1:], nil
+}
+
 // Resolve makes a path that a user wrote absolute: from the home folder after ~, and else from
-// the folder from. If the home folder is needed and unknown, it returns path as it is with the error.
+// the folder from. It fails as ExpandHome does.
 func Resolve(from, path string) (string, error) {
+	expanded, err := ExpandHome(path)
 	switch {
-	case path == "~" || strings.HasPrefix(path, "~/"):
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return path, err
-		}
-		return filepath.Join(home, path[1:]), nil
-	case filepath.IsAbs(path):
-		return filepath.Clean(path), nil
+	case err != nil:
+		return path, err
+	case expanded != path || filepath.IsAbs(path):
+		return filepath.Clean(expanded), nil
 	}
 	return filepath.Join(from, path), nil
 }

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"unicode"
+
+	"starter/internal/pathname"
 )
 
 // maxDepth is how deeply ssh lets files include each other.
@@ -136,12 +138,10 @@ func split(text string) (words []string, balanced bool) {
 	return words, quote == 0
 }
 
-// ExpandHome replaces a leading "~" with $HOME.
+// ExpandHome replaces a leading "~" with $HOME. With none, the path keeps it and names no file.
 func ExpandHome(path string) string {
-	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
-		return home + path[1:]
-	}
-	return path
+	expanded, _ := pathname.ExpandHome(path)
+	return expanded
 }
 
 // Matches reports whether name matches one of the patterns, and none of those that start with "!".
