@@ -1,4 +1,4 @@
-# A worker for a shared cluster. See docs/team.md.
+# A worker for a shared cluster. See docs/reference/team.md.
 FROM golang:1.26.8-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./

@@ -63,7 +63,7 @@ SEEDS ?= 20000
 simulate:
 	STARTER_SIMULATION_SEEDS=$(SEEDS) go test -vet=off -count=1 -cpu=1 -timeout=1h -v ./internal/engine/simulation
 
-# The figures of docs/performance.md. JOBS narrows them: make bench JOBS='steps-20|pe'
+# The figures of docs/internals/performance.md. JOBS narrows them: make bench JOBS='steps-20|pe'
 JOBS ?= .
 bench: build test-tools
 	@scripts/packages.sh ansible ansible-mitogen pssh rsync
@@ -91,7 +91,7 @@ demo-down: build
 	@scripts/tools.sh terraform
 	@scripts/demo.sh down
 
-# A shared cluster in Docker. See docs/team.md.
+# A shared cluster in Docker. See docs/reference/team.md.
 up down:
 	@scripts/cluster.sh $@
 

@@ -1,5 +1,5 @@
 # A shared cluster on one machine. `make up` makes its password, key and certificate, and starts it.
-# docs/team.md says how to use it.
+# docs/reference/team.md says how to use it.
 name: starter
 
 x-password: &password ${POSTGRES_PASSWORD:?run make up, which makes one}

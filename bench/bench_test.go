@@ -1,5 +1,5 @@
 // Package bench_test times whole commands of the built binary and of its peers, for
-// docs/performance.md. `make bench` runs it. As an ordinary test it runs the same jobs once, at toy
+// docs/internals/performance.md. `make bench` runs it. As an ordinary test it runs the same jobs once, at toy
 // sizes and with no peers, and checks only that the work was done.
 package bench_test
 

@@ -78,7 +78,7 @@ func standIn(conn net.Conn, config *ssh.ServerConfig, name string) {
 	}
 }
 
-// answerAsShell runs nothing. It replies to each request of docs/journal.md as a host would whose
+// answerAsShell runs nothing. It replies to each request of docs/internals/journal.md as a host would whose
 // every command prints its name.
 func answerAsShell(channel ssh.Channel, name string) {
 	defer func() { _ = channel.Close() }()

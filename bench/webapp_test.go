@@ -117,8 +117,8 @@ func TestTheWebappPlanIsShorterThanItsPlaybook(t *testing.T) {
 	plan := linesOf(t, "../plans/webapp/plan.yaml", "../plans/webapp/files/create-database.sh")
 	playbook := linesOf(t, "testdata/webapp/site.yaml", "testdata/webapp/group_vars/all.yaml")
 	require.Less(t, plan, playbook)
-	page, err := os.ReadFile("../docs/performance.md")
+	page, err := os.ReadFile("../docs/internals/performance.md")
 	require.NoError(t, err)
 	figures := fmt.Sprintf("%d lines, and the playbook %d", plan, playbook)
-	require.True(t, strings.Contains(string(page), figures), "docs/performance.md must say that the plan has %s", figures)
+	require.True(t, strings.Contains(string(page), figures), "docs/internals/performance.md must say that the plan has %s", figures)
 }

@@ -22,7 +22,7 @@ func TestLinksInTheManualLeadSomewhere(t *testing.T) {
 func checkLinks(t *testing.T, manual string) {
 	t.Helper()
 	var pages []string
-	for _, pattern := range []string{"README.md", "docs/*.md", "plans/*/README.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "plans/*/README.md"} {
 		found, _ := filepath.Glob(filepath.Join(manual, pattern))
 		pages = append(pages, found...)
 	}

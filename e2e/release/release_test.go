@@ -43,7 +43,7 @@ func TestDebianPackage(t *testing.T) {
 	run(t, filepath.Join(clitest.Root(), "scripts", "deb.sh"), clitest.NewUser(t).Binary, "1.2.3", runtime.GOARCH, built)
 	run(t, "dpkg", "--root", root, "--log", filepath.Join(built, "log"), "--install", filepath.Join(built, "starter_1.2.3_"+runtime.GOARCH+".deb"))
 	listed := run(t, "dpkg-query", "--root", root, "--listfiles", "starter")
-	for _, file := range []string{"bash-completion/completions/starter", "zsh/vendor-completions/_starter", "starter/plan.schema.json", "doc/starter/copyright", "doc/starter/docs/tutorial.md"} {
+	for _, file := range []string{"bash-completion/completions/starter", "zsh/vendor-completions/_starter", "starter/plan.schema.json", "doc/starter/copyright", "doc/starter/docs/guides/first-plan.md"} {
 		if !strings.Contains(listed, "/usr/share/"+file+"\n") {
 			t.Errorf("the package lacks %s", file)
 		}
@@ -117,7 +117,7 @@ func followTutorial(t *testing.T, prefix string) {
 	config := fmt.Sprintf("Host myhost.example.com\n  HostName %s\n  Port %d\n  User %s\n", fleet.Hosts[0].Address, fleet.Hosts[0].Port, sshtest.User)
 	require.NoError(t, os.WriteFile(filepath.Join(home, ".ssh", "config"), []byte(config), 0o600))
 	run(t, "chown", "-R", fmt.Sprintf("%d:%[1]d", nobody), home)
-	if commands := r.follow("docs/tutorial.md") + r.follow("docs/install.md"); commands < 10 {
+	if commands := r.follow("docs/guides/first-plan.md") + r.follow("docs/guides/install.md"); commands < 10 {
 		t.Fatalf("the tutorial has only %d commands", commands)
 	}
 }

@@ -25,9 +25,9 @@ import (
 	"starter/internal/testkit/clitest"
 )
 
-// ciExample returns the first or the second example of docs/ci.md.
+// ciExample returns the first or the second example of docs/guides/ci.md.
 func ciExample(t *testing.T, i int) string {
-	page, err := os.ReadFile(filepath.Join(clitest.Root(), "docs", "ci.md"))
+	page, err := os.ReadFile(filepath.Join(clitest.Root(), "docs", "guides", "ci.md"))
 	require.NoError(t, err)
 	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)[i][1]
 }

@@ -259,7 +259,7 @@ func TestTheManualListsEveryFunction(t *testing.T) {
 	own := slices.DeleteFunc(addBolts(puppet.NewRegistry()).Functions(), func(f puppet.Function) bool {
 		return slices.ContainsFunc(language, func(other puppet.Function) bool { return other.Name == f.Name })
 	})
-	puppettest.CheckManual(t, "../../docs/bolt-plans.md", "<!-- Generated: go test ./internal/bolt -run Manual -update -->\n", "", own)
+	puppettest.CheckManual(t, "../../docs/reference/bolt-plans.md", "<!-- Generated: go test ./internal/bolt -run Manual -update -->\n", "", own)
 }
 
 // FuzzYAMLPlan looks for panics, and for mistakes that are reported without their file.

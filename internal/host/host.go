@@ -1,6 +1,6 @@
 // Package host says what can be done on a host, however it is reached. Package pool gives real hosts.
 //
-// Commands go through a journal on the host (docs/journal.md), so that each starts at most once and
+// Commands go through a journal on the host (docs/internals/journal.md), so that each starts at most once and
 // outlives the connection. A context's end only detaches from a command; Job.Stop and Job.Deadline
 // are what kill it. Everything here is safe for concurrent use.
 package host

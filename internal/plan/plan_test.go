@@ -328,7 +328,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestExamplesInTheReference(t *testing.T) {
-	page, err := os.ReadFile("../../docs/plans.md")
+	page, err := os.ReadFile("../../docs/reference/plans.md")
 	if err != nil {
 		t.Fatal(err)
 	}

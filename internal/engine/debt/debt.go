@@ -1,5 +1,5 @@
 // Package debt keeps, on a host, the changes that on_change steps have yet to react to. They are marks beside
-// the journal, so every run finds them, whichever store it has. docs/journal.md specifies them.
+// the journal, so every run finds them, whichever store it has. docs/internals/journal.md specifies them.
 //
 // A step that may change a host is a trigger, and one that reacts to it a handler. Where the two
 // conflict, a handler runs once too often rather than not at all.

@@ -1,5 +1,5 @@
 // Package simulation plays seeded runs on hosts and a store in memory, with edits and faults between and
-// during their executions, and checks the promises of docs/guarantees.md against what the hosts really did.
+// during their executions, and checks the promises of docs/reference/guarantees.md against what the hosts really did.
 package simulation
 
 import (

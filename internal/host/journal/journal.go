@@ -1,4 +1,4 @@
-// Package journal runs commands through the journal on a host, which docs/journal.md specifies.
+// Package journal runs commands through the journal on a host, which docs/internals/journal.md specifies.
 package journal
 
 import (

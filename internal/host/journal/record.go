@@ -9,7 +9,7 @@ import (
 	"starter/internal/host/session"
 )
 
-// journalVersion is the format of docs/journal.md. session/sh/job.sh writes it into each claim.
+// journalVersion is the format of docs/internals/journal.md. session/sh/job.sh writes it into each claim.
 const journalVersion = 1
 
 // A record is what a job's file in the journal says.

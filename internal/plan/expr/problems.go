@@ -85,7 +85,7 @@ func (e *Expr) suggestName(name string, env *cel.Env, place *Place) string {
 	for _, macro := range env.Macros() {
 		functions = append(functions, macro.Function())
 	}
-	return cmp.Or(diag.DidYouMean(name, functions), "the plan reference, docs/plans.md, lists the functions")
+	return cmp.Or(diag.DidYouMean(name, functions), "the plan reference, docs/reference/plans.md, lists the functions")
 }
 
 func (e *Expr) missProblem(m miss, place *Place) diag.Problem {

@@ -177,7 +177,7 @@ func TestReplayGivesTheSameAfterTheFilesAreGone(t *testing.T) {
 func TestManualListsTheFunctions(t *testing.T) {
 	registry := library.New()
 	types := "\nThe types are `" + strings.Join(registry.TypeNames(), "`, `") + "`.\n\n"
-	puppettest.CheckManual(t, "../../../docs/puppet-language.md", "<!-- Generated: go test ./internal/puppet/library -run Manual -update -->\n", types, registry.Functions())
+	puppettest.CheckManual(t, "../../../docs/reference/puppet-language.md", "<!-- Generated: go test ./internal/puppet/library -run Manual -update -->\n", types, registry.Functions())
 }
 
 // FuzzEvaluate looks for panics, for errors without a place, and for literals that read back as something else.

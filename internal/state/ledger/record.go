@@ -1,6 +1,6 @@
 // Package ledger is the durable record of runs: what was attempted on which machine, and how it
 // ended. Resume is answered from it, and everything shown about a run is read from it.
-// docs/ledger.md specifies the stored form.
+// docs/internals/ledger.md specifies the stored form.
 package ledger
 
 import (

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2034,SC2086,SC2094,SC2154
-# The files of this folder are the host's half of docs/journal.md, read once by each long-lived shell.
+# The files of this folder are the host's half of docs/internals/journal.md, read once by each long-lived shell.
 # Comments and indentation are not sent. Nothing is exported, so commands see none of it.
 
 exec 2>/dev/null

@@ -1,4 +1,4 @@
-// Package bucket is a store in S3 or Google Cloud Storage. docs/ledger.md has its layout.
+// Package bucket is a store in S3 or Google Cloud Storage. docs/internals/ledger.md has its layout.
 package bucket
 
 import (
