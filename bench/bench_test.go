@@ -31,6 +31,9 @@ func TestJobs(t *testing.T) {
 		// toy is false if the toy would repeat another job's, or need a costly fixture that other tests cover.
 		toy bool
 	}{
+		{"config-first", firstConfiguration, true},
+		{"config-unchanged", unchangedConfiguration, true},
+		{"config-check", distantCheck, false},
 		{"command-1", oneCommandOnOneHost, true},
 		{"command-20", func(a *arena) { oneCommand(a, 20) }, false},
 		{"command-100", func(a *arena) { oneCommand(a, 100) }, false},

@@ -3,6 +3,7 @@ package bench_test
 import (
 	"fmt"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -32,15 +33,15 @@ func oneCommandOnOneHost(a *arena) {
 
 func oneCommand(a *arena, hosts int) {
 	a.boot(hosts, 0)
-	a.race(fmt.Sprint(hosts, " hosts, 1 command"), append([]contender{
+	a.race(fmt.Sprint(hosts, " hosts, 1 command"), slices.Concat([]contender{
 		a.commandRun(), a.floor(hostname), a.pssh("pssh as shipped", shippedSSH, hostname.command), a.pssh("pssh tuned", tunedSSH, hostname.command),
-	}, a.ansible(hostname)...)...)
+	}, a.spotCommands(hostname), a.ansible(hostname))...)
 }
 
 func stepsUnderSudo(a *arena, hosts int) {
 	a.boot(hosts, 0)
 	w := work{command: "cat " + rootsFile, steps: sized(20, 3), sudo: true}
-	a.race(fmt.Sprint(hosts, " hosts, 20 steps under sudo"), append([]contender{a.planRun(w), a.floor(w)}, a.ansible(w)...)...)
+	a.race(fmt.Sprint(hosts, " hosts, 20 steps under sudo"), slices.Concat([]contender{a.planRun(w), a.floor(w)}, a.spotCommands(w), a.ansible(w))...)
 }
 
 func distantHosts(a *arena) {

@@ -21,6 +21,7 @@ const allowance = 6 * time.Second
 var (
 	maxRounds = flag.Int("rounds", 11, "the most runs of each contender")
 	withPeers = flag.Bool("peers", true, "time the other tools too")
+	leftOut   = flag.String("without", "", "leave out the peers whose names start with this")
 )
 
 // A contender is one way to do a job.
@@ -64,7 +65,9 @@ type lap struct {
 // race runs the contenders in turn, round after round, so that a drift in the machine's speed
 // touches all alike. It prints and returns the median lap of each. Ratios are to the first.
 func (a *arena) race(title string, contenders ...contender) []lap {
-	contenders = slices.DeleteFunc(contenders, func(c contender) bool { return c.peer && (!measuring || !*withPeers) })
+	contenders = slices.DeleteFunc(contenders, func(c contender) bool {
+		return c.peer && (!measuring || !*withPeers || *leftOut != "" && strings.HasPrefix(c.name, *leftOut))
+	})
 	laps, spent := map[string][]lap{}, map[string]time.Duration{}
 	for round := range sized(*maxRounds, 1) {
 		for _, c := range contenders {
