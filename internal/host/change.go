@@ -12,7 +12,7 @@ type Comparison struct {
 	Only bool
 	// MaxContent is the size up to which the contents of files are wanted. With 0, none is read.
 	MaxContent int64
-	// Found, if set, gets the differences, before any is acted on.
+	// Found, if set, gets the differences. A small new file may be in place by then.
 	Found func([]FileChange)
 }
 

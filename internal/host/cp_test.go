@@ -82,29 +82,36 @@ func TestAnUploadLeavesWhatCpLeaves(t *testing.T) {
 		t.Run(flavour, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, options)
-			r.machine.Run("echo team:x:900:deploy >>/etc/group")
-			for name, s := range settings {
-				theirs, ours := "/srv/cp "+name, "/srv/upload "+name
-				for _, folder := range []string{theirs, ours} {
-					r.machine.Run(fmt.Sprintf("set -e; mkdir -p %[1]q/to; cd %[1]q; %s", folder, s.script))
-					for where, value := range s.attributes {
-						file, attribute, _ := strings.Cut(where, " ")
-						require.NoError(t, unix.Setxattr(r.machine.Path(folder+"/"+file), attribute, []byte(value), 0))
-					}
-				}
-				user := "setpriv --reuid 2001 --regid 2001 --groups 900"
-				if s.runAs == "root" {
-					user = ""
-				}
-				// This machine's cp, in the host's folder.
-				inFolder(t, r.machine.Path(theirs), "cp -a "+source+" from; chown -R 2001 from; umask 0; "+user+" cp -r from/. to; rm -r from")
-				r.upload(s.runAs, local(t, source), host.Placement{Destination: ours + "/to"}, true)
-				require.Equal(t, fullPicture(t, r.machine.Path(theirs)), fullPicture(t, r.machine.Path(ours)), name)
-				r.upload(s.runAs, local(t, source), host.Placement{Destination: ours + "/to"}, false)
-			}
-			require.Empty(t, r.machine.Run("find /var/tmp /tmp -name '.starter-stage*'"))
+			r.compareWithCp(source, func(s setting, to string) {
+				r.upload(s.runAs, local(t, source), host.Placement{Destination: to}, true)
+				r.upload(s.runAs, local(t, source), host.Placement{Destination: to}, false)
+			})
 		})
 	}
+}
+
+// compareWithCp has upload and cp each put the source's contents into every setting.
+func (r *rig) compareWithCp(source string, upload func(s setting, to string)) {
+	r.machine.Run("echo team:x:900:deploy >>/etc/group")
+	for name, s := range settings {
+		theirs, ours := "/srv/cp "+name, "/srv/upload "+name
+		for _, folder := range []string{theirs, ours} {
+			r.machine.Run(fmt.Sprintf("set -e; mkdir -p %[1]q/to; cd %[1]q; %s", folder, s.script))
+			for where, value := range s.attributes {
+				file, attribute, _ := strings.Cut(where, " ")
+				require.NoError(r, unix.Setxattr(r.machine.Path(folder+"/"+file), attribute, []byte(value), 0))
+			}
+		}
+		user := "setpriv --reuid 2001 --regid 2001 --groups 900"
+		if s.runAs == "root" {
+			user = ""
+		}
+		// This machine's cp, in the host's folder.
+		inFolder(r, r.machine.Path(theirs), "cp -a "+source+" from; chown -R 2001 from; umask 0; "+user+" cp -r from/. to; rm -r from")
+		upload(s, ours+"/to")
+		require.Equal(r, fullPicture(r, r.machine.Path(theirs)), fullPicture(r, r.machine.Path(ours)), name)
+	}
+	require.Empty(r, r.machine.Run("find /var/tmp /tmp -name '.starter-stage*'"))
 }
 
 func TestWhereAnUploadDiffersFromCp(t *testing.T) {

@@ -2,7 +2,9 @@ package host_test
 
 import (
 	"fmt"
+	"io/fs"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -143,6 +145,9 @@ var promises = map[string]func(*trial){
 		code, err := c.host.Exec(c.Context(), "", check, &output)
 		require.NoError(c, err)
 		require.Equal(c, "4 checked\n", fmt.Sprint(code, " ", output.String()))
+		code, err = c.host.Exec(c.Context(), "", check, nil)
+		require.NoError(c, err)
+		require.Equal(c, 4, code)
 	},
 	"a comparison finds what an upload then changes, and changes nothing": func(c *trial) {
 		compare := func(source host.Source, p host.Placement, only bool) (found []string) {
@@ -171,6 +176,28 @@ var promises = map[string]func(*trial){
 			}, compare(host.Files(map[string]string{"edited": "b", "large": "123456789", "mode": "1"}), there, only))
 		}
 		require.Equal(c, "b", c.read("new/app/edited"))
+	},
+	"small files that are compared at once each get their own answer": func(c *trial) {
+		const text = "it's \\n $x é\r\n\n"
+		has := map[string]string{"same": text, "back\\slash": text, "longer": text + "\x00", "other": strings.ToUpper(text), "empty": ""}
+		for name, content := range has {
+			c.upload("", host.Bytes([]byte(content)), host.Placement{Destination: c.dir + "/" + name}, true)
+			require.Equal(c, content, c.read(name))
+		}
+		var all sync.WaitGroup
+		for _, name := range []string{"missing", "same", "no/folder", "back\\slash", "longer", "other", "empty"} {
+			for _, mode := range []fs.FileMode{0o644, 0o600} {
+				all.Go(func() {
+					changed, err := c.host.Upload(c.Context(), "", host.Bytes([]byte(text)), host.Placement{Destination: c.dir + "/" + name, Mode: mode, Compare: host.Comparison{Only: true}})
+					if err != nil || changed != (has[name] != text || mode != 0o644) {
+						c.Errorf("%s with mode %o: changed is %t, error %v", name, mode, changed, err)
+					}
+				})
+			}
+		}
+		all.Wait()
+		c.upload("", host.Bytes([]byte(text)), host.Placement{Destination: c.dir + "/other"}, true)
+		require.Equal(c, text, c.read("other"))
 	},
 	"files travel, and say whether they changed": func(c *trial) {
 		tree, there := host.Files(map[string]string{"a": "1", "sub/b": "2"}), host.Placement{Destination: c.dir + "/app"}

@@ -247,22 +247,25 @@ first second"`)
 
 func TestFilesAreStagedInPrivateAndAStaleStageIsSwept(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, sshtest.Options{})
-	r.machine.WriteFile("/usr/local/bin/mv", "#!/bin/sh\nstat -c %a \"${2%/*}\" \"$2\" >/tmp/modes; "+awaitGo+"; exec /bin/mv \"$@\"\n", 0o755)
-	ctx, cancel := context.WithCancel(t.Context())
-	secret, there := host.Bytes([]byte("secret")), host.Placement{Destination: "/var/tmp/key", Mode: 0o600}
-	ended := make(chan error)
-	go func() { _, err := r.host.Upload(ctx, "", secret, there); ended <- err }()
-	require.Equal(t, "700\n600\n", r.machine.AwaitFile("/tmp/modes"))
-	r.machine.PowerOff()
-	cancel()
-	fails(t, <-ended, "canceled")
-	r.machine.PowerOn()
-	r.letGo()
-	contains(t, r.machine.Run("ls -A /var/tmp"), ".starter-stage")
-	r.restart(host.Options{})
-	r.upload("", secret, there, true)
-	require.Equal(t, "key\n", r.machine.Run("ls -A /var/tmp"))
+	// A text needs no staging folder.
+	for content, modes := range map[string]string{"text": "1777\n600\n", "\x00binary": "700\n600\n"} {
+		r := newRig(t, sshtest.Options{})
+		r.machine.WriteFile("/usr/local/bin/mv", "#!/bin/sh\nstat -c %a \"${2%/*}\" \"$2\" >/tmp/modes; "+awaitGo+"; exec /bin/mv \"$@\"\n", 0o755)
+		ctx, cancel := context.WithCancel(t.Context())
+		secret, there := host.Bytes([]byte(content)), host.Placement{Destination: "/var/tmp/key", Mode: 0o600}
+		ended := make(chan error)
+		go func() { _, err := r.host.Upload(ctx, "", secret, there); ended <- err }()
+		require.Equal(t, modes, r.machine.AwaitFile("/tmp/modes"))
+		r.machine.PowerOff()
+		cancel()
+		fails(t, <-ended, "canceled")
+		r.machine.PowerOn()
+		r.letGo()
+		contains(t, r.machine.Run("ls -A /var/tmp"), ".starter-stage")
+		r.restart(host.Options{})
+		r.upload("", secret, there, true)
+		require.Equal(t, "key\n", r.machine.Run("ls -A /var/tmp"))
+	}
 }
 
 func TestASourceThatChangesInstallsNothing(t *testing.T) {

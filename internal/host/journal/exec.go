@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 
@@ -14,6 +15,12 @@ import (
 	"starter/internal/host/session"
 )
 
+// fileTest matches a script that only tests one literal, absolute path, as many an `unless` does. The long-lived
+// shell answers that itself: it starts no process, prints nothing and changes nothing.
+var fileTest = regexp.MustCompile(`^(! )?(test ` + testOfPath + `|\[ ` + testOfPath + ` \])\n?$`)
+
+const testOfPath = `(! )?-[defhrswxLS] (/|'/[^']*')([\w./@+-]|'[^']*')*`
+
 // Exec implements host.Host.
 func (h *Host) Exec(ctx context.Context, runAs, text string, output io.Writer) (exitCode int, err error) {
 	job := host.Job{RunAs: runAs, Script: text}
@@ -21,7 +28,14 @@ func (h *Host) Exec(ctx context.Context, runAs, text string, output io.Writer) (
 		return 0, err
 	}
 	err = h.Repeat(ctx, runAs, func(s *session.Session) (err error) {
-		exitCode, err = h.execOnce(ctx, s, job, cmp.Or(output, io.Discard))
+		if fileTest.MatchString(text) && h.Endpoint.ShellCommand == "" {
+			printed, err := s.Call(ctx, text+"\nprintf $?")
+			exitCode = session.Number(printed)
+			if err != nil || exitCode >= 0 {
+				return err
+			}
+		}
+		exitCode, err = h.execOnce(ctx, s, job, output)
 		return err
 	})
 	return exitCode, err
@@ -33,9 +47,13 @@ func (h *Host) execOnce(ctx context.Context, s *session.Session, job host.Job, o
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(session.CloseTimeout, giveUp) })()
 
+	check := "_check"
+	if output == nil {
+		check = "_check_quietly"
+	}
 	var rec record
 	exitCode = -1
-	err = s.Exchange(exchange, "_script="+shell.Quote(h.script(job, s, ""))+"\n_check", func() error {
+	err = s.Exchange(exchange, "_script="+shell.Quote(h.script(job, s, ""))+"\n"+check, func() error {
 		f := s.NextFrame()
 		printed := bufio.NewReader(f)
 		line, err := printed.ReadSlice('\n')
@@ -46,7 +64,7 @@ func (h *Host) execOnce(ctx context.Context, s *session.Session, job host.Job, o
 			return fmt.Errorf("the host could not start a shell: %w", session.Failure(string(line), f.Status))
 		}
 		defer context.AfterFunc(ctx, giveUp)()
-		if _, err := io.Copy(output, printed); err != nil {
+		if _, err := io.Copy(cmp.Or(output, io.Discard), printed); err != nil {
 			return err
 		}
 		exitCode = session.Number(f.Status)

@@ -20,7 +20,7 @@ func (h *Host) Copy(ctx context.Context, runAs string, from *Host, fromRunAs, na
 	if _, err := from.Connect(ctx, fromRunAs); err != nil {
 		return false, fmt.Errorf("%s: %w", from.Name(), err)
 	}
-	return h.place(ctx, runAs, p, func() (source *host.Tree, err error) {
+	return h.place(ctx, runAs, p, false, func() (source *host.Tree, err error) {
 		err = from.Use(ctx, fromRunAs, func(s *session.Session) (err error) {
 			source, err = from.list(ctx, s, fromRunAs, name)
 			return err

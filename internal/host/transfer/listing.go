@@ -2,7 +2,9 @@ package transfer
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -118,10 +120,17 @@ func readSums(ctx context.Context, s *session.Session, folder string, entries []
 			sums[e.Name], _, _ = strings.Cut(answer, " ")
 		}
 	}
-	for line := range strings.SplitSeq(text, "\n") {
-		if sum, name, found := strings.Cut(line, "  ./"); found {
-			sums[name] = sum
+	maps.Copy(sums, readHashes(strings.Split(text, "\n")))
+	return sums, nil
+}
+
+// readHashes reads what sha256sum prints, by name. It leaves out a name that has been escaped.
+func readHashes(lines []string) map[string]string {
+	sums := map[string]string{}
+	for _, line := range lines {
+		if sum, name, _ := strings.Cut(line, "  "); len(sum) == 2*sha256.Size {
+			sums[strings.TrimPrefix(name, "./")] = sum
 		}
 	}
-	return sums, nil
+	return sums
 }

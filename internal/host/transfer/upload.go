@@ -13,6 +13,8 @@ import (
 
 	"starter/internal/base/checksum"
 	"starter/internal/base/diag"
+	"starter/internal/base/memo"
+	"starter/internal/base/shell"
 	"starter/internal/host"
 	"starter/internal/host/session"
 )
@@ -24,35 +26,41 @@ type Host struct {
 	Execute host.ExecFunc
 	// copiesAttributes is set once the host is known to have a cp that can.
 	copiesAttributes atomic.Bool
+	queues           memo.Table[string, *queue] // by user
 }
 
 // Upload implements host.Host. A file is installed by a rename wherever that loses nothing.
 func (h *Host) Upload(ctx context.Context, runAs string, source host.Source, p host.Placement) (changed bool, err error) {
-	return h.place(ctx, runAs, p, func() (*host.Tree, error) { return source.Contents(), nil })
+	return h.place(ctx, runAs, p, canGlance(source.Contents(), p), func() (*host.Tree, error) { return source.Contents(), nil })
 }
 
 // An upload is what the tries at one Placement share.
 type upload struct {
-	host      *Host
-	runAs     string
-	placement host.Placement
-	prefix    string   // of this host's staging folders, which a shared file system may show to others
-	abandoned []string // staging folders of earlier tries, whose shells may not yet know that their link is dead
-	changed   bool
-	reported  bool     // it has told the placement of the differences
-	relogin   bool     // it has changed what a login reads
-	deleted   []string // by any try
-	replaces  bool     // the last try had files to replace
-	failure   error    // of a try that renamed files, after which the next writes in place what it must
+	host       *Host
+	runAs      string
+	placement  host.Placement
+	prefix     string   // of this host's staging folders, which a shared file system may show to others
+	abandoned  []string // staging folders of earlier tries, whose shells may not yet know that their link is dead
+	inlineFile string   // where the last putRequest stages its file
+	lost       string   // the identity of a shell that was lost with a putRequest
+	changed    bool
+	reported   bool     // it has told the placement of the differences
+	relogin    bool     // it has changed what a login reads
+	deleted    []string // by any try
+	replaces   bool     // the last try had files to replace
+	failure    error    // of a try that renamed files, after which the next writes in place what it must
 }
 
-func (h *Host) place(ctx context.Context, runAs string, p host.Placement, list func() (*host.Tree, error)) (bool, error) {
+func (h *Host) place(ctx context.Context, runAs string, p host.Placement, small bool, list func() (*host.Tree, error)) (bool, error) {
 	if _, err := h.Connect(ctx, runAs); err != nil {
 		return false, err
 	}
 	u := &upload{host: h, runAs: runAs, placement: p, prefix: stagePrefix + checksum.Of(fmt.Append(nil, h.Endpoint.Host, h.Endpoint.Port))[:8]}
 	try := func(source *host.Tree) error {
-		return h.Use(ctx, runAs, func(s *session.Session) error { return u.try(ctx, s, source) })
+		if small && len(u.abandoned) == 0 {
+			return u.trySmall(ctx, source)
+		}
+		return h.Use(ctx, runAs, func(s *session.Session) error { return u.try(ctx, s, source, nil) })
 	}
 	err := h.Persist(ctx, nil, func(func()) error {
 		source, err := list()
@@ -83,23 +91,25 @@ func (h *Host) place(ctx context.Context, runAs string, p host.Placement, list f
 	return u.changed && err == nil, err
 }
 
-func (u *upload) try(ctx context.Context, s *session.Session, source *host.Tree) error {
+// try takes a survey unless it is given one.
+func (u *upload) try(ctx context.Context, s *session.Session, source *host.Tree, v *survey) (err error) {
 	if len(u.abandoned) > 0 {
-		if _, err := s.Call(ctx, within("/", batches("rm -rf", u.abandoned, "")...)); err != nil {
+		request := within("/", batches("rm -rf", u.abandoned, "")...)
+		if u.lost != "" { // see _put
+			request = `_open_journal && true >"$_journal"/.lost.` + shell.Quote(u.lost) + "; " + request
+		}
+		if _, err := s.Call(ctx, request); err != nil {
 			return err
 		}
 		u.abandoned = nil
 	}
-	v, err := takeSurvey(ctx, s, source, u.placement)
-	if err != nil {
-		return err
-	}
-	if u.placement.Compare.Only {
-		c, err := planChanges(v, source, u.placement.Mode, u.prefix)
-		if u.changed = err == nil && c.any(); !u.changed {
+	if v == nil {
+		if v, err = takeSurvey(ctx, s, source, u.placement); err != nil {
 			return err
 		}
-		return u.report(ctx, s, source, v, c)
+	}
+	if u.placement.Compare.Only {
+		return u.compareOnly(ctx, s, source, v)
 	}
 	replaced := v.replaced(source)
 	u.replaces = len(replaced) > 0

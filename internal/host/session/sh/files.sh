@@ -39,13 +39,17 @@ _make_folder() {
 	mkdir -p "$1" && _give_to_home "$1" .
 }
 
-# _stage PREFIX NAME makes a private folder for files on their way in, and removes any that a shell
-# which has died left beside it.
-_stage() {
+# _sweep PREFIX removes what shells that have died were staging.
+_sweep() {
 	for _entry in "$1".*; do
 		_owner=${_entry#"$1".}
-		if _ours "$_entry" && ! _lives "${_owner%%.*}"; then rm -rf "$_entry"; fi
+		if { [ -f "$_entry" ] || _ours "$_entry"; } && ! _lives "${_owner%%.*}"; then rm -rf "$_entry" 2>/dev/null; fi
 	done
+}
+
+# _stage PREFIX NAME makes a private folder for files on their way in.
+_stage() {
+	_sweep "$1"
 	mkdir -m 700 "$1.$2" || return
 	# BusyBox's mkdir drops the bit by which new files get the folder's group, and only a member of
 	# that group could set it again. mktemp keeps it.

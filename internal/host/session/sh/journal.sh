@@ -108,7 +108,7 @@ _forget() {
 	[ -z "$_litter" ] || (cd "$_journal" && exec rm -rf $_litter)
 }
 
-# _prune RUN removes a run's files, which also ends any pumps whose shell was killed.
+# _prune RUN removes a run's files, which also ends any pumps whose shell was killed. Old notes of uploads go too.
 _prune() {
 	_find_journal || return 0
 	for _fifo in "$_journal/$1".*.out.done; do
@@ -116,7 +116,7 @@ _prune() {
 		_release_daemons "$1" "${_fifo%.out.done}"
 		_dismantle "${_fifo%.out.done}"
 	done
-	find "$_journal/." ! -name . -prune -name "$1.*" -exec rm -rf {} + || return
+	find "$_journal/." ! -name . -prune \( -name "$1.*" -o \( -name '.lost.*' -o -name '.sums.*' \) -mtime +30 \) -exec rm -rf {} + || return
 	if grep -qsF " $1." "$_journal/.index"; then _drop_from_index "$1" <"$_journal/.index"; fi
 }
 

@@ -61,3 +61,10 @@ _check() {
 	} | cat
 	_end 0
 }
+
+# _check_quietly is _check for a script whose output nobody wants, which needs no pipe.
+_check_quietly() {
+	_spawn 7>&1 5>/dev/null 6>/dev/null
+	_end $_code
+	_end 0
+}
