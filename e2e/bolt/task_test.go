@@ -58,6 +58,19 @@ func TestATasksSecretsAreNeitherShownNorKept(t *testing.T) {
 	}
 }
 
+func TestAPlanReadsATasksTrueValueWhileItsLogStaysMaskedJSON(t *testing.T) {
+	p := newProject(t, 1, sshtest.Options{})
+	p.Write("tasks/login.sh", `printf '\357\273\277{"pin": 246810, "long": "%2000s made\\u002dtoken", "_sensitive": ["made-token", 246810]}' ""; exit 3`)
+	p.Write("plan.yaml", `starter: 1
+steps:
+  - {name: login, task: "site::login", targets: host1, success: "${{ result.value._error.details.exit_code == 3 }}"}
+return: ${{ [steps.login.value.pin / 123405, size(steps.login.value._sensitive[0]), size(steps.login.value.long)] }}
+`)
+	assert.Equal(t, "[2,10,2011]", document(t, p.User, 0, "run", "plan.yaml").Get("result").Text())
+	logged := p.Run("logs").Exits(0, `{"pin": "[sensitive]", `, ` [sensitive]", "_sensitive": "Sensitive [value redacted]"}`).String()
+	assert.NotRegexp(t, "246810|token", logged)
+}
+
 func TestTheBundledHelpersServeTasksInRubyAndBash(t *testing.T) {
 	p := newProject(t, 1, sshtest.Options{})
 	p.Write("tasks/ruby.json", `{"files": ["ruby_task_helper/files/task_helper.rb"], "input_method": "stdin"}`)

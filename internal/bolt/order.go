@@ -6,6 +6,7 @@ import (
 	"starter/internal/base/value"
 	"starter/internal/inventory"
 	"starter/internal/puppet"
+	"starter/internal/puppet/task"
 )
 
 // inOrder converts plan data, whose maps have no order, for a plan that may iterate over it. The keys
@@ -52,6 +53,27 @@ func valueInOrder(fields value.Fields, printed string) *hash {
 	if printed == "" {
 		printed = `{"stdout": 0, "stderr": 0, "merged_output": 0, "exit_code": 0}`
 	}
+	if document, _ := value.ReadJSON(printed); document.Encoded() != "" {
+		return largeValueInOrder(fields, document)
+	}
 	model, _ := puppet.ParseJSON(printed) // what is not JSON has no keys
 	return inOrder(value.Map(fields), model, unlisted).(*hash)
+}
+
+// largeValueInOrder converts no more of a large value than a plan goes on to read.
+func largeValueInOrder(fields value.Fields, printed value.Value) *hash {
+	ordered := &hash{}
+	for key, original := range printed.Entries() {
+		if field, has := fields[key]; has && key == task.ErrorKey {
+			ordered.Set(str(key), inOrder(field, puppet.FromEncoded(original), unlisted))
+		} else if has {
+			ordered.SetEncoded(key, field)
+		}
+	}
+	for _, key := range value.Map(fields).Keys() {
+		if !ordered.Has(str(key)) {
+			ordered.SetEncoded(key, fields[key])
+		}
+	}
+	return ordered
 }

@@ -122,26 +122,37 @@ func unitValue(u *unit) value.Value {
 // noExitCode is the exit_code of work that ended without one, as on a timeout.
 const noExitCode = -1
 
-// resultFields returns what expressions see of a result, secrets included.
+// resultFields returns what expressions see of a result, secrets included. Its output stays in the
+// store until one reads it.
 func resultFields(e *Execution, result *ledger.Result) value.Fields {
 	reveal := func(output ledger.Output) value.Value {
-		text, err := e.Ledger.Reveal(output, e.Key)
-		if err != nil {
-			return value.Unavailable(err)
+		if output.Size == 0 && !output.Oversize {
+			return value.String("")
 		}
-		return value.String(text)
+		return value.Deferred(func() value.Value {
+			text, err := e.Ledger.Reveal(output, e.Key)
+			if err != nil {
+				return value.Unavailable(err)
+			}
+			return value.String(text)
+		})
 	}
-	stdout := reveal(result.Stdout)
-	parsed, _ := value.ParseJSON([]byte(stdout.Str())) // null unless it is JSON
-	fields := value.Fields{"exit_code": value.Int(0), "stdout": stdout, "stderr": reveal(result.Stderr), "value": parsed}
+	stdout, stderr := reveal(result.Stdout), reveal(result.Stderr)
+	fields := value.Fields{"exit_code": value.Int(0), "stdout": stdout, "stderr": stderr, "value": value.Deferred(func() value.Value {
+		switch {
+		case stdout.Kind() == value.KindUnavailable:
+			return stdout
+		case result.OfTask && result.ExitCode != nil:
+			return kind.TaskValue(stdout, stderr, *result.ExitCode)
+		}
+		parsed, _ := value.ReadJSON(stdout.Str()) // null unless it is JSON
+		return parsed
+	})}
 	switch {
 	case result.ExitCode != nil:
 		fields["exit_code"] = value.Int(*result.ExitCode)
 	case result.Status != "" && !result.Status.Done():
 		fields["exit_code"] = value.Int(noExitCode)
-	}
-	if stdout.Kind() == value.KindUnavailable {
-		fields["value"] = stdout
 	}
 	if result.Values != nil {
 		values, err := unseal[value.Fields](e.Key, result.Values)

@@ -20,6 +20,7 @@ func (u *unit) assess(result *ledger.Result, report kind.Report) {
 		text, _ := e.Ledger.Reveal(result.Stdout, e.Key) // too much to read is too much to pass on
 		e.HideOutput(text)
 	}
+	result.OfTask = report.OfTask
 	var err error
 	if report.Values != nil {
 		var encoded []byte

@@ -54,10 +54,15 @@ func ToData(v Value) value.Value {
 		return value.ListOf(v, ToData)
 	case Iterator:
 		return value.ListOf(v, ToData)
+	case *encoded:
+		return v.data
 	case *Hash:
+		if v != nil && v.encoded != nil {
+			return v.encoded.data
+		}
 		fields := make(value.Fields, v.Len())
-		for key, field := range v.All() {
-			fields[Text(key)] = ToData(field)
+		for i, key := range v.Keys() {
+			fields[Text(key)] = ToData(v.values[i])
 		}
 		return value.Map(fields)
 	case Object:
@@ -78,9 +83,12 @@ func Reveal(v Value) (revealed Value, secrets Array) {
 		case Array:
 			return ArrayOf(v, reveal)
 		case *Hash:
+			if v != nil && v.encoded != nil {
+				return v // JSON has no Sensitive
+			}
 			hash := &Hash{}
-			for key, field := range v.All() {
-				hash.Set(reveal(key), reveal(field))
+			for i, key := range v.Keys() {
+				hash.Set(reveal(key), reveal(v.values[i]))
 			}
 			return hash
 		}

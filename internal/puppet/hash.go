@@ -13,6 +13,8 @@ type Hash struct {
 	keys, values Array
 	index        map[Value]int
 	extent       extent
+	// encoded, if set, has the entries instead.
+	encoded *encoded
 }
 
 // TypeName implements Value.
@@ -83,17 +85,16 @@ func (h *Hash) Set(key, v Value) *Hash {
 
 // Lookup returns the value of key, and whether there is one.
 func (h *Hash) Lookup(key Value) (Value, bool) {
-	if h != nil {
-		if at, found := h.index[hashKey(key)]; found {
-			return h.values[at], true
-		}
+	h = h.opened()
+	if at, found := h.index[hashKey(key)]; found {
+		return converted(h.values[at]), true
 	}
 	return nil, false
 }
 
 // Has reports whether key is there, even with undef.
 func (h *Hash) Has(key Value) bool {
-	_, found := h.Lookup(key)
+	_, found := h.opened().index[hashKey(key)]
 	return found
 }
 
@@ -107,26 +108,23 @@ func (h *Hash) Get(key string) Value {
 func (h *Hash) Len() int { return len(h.Keys()) }
 
 // Keys returns the keys in order.
-func (h *Hash) Keys() Array {
-	if h == nil {
-		return nil
-	}
-	return slices.Clip(h.keys)
-}
+func (h *Hash) Keys() Array { return slices.Clip(h.opened().keys) }
 
 // Values returns the values in order.
 func (h *Hash) Values() Array {
-	if h == nil {
-		return nil
+	values := slices.Clone(h.opened().values)
+	for i, v := range values {
+		values[i] = converted(v)
 	}
-	return slices.Clip(h.values)
+	return slices.Clip(values)
 }
 
 // All visits the entries in order.
 func (h *Hash) All() iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
-		for i, key := range h.Keys() {
-			if !yield(key, h.values[i]) {
+		opened := h.opened()
+		for i, key := range opened.keys {
+			if !yield(key, converted(opened.values[i])) {
 				return
 			}
 		}
@@ -135,19 +133,17 @@ func (h *Hash) All() iter.Seq2[Value, Value] {
 
 // Pairs returns each entry as [key, value].
 func (h *Hash) Pairs() Array {
-	pairs := make(Array, h.Len())
-	for i := range pairs {
-		pairs[i] = Array{h.keys[i], h.values[i]}
+	pairs := make(Array, 0, h.Len())
+	for key, v := range h.All() {
+		pairs = append(pairs, Array{key, v})
 	}
 	return pairs
 }
 
 // Merge returns a new hash with the entries of over laid on those of h.
 func (h *Hash) Merge(over *Hash) *Hash {
-	merged := &Hash{}
-	if h != nil {
-		*merged = Hash{slices.Clone(h.keys), slices.Clone(h.values), maps.Clone(h.index), h.extent}
-	}
+	h = h.opened()
+	merged := &Hash{keys: slices.Clone(h.keys), values: slices.Clone(h.values), index: maps.Clone(h.index), extent: h.extent}
 	for key, v := range over.All() {
 		merged.Set(key, v)
 	}

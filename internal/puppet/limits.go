@@ -57,6 +57,8 @@ func measure(v Value) extent {
 			whole.include(v.extent)
 			whole.depth = max(v.extent.depth, 1)
 		}
+	case *encoded:
+		whole.size += len(v.data.Encoded())
 	case *Type:
 		return v.extent
 	case *Error:

@@ -1,7 +1,8 @@
 package steps
 
 import (
-	"bytes"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -70,21 +71,18 @@ func (l launcher) run(a *kind.Attempt, launch task.Launch) (kind.Report, error) 
 	if stdout.oversize {
 		return kind.Report{Status: outline.Failed, Message: fmt.Sprintf("the task exited with status %d, but printed more than the limit of %d MiB", *report.ExitCode, ledger.MaxValue>>20)}, nil
 	}
-	text := stdout.kept.String()
-	result := value.Map(task.Interpret(text, stderr.kept.String(), *report.ExitCode))
+	result := value.Map(task.Interpret(stdout.kept.String(), stderr.kept.String(), *report.ExitCode))
 	s.Secrets.HideValue(result.Get(task.SensitiveKey))
-	parsed, _ := value.ParseJSON(stdout.kept.Bytes()) // null unless it is JSON
-	if !stdout.flowing {
-		// What is logged is still JSON once it is masked, since the result is shown from it.
-		if shown := s.Secrets.MaskValue(value.Map(task.Redact(parsed.Map()))); parsed.Kind() == value.KindMap && shown.Text() != parsed.Text() {
-			text, parsed = shown.Text()+"\n", shown
-		}
-		if _, err := io.WriteString(a.Stdout, text); err != nil {
+	switch capture, isStored := a.Stdout.(*ledger.Capture); {
+	case !isStored: // it is only a comparison
+		report.Values = value.Fields{"value": result}
+	case stdout.flowing:
+		report.OfTask = true
+	default:
+		report.OfTask = true
+		if err := logResult(capture, stdout.kept.String(), s.Secrets); err != nil {
 			return report, err
 		}
-	}
-	if parsed.Text() != result.Text() {
-		report.Values = value.Fields{"value": result}
 	}
 	failure := result.Get(task.ErrorKey)
 	report.OK = failure.IsZero()
@@ -93,6 +91,36 @@ func (l launcher) run(a *kind.Attempt, launch task.Launch) (kind.Report, error) 
 	}
 	return report, nil
 }
+
+// logResult logs output that was held back. JSON is masked leaf by leaf, so that it stays JSON, since
+// the result is shown from the log.
+func logResult(capture *ledger.Capture, text string, secrets kind.Secrets) error {
+	done := 0
+	writeUpTo := func(end int) (err error) {
+		for ; done < end && err == nil; done = min(done+logPiece, end) {
+			_, err = capture.Write([]byte(text[done:min(done+logPiece, end)]))
+		}
+		return err
+	}
+	if json.Valid([]byte(strings.TrimPrefix(text, byteOrderMark))) {
+		for edit := range value.Edits(text, secrets.Mask, map[string]string{task.SensitiveKey: task.Redacted}) {
+			original := text[edit.Start:edit.End]
+			if len(original) > value.SmallPart && secrets.Mask(original) == edit.With {
+				continue // the capture masks it alike, and puts only the secrets in the ledger
+			}
+			if err := cmp.Or(writeUpTo(edit.Start), capture.Replace(original, edit.With)); err != nil {
+				return err
+			}
+			done = edit.End
+		}
+	}
+	return writeUpTo(len(text))
+}
+
+const (
+	byteOrderMark = "\ufeff"
+	logPiece      = 256 << 10
+)
 
 // gist is a message's first line, and also its last if the first only introduces the rest.
 func gist(message string) string {
@@ -107,7 +135,7 @@ func gist(message string) string {
 // starts like a JSON object, which may hold secrets that are known only once it is whole.
 type taskOutput struct {
 	log               io.Writer
-	kept              bytes.Buffer
+	kept              strings.Builder
 	flowing, oversize bool
 }
 
@@ -116,12 +144,17 @@ func (o *taskOutput) Write(data []byte) (int, error) {
 		o.kept.Write(data)
 	}
 	pending := data
-	if start := bytes.TrimLeft(o.kept.Bytes(), " \t\r\n"); !o.flowing && len(start) > 0 && start[0] != '{' {
-		o.flowing, pending = true, o.kept.Bytes()
+	if !o.flowing && !mayBeObject(o.kept.String()) {
+		o.flowing, pending = true, []byte(o.kept.String())
 	}
 	if !o.flowing {
 		return len(data), nil
 	}
 	_, err := o.log.Write(pending)
 	return len(data), err
+}
+
+func mayBeObject(start string) bool {
+	rest := strings.TrimLeft(strings.TrimPrefix(start, byteOrderMark), " \t\r\n")
+	return rest == "" || rest[0] == '{' || strings.HasPrefix(byteOrderMark, start)
 }

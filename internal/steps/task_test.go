@@ -20,6 +20,7 @@ func TestATasksOutputIsHeldBackOnlyIfItStartsLikeAnObject(t *testing.T) {
 	}{
 		{[]string{" \n", "working", " {"}, " \nworking {"},
 		{[]string{"\n", `{"_sensitive":`, `"x"}`}, ""},
+		{[]string{"\xef", "\xbb\xbf", `{"_sensitive": "x"}`}, ""},
 	} {
 		var log strings.Builder
 		output := &taskOutput{log: &log}

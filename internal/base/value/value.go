@@ -4,6 +4,7 @@ package value
 import (
 	"maps"
 	"slices"
+	"sync"
 )
 
 // Kind is the type of a Value.
@@ -19,6 +20,7 @@ const (
 	KindList
 	KindMap
 	KindUnavailable
+	kindDeferred
 )
 
 func (k Kind) String() string {
@@ -56,6 +58,16 @@ func Map(fields Fields) Value { return Value{KindMap, fields} }
 // Unavailable makes a value whose use fails with reason.
 func Unavailable(reason error) Value { return Value{KindUnavailable, reason} }
 
+// Deferred makes a value that is loaded when it is first read, and only once.
+func Deferred(load func() Value) Value { return Value{kindDeferred, sync.OnceValue(load)} }
+
+func (v Value) loaded() Value {
+	for v.kind == kindDeferred {
+		v = v.data.(func() Value)()
+	}
+	return v
+}
+
 // ListOf makes a list by converting each item.
 func ListOf[T any](items []T, convert func(T) Value) Value {
 	list := make([]Value, len(items))
@@ -66,15 +78,15 @@ func ListOf[T any](items []T, convert func(T) Value) Value {
 }
 
 func as[T any](v Value) T {
-	data, _ := v.data.(T)
+	data, _ := v.loaded().data.(T)
 	return data
 }
 
 // Kind says which accessor applies.
-func (v Value) Kind() Kind { return v.kind }
+func (v Value) Kind() Kind { return v.loaded().kind }
 
 // IsZero reports whether v is null.
-func (v Value) IsZero() bool { return v.kind == KindNull }
+func (v Value) IsZero() bool { return v.Kind() == KindNull }
 
 // Bool returns a boolean's value.
 func (v Value) Bool() bool { return as[bool](v) }
@@ -89,12 +101,22 @@ func (v Value) Float() float64 { return as[float64](v) }
 func (v Value) Str() string { return as[string](v) }
 
 // List returns a list's items.
-func (v Value) List() []Value { return as[[]Value](v) }
+func (v Value) List() []Value {
+	if e := as[encoded](v); e.text != "" && v.Kind() == KindList {
+		return e.open().List()
+	}
+	return as[[]Value](v)
+}
 
 // Map returns a map's fields.
 func (v Value) Map() Fields {
-	if p, isPartial := v.data.(partial); isPartial {
-		return p.known
+	switch data := v.loaded().data.(type) {
+	case partial:
+		return data.known
+	case encoded:
+		if v.Kind() == KindMap {
+			return data.open().Map()
+		}
 	}
 	return as[Fields](v)
 }
@@ -110,7 +132,7 @@ func (v Value) Get(key string) Value { return v.Map()[key] }
 
 // Merge lays over on top of base. Maps merge at every depth; anything else is replaced.
 func Merge(base, over Value) Value {
-	if base.kind != KindMap || over.kind != KindMap {
+	if base.Kind() != KindMap || over.Kind() != KindMap {
 		return over
 	}
 	merged := make(Fields, len(base.Map())+len(over.Map()))
@@ -123,13 +145,13 @@ func Merge(base, over Value) Value {
 
 // Leaves calls visit for everything in v that is not a list or a map.
 func (v Value) Leaves(visit func(Value)) {
-	switch v.kind {
+	switch v.Kind() {
 	case KindList:
-		for _, item := range v.List() {
+		for item := range v.Items() {
 			item.Leaves(visit)
 		}
 	case KindMap:
-		for _, field := range v.Map() {
+		for _, field := range v.fields() {
 			field.Leaves(visit)
 		}
 	default:

@@ -21,7 +21,7 @@ type Result struct {
 	Object *string `json:"object"`
 	// Status is "success" or "failure". A failure's Value has task.ErrorKey.
 	Status string       `json:"status"`
-	Value  value.Fields `json:"value"`
+	Value  value.Fields `json:"-"`
 	// Printed is the output from which a task's value was read, if it was. Unlike Value, it has the order of the keys.
 	Printed string `json:"-"`
 }
@@ -104,7 +104,11 @@ func (r Reader) value(a Action, target string, result *ledger.Result, printed *s
 		return r.sealedValue(result)
 	}
 	stdout, stdoutErr := r.text(result.Stdout)
-	stderr, stderrErr := r.text(result.Stderr)
+	var stderr string
+	var stderrErr error
+	if a.Kind != Task || stdout == "" {
+		stderr, stderrErr = r.text(result.Stderr)
+	}
 	if err := errors.Join(stdoutErr, stderrErr); err != nil {
 		return nil, err
 	}

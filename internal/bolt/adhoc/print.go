@@ -1,6 +1,7 @@
 package adhoc
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 	"maps"
@@ -18,6 +19,7 @@ import (
 func writeResult(w io.Writer, result action.Result, log string) {
 	fields := value.Map(result.Value)
 	parts := []string{fields.Get(task.ErrorKey).Get("msg").Str()}
+	var rest value.Fields
 	switch result.Action {
 	case action.Command, action.Script:
 		parts = append(parts, fields.Get("merged_output").Str())
@@ -27,31 +29,39 @@ func writeResult(w io.Writer, result action.Result, log string) {
 		}
 		parts = append(parts, log, fields.Get(task.OutputKey).Str())
 	default:
-		parts = append(parts, fields.Get(task.OutputKey).Str(), otherFields(result.Value))
+		parts, rest = append(parts, fields.Get(task.OutputKey).Str()), maps.Clone(result.Value)
+		delete(rest, task.ErrorKey)
+		delete(rest, task.OutputKey)
 	}
-	var text strings.Builder
+	out := bufio.NewWriterSize(w, 64<<10)
 	verb := "Finished"
 	if result.Status == action.Failure {
 		verb = "Failed"
 	}
-	fmt.Fprintf(&text, "%s on %s:\n", verb, report.Clean(result.Target))
+	fmt.Fprintf(out, "%s on %s:\n", verb, report.Clean(result.Target))
 	for _, part := range parts {
-		for line := range strings.Lines(report.Clean(part)) {
-			text.WriteString("  " + strings.TrimSuffix(line, "\n") + "\n")
-		}
+		indenter{out}.lines(part)
 	}
-	_, _ = io.WriteString(w, text.String())
+	if len(rest) > 0 {
+		_ = value.Map(rest).WriteJSON(indenter{out}, "  ")
+	}
+	_ = out.Flush()
 }
 
-// otherFields returns the keys of a value that have no meaning of their own, as JSON.
-func otherFields(fields value.Fields) string {
-	rest := maps.Clone(fields)
-	delete(rest, task.ErrorKey)
-	delete(rest, task.OutputKey)
-	if len(rest) == 0 {
-		return ""
+// indenter takes whole lines, and writes them indented and safe for a terminal.
+type indenter struct{ out *bufio.Writer }
+
+func (i indenter) lines(text string) {
+	for line := range strings.Lines(report.Clean(text)) {
+		for _, piece := range [...]string{"  ", strings.TrimSuffix(line, "\n"), "\n"} {
+			_, _ = i.out.WriteString(piece)
+		}
 	}
-	return report.Indented(value.Map(rest))
+}
+
+func (i indenter) Write(data []byte) (int, error) {
+	i.lines(string(data))
+	return len(data), nil
 }
 
 // WriteResults prints results that a plan has returned, and their summary.
@@ -92,12 +102,9 @@ func targets(count int) string { return report.Count(count, "target") }
 
 // WriteJSON prints Bolt's document for a kind of action.
 func WriteJSON(w io.Writer, kind string, results []action.Result, took time.Duration) error {
-	if results = append([]action.Result{}, results...); kind == action.Apply {
-		return report.WriteJSON(w, results)
+	before, after := `{"items":`, fmt.Sprintf(`,"target_count":%d,"elapsed_time":%d}`, len(results), int(took.Seconds()))
+	if kind == action.Apply {
+		before, after = "", ""
 	}
-	return report.WriteJSON(w, struct {
-		Items       []action.Result `json:"items"`
-		TargetCount int             `json:"target_count"`
-		ElapsedTime int             `json:"elapsed_time"`
-	}{results, len(results), int(took.Seconds())})
+	return report.WriteJSONList(w, before, results, func(r action.Result) value.Value { return value.Map(r.Value) }, after)
 }

@@ -103,10 +103,12 @@ func (w *Watcher) settle(unit ledger.Unit) {
 		work = *found
 	}
 	result, err := w.results.Result(w.action, unit.Target, work)
-	w.seen[unit.Target], w.ended, w.err = true, append(w.ended, result), cmp.Or(w.err, err)
+	w.seen[unit.Target], w.err = true, cmp.Or(w.err, err)
 	if w.human == nil {
+		w.ended = append(w.ended, result)
 		return
 	}
+	w.ended = append(w.ended, action.Result{Target: result.Target, Status: result.Status})
 	var log string
 	if w.action.Kind == action.Apply && work.Mark == nil && work.Result != nil {
 		log, err = w.results.Ledger.Tail(work.Result.Stdout, work.Result.Stdout.Size)
@@ -115,8 +117,8 @@ func (w *Watcher) settle(unit ledger.Unit) {
 	writeResult(w.human, result, log)
 }
 
-// Stop shows what is left, and returns every target's result in order of completion. The error
-// is also the run's own, if it never got as far as its hosts.
+// Stop shows what is left, and returns every target's result in order of completion. One that has
+// been shown has only its target and status. The error is also the run's own, if it never got as far as its hosts.
 func (w *Watcher) Stop() ([]action.Result, error) {
 	close(w.stop)
 	w.Pause(func() {

@@ -101,7 +101,7 @@ func (k *Keeper) HideValue(v value.Value) {
 
 // HideOutput hides what a sensitive step gave, and each string and number in it if it is JSON.
 func (k *Keeper) HideOutput(text string) {
-	parsed, _ := value.ParseJSON([]byte(text)) // null unless it is JSON
+	parsed, _ := value.ReadJSON(text) // null unless it is JSON
 	value.List(value.String(text), parsed).Leaves(func(leaf value.Value) {
 		if !plainAnswer.MatchString(leaf.Text()) {
 			k.Hide(leaf.Text())

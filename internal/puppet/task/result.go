@@ -3,7 +3,6 @@ package task
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"unicode/utf8"
 
@@ -31,7 +30,7 @@ func Interpret(stdout, stderr string, exitCode int) value.Fields {
 		return Failed("The task result contained invalid UTF-8 on stdout", nil).In(nil)
 	}
 	fields := value.Fields{OutputKey: value.String(stdout)}
-	if parsed, err := value.ParseJSON([]byte(stdout)); err == nil && parsed.Kind() == value.KindMap {
+	if parsed, err := value.ReadJSON(stdout); err == nil && parsed.Kind() == value.KindMap {
 		fields = parsed.Map()
 	}
 	switch own := fields[ErrorKey]; {
@@ -55,14 +54,4 @@ func Interpret(stdout, stderr string, exitCode int) value.Fields {
 		fields[ErrorKey] = value.Merge(value.Map(value.Fields{"kind": value.String("bolt/error"), "details": value.Map(nil)}), own)
 	}
 	return fields
-}
-
-// Redact returns a result's value as it may be shown.
-func Redact(fields value.Fields) value.Fields {
-	if _, has := fields[SensitiveKey]; !has {
-		return fields
-	}
-	redacted := maps.Clone(fields)
-	redacted[SensitiveKey] = value.String(Redacted)
-	return redacted
 }

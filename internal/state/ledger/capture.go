@@ -26,6 +26,8 @@ const (
 type hidden struct {
 	At   int64  `json:"at"`
 	Text []byte `json:"text"`
+	// Size is the length of what stands there, if that is not the placeholder.
+	Size int `json:"size,omitempty"`
 }
 
 // Secrecy says what a capture must hide.
@@ -74,6 +76,23 @@ func (c *Capture) Write(data []byte) (int, error) {
 	return len(data), c.writer.Err()
 }
 
+// Replace takes text as Write does, but the masked output gets shown, which is not empty, in its place.
+func (c *Capture) Replace(text, shown string) error {
+	if c.secrecy.Whole {
+		_, err := c.Write([]byte(text))
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.closed {
+		c.mask(nil, false)
+		c.trueSize += int64(len(text))
+		c.hidden = append(c.hidden, hidden{At: c.size, Text: []byte(text), Size: len(shown)})
+		c.emit([]byte(shown))
+	}
+	return c.writer.Err()
+}
+
 func (c *Capture) mask(data []byte, more bool) {
 	if len(c.unsettled) > 0 {
 		data = append(c.unsettled, data...)
@@ -91,7 +110,7 @@ func (c *Capture) mask(data []byte, more bool) {
 
 func (c *Capture) hide(text []byte) {
 	if c.trueSize <= MaxValue {
-		c.hidden = append(c.hidden, hidden{c.size, bytes.Clone(text)})
+		c.hidden = append(c.hidden, hidden{At: c.size, Text: bytes.Clone(text)})
 	}
 	c.emit([]byte(secret.Placeholder))
 }

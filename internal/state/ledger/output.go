@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,8 +25,10 @@ func (l Ledger) Tail(output Output, limit int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data, err := io.ReadAll(io.LimitReader(reader, limit))
-	return string(data), errors.Join(err, reader.Close())
+	var text strings.Builder
+	text.Grow(int(max(0, min(limit, output.Size, MaxValue))))
+	_, err = io.Copy(&text, io.LimitReader(reader, limit))
+	return text.String(), errors.Join(err, reader.Close())
 }
 
 // Reveal returns the output as the command wrote it, secrets included.
@@ -49,11 +52,13 @@ func (l Ledger) Reveal(output Output, key *secret.Key) (string, error) {
 		return "", err
 	}
 	var text strings.Builder
+	text.Grow(len(masked) + len(list))
 	done := int64(0)
 	for _, h := range replaced {
 		text.WriteString(masked[done:h.At])
 		text.Write(h.Text)
-		done = h.At + int64(len(secret.Placeholder))
+		done = h.At + int64(cmp.Or(h.Size, len(secret.Placeholder)))
 	}
-	return text.String() + masked[done:], nil
+	text.WriteString(masked[done:])
+	return text.String(), nil
 }

@@ -223,6 +223,8 @@ type Result struct {
 	// Carried is set if only an earlier attempt changed anything.
 	Carried bool   `json:"carried,omitempty"`
 	Values  []byte `json:"values,omitempty"` // further fields for expressions, as a JSON object
+	// OfTask is set if the value is that of a Puppet task which had this output and exit code.
+	OfTask bool `json:"of_task,omitempty"`
 	// Changes lists what the attempt changed, where its kind of step can say.
 	Changes []Change `json:"changes,omitempty"`
 }

@@ -146,22 +146,4 @@ func (m *Masker) Mask(text string) string {
 }
 
 // MaskValue returns v with every secret in it masked.
-func (m *Masker) MaskValue(v value.Value) value.Value {
-	switch v.Kind() {
-	case value.KindList:
-		return value.ListOf(v.List(), m.MaskValue)
-	case value.KindMap:
-		masked := value.Fields{}
-		for key, field := range v.Map() {
-			masked[m.Mask(key)] = m.MaskValue(field)
-		}
-		return value.Map(masked)
-	case value.KindUnavailable:
-		return value.String(v.Text())
-	default:
-		if masked := m.Mask(v.Text()); masked != v.Text() {
-			return value.String(masked)
-		}
-		return v
-	}
-}
+func (m *Masker) MaskValue(v value.Value) value.Value { return v.Rewritten(m.Mask) }

@@ -132,6 +132,8 @@ type Secrets interface {
 	HideValue(v value.Value)
 	// HideOutput hides what a sensitive step gave, and each string and number in it if it is JSON.
 	HideOutput(text string)
+	// Mask returns text with every secret in it masked.
+	Mask(text string) string
 	// MaskValue returns v with every secret in it masked.
 	MaskValue(v value.Value) value.Value
 	// OfEstate returns the estate's secret of this name. If it had none, fresh becomes that secret.

@@ -68,6 +68,8 @@ type Report struct {
 	ExitCode *int
 	// Values are further fields for `result` and for later steps.
 	Values value.Fields
+	// OfTask says that TaskValue gives the value from the output, so that it need not be stored again.
+	OfTask bool
 	// Changes lists what the attempt has changed or, in a check, what it would change.
 	Changes []Change
 	// CannotTell, in a check, says why the host could not be compared with the task.
