@@ -68,7 +68,7 @@ func (s *Service) beat(ctx context.Context, token []byte) {
 
 // maintain removes the files of old runs, and looks after the schedules, at once and then every hour.
 func (s *Service) maintain() {
-	for hour, hourly := 0, time.Tick(time.Hour); ; hour++ {
+	for hour := 0; hour == 0 || backoff.Sleep(s.jobs, time.Hour) == nil; hour++ {
 		names, _ := schedule.Names(s.Installation) // a store that fails is tried again in an hour
 		for _, name := range names {
 			daily := hour%24 == 0
@@ -81,11 +81,6 @@ func (s *Service) maintain() {
 			if err := job.Sweep(s.Installation, tree); err != nil {
 				s.Log.Warn("cannot remove a run's files", "run", tree.Name(), "cause", err)
 			}
-		}
-		select {
-		case <-hourly:
-		case <-s.jobs.Done():
-			return
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"go.temporal.io/sdk/client"
 
+	"starter/internal/host/transport"
 	"starter/internal/plan/outline"
 	"starter/internal/run/installation"
 	"starter/internal/state/store"
@@ -67,17 +68,10 @@ func (m *Monitor) problem(ctx context.Context) string {
 		return "Temporal does not answer"
 	}
 	// A store keeps trying for far longer than a health check may take.
-	answers := make(chan bool, 1)
-	go func() {
-		_, err := store.Get(m.service.Installation.Ledger.Store, installation.KeyCheck)
-		answers <- err == nil
-	}()
-	select {
-	case answered := <-answers:
-		if answered {
-			return ""
-		}
-	case <-ctx.Done():
+	if _, err := transport.Await(ctx, func() ([]byte, error) {
+		return store.Get(m.service.Installation.Ledger.Store, installation.KeyCheck)
+	}); err != nil {
+		return "the store does not answer"
 	}
-	return "the store does not answer"
+	return ""
 }

@@ -36,10 +36,7 @@ func New(temporal client.Client, queue, planType string, execution *engine.Execu
 
 // RegisterWorkflows registers the workflows that walk a plan, with a worker or a replayer.
 // planType is the type that the plan's own workflow was started under.
-func RegisterWorkflows(registry interface {
-	RegisterWorkflowWithOptions(any, workflow.RegisterOptions)
-}, planType string,
-) {
+func RegisterWorkflows(registry sdk.WorkflowRegistry, planType string) {
 	registry.RegisterWorkflowWithOptions(workflows.Plan, workflow.RegisterOptions{Name: planType})
 	registry.RegisterWorkflowWithOptions(workflows.SubPlan, workflow.RegisterOptions{Name: workflows.SubPlanWorkflow})
 }

@@ -13,6 +13,7 @@ import (
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"starter/internal/base/backoff"
 	"starter/internal/plan/outline"
 	"starter/internal/run/installation"
 	"starter/internal/run/job"
@@ -129,22 +130,18 @@ func (s *Service) Drain(ctx context.Context) {
 	for _, w := range s.workers {
 		stopping.Go(w.Stop)
 	}
-	stopped := make(chan struct{})
+	stopped, markStopped := context.WithCancel(context.Background())
 	go func() {
 		stopping.Wait()
-		close(stopped)
+		markStopped()
 	}()
 	select {
-	case <-stopped:
+	case <-stopped.Done():
 	case <-ctx.Done():
 	}
 	busy := s.Running() > 0
 	if s.release(); busy {
-		// Telling Temporal spares the next worker the wait for a heartbeat to lapse.
-		select {
-		case <-stopped:
-		case <-time.After(time.Second):
-		}
+		_ = backoff.Sleep(stopped, time.Second) // telling Temporal spares the next worker the wait for a heartbeat to lapse
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"math/big"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/plan/expr"
@@ -32,7 +33,7 @@ type entry struct {
 	index     int
 	ancestors big.Int
 
-	// item is nil where there is none.
+	// item is what `item` holds under for_each, and nil where there is none.
 	item *item
 	// inner is a group's block.
 	inner *block
@@ -49,13 +50,7 @@ type item struct {
 
 func (e *entry) follows(other *entry) bool { return e.ancestors.Bit(other.index) == 1 }
 
-func (b *block) steps() []*Step {
-	steps := make([]*Step, len(b.order))
-	for i, e := range b.order {
-		steps[i] = e.step
-	}
-	return steps
-}
+func (b *block) steps() []*Step { return lists.Map(b.order, func(e *entry) *Step { return e.step }) }
 
 // end returns an entry that follows every step of the block.
 func (b *block) end() *entry {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/plan/expr"
@@ -93,10 +94,7 @@ func (c *compiler) load(name string) (*source, error) {
 	identity = filepath.Join(identity, filepath.Base(file))
 	if s := c.sources[identity]; s != nil {
 		if at := slices.Index(c.open, s); at >= 0 {
-			var names []string
-			for _, caller := range c.open[at:] {
-				names = append(names, caller.name)
-			}
+			names := lists.Map(c.open[at:], func(caller *source) string { return caller.name })
 			return nil, diag.Problem{Cause: "sub-plans form a cycle: " + strings.Join(append(names, s.name), " → "), Remedy: "move what they share to a plan of its own"}
 		}
 		return s, nil
@@ -109,7 +107,10 @@ func (c *compiler) load(name string) (*source, error) {
 	s := &source{compiler: c, name: name, plan: &Plan{File: file, Dir: filepath.Dir(file), Name: planName(file)}}
 	c.sources[identity] = s
 	c.open = append(c.open, s)
-	s.read()
+	root, err := yamlfile.Load(name)
+	if s.problems.AddError(diag.Pos{File: name}, err); err == nil {
+		s.readRoot(root)
+	}
 	c.open = c.open[:len(c.open)-1]
 	return s, nil
 }
@@ -120,13 +121,6 @@ func planName(file string) string {
 		return filepath.Base(filepath.Dir(file))
 	}
 	return strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
-}
-
-func (s *source) read() {
-	root, err := yamlfile.Load(s.name)
-	if s.problems.AddError(diag.Pos{File: s.name}, err); err == nil {
-		s.readRoot(root)
-	}
 }
 
 func (s *source) readRoot(root *yamlfile.Node) {

@@ -16,12 +16,11 @@ type Conversion[T any] struct {
 	convert func(value.Value) (T, error)
 	// choices lists the values, if they are few.
 	choices []string
-	// typed keeps YAML's numbers and booleans, which are otherwise taken as the text that was typed.
-	typed bool
-	// whole takes a list or map as one piece of JSON, in which they are kept too.
-	whole    bool
-	fallback T
-	required bool
+	// textLevels is how many levels of the key's value are taken as the text that was typed: none, the
+	// value itself, or its parts too. Below them, YAML's numbers and booleans are kept.
+	textLevels int
+	fallback   T
+	required   bool
 }
 
 // Or gives the key a default.
@@ -34,17 +33,6 @@ func (c Conversion[T]) Or(fallback T) Conversion[T] {
 func (c Conversion[T]) Required() Conversion[T] {
 	c.required = true
 	return c
-}
-
-// textLevels is how many levels of the key's value hold text: the value itself, and then its parts.
-func (c Conversion[T]) textLevels() int {
-	switch {
-	case c.typed:
-		return 0
-	case c.whole:
-		return 1
-	}
-	return 2
 }
 
 func (c Conversion[T]) admits(kind value.Kind) error {
@@ -67,12 +55,12 @@ func (c Conversion[T]) Apply(v value.Value) (T, error) {
 
 // Converted is the conversion of a value of one of these kinds, with YAML's numbers and booleans as they were typed.
 func Converted[T any](want string, kinds []value.Kind, convert func(value.Value) (T, error)) Conversion[T] {
-	return Conversion[T]{want: want, kinds: kinds, typed: true, convert: convert}
+	return Conversion[T]{want: want, kinds: kinds, convert: convert}
 }
 
 // Parsed is the conversion of a scalar by its text.
 func Parsed[T any](want string, kinds []value.Kind, parse func(string) (T, bool)) Conversion[T] {
-	return Conversion[T]{want: want, kinds: kinds, convert: func(v value.Value) (T, error) {
+	return Conversion[T]{want: want, kinds: kinds, textLevels: 2, convert: func(v value.Value) (T, error) {
 		result, ok := parse(strings.TrimSpace(v.Text()))
 		if !ok {
 			return result, fmt.Errorf("expected %s, got %q", want, v.Text())

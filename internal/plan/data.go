@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/plan/expr"
@@ -75,11 +76,8 @@ func (at location) listData(node *yamlfile.Node, typ *ptype.Type, textLevels int
 		parts[i] = at.data(item, typ.Part(value.KindList, strconv.Itoa(i)), textLevels)
 		d.include(parts[i], parts[i].flows.blurred())
 	}
-	d.eval = func(scope expr.Scope) (_ value.Value, err error) {
-		items := make([]value.Value, len(parts))
-		for i := 0; i < len(parts) && err == nil; i++ {
-			items[i], err = parts[i].eval(scope)
-		}
+	d.eval = func(scope expr.Scope) (value.Value, error) {
+		items, err := lists.TryMap(parts, func(part data) (value.Value, error) { return part.eval(scope) })
 		return value.List(items...), err
 	}
 	return d

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/inventory"
 )
 
@@ -76,15 +77,11 @@ func (s *source) gather(b *block, pos diag.Pos) {
 
 // checkHosts judges the uses that are left when the whole plan has been read.
 func (c *compiler) checkHosts(whole effects) {
-	groups, hosts := map[string]bool{"all": true}, map[string]bool{"localhost": true}
+	groupNames, hostNames := []string{"all"}, []string{"localhost"}
 	if c.Known != nil {
-		for _, name := range c.Known.GroupNames() {
-			groups[name] = true
-		}
-		for _, name := range c.Known.Names() {
-			hosts[name] = true
-		}
+		groupNames, hostNames = append(groupNames, c.Known.GroupNames()...), append(hostNames, c.Known.Names()...)
 	}
+	groups, hosts := lists.Set(groupNames), lists.Set(hostNames)
 	for _, use := range whole.uses {
 		lookup := whole.fills[use.word]
 		switch {
@@ -95,21 +92,15 @@ func (c *compiler) checkHosts(whole effects) {
 		case lookup != "":
 			c.problems.Add(use.pos, fmt.Sprintf("the group %q is used before the lookup %q has filled it", use.word, lookup), "move the lookup to an earlier step")
 		case use.groupOnly:
-			c.problems.Add(use.pos, fmt.Sprintf("there is no group %q", use.word), c.suggestHosts(use.word, whole, groups))
+			c.problems.Add(use.pos, fmt.Sprintf("there is no group %q", use.word), c.suggestHosts(use.word, whole, groupNames))
 		case !hosts[use.word] && !inventory.IsAddress(use.word) && !strings.ContainsAny(use.word, "*?[{"):
-			c.problems.Add(use.pos, fmt.Sprintf("there is no group or target %q", use.word), c.suggestHosts(use.word, whole, groups, hosts))
+			c.problems.Add(use.pos, fmt.Sprintf("there is no group or target %q", use.word), c.suggestHosts(use.word, whole, groupNames, hostNames))
 		}
 	}
 }
 
-func (c *compiler) suggestHosts(word string, whole effects, sets ...map[string]bool) string {
-	suggestion := c.suggest(word, func() []string {
-		names := slices.Collect(maps.Keys(whole.fills))
-		for _, set := range sets {
-			names = slices.AppendSeq(names, maps.Keys(set))
-		}
-		return names
-	})
+func (c *compiler) suggestHosts(word string, whole effects, known ...[]string) string {
+	suggestion := c.suggest(word, func() []string { return slices.AppendSeq(slices.Concat(known...), maps.Keys(whole.fills)) })
 	if strings.HasPrefix(suggestion, "use one of") {
 		suggestion += "; or add it to the inventory, or fill it with a lookup step"
 	}

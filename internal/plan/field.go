@@ -60,7 +60,7 @@ func field[T any](keys *keyReader, key string, at location, c Conversion[T]) Fie
 	if node == nil {
 		return Field[T]{fallback: c.fallback}
 	}
-	d := at.data(node, nil, c.textLevels())
+	d := at.data(node, nil, c.textLevels)
 	f := Field[T]{fallback: c.fallback, data: d, constant: d.ok && !d.computed}
 	f.eval = func(scope expr.Scope) (T, error) {
 		v, err := d.eval(scope)
@@ -98,16 +98,17 @@ func setting[T any](keys *keyReader, key string, c Conversion[T]) T {
 func (r *Reader) Prose(key string, required bool) Field[string] {
 	c := AsText
 	c.required = required
-	if node := r.node.Get(key); node.Kind() == value.KindMap || node.Kind() == value.KindList {
+	node := r.node.Get(key)
+	if node.Kind() == value.KindMap || node.Kind() == value.KindList {
 		r.problems.Add(r.raw(key).Pos, fmt.Sprintf("%q takes text, and YAML reads this as %s", key, node.Kind()),
 			"put the text in quotes or below a |; for data, use ${{ json.encode(…) }} or ${{ yaml.encode(…) }}")
 		return Field[string]{}
 	}
-	if node := r.node.Get(key); node != nil {
+	if node != nil {
 		r.warnOfJinja(node.TextPos(), node.Text(), jinjaBlock, "")
 	}
 	f := Key(r, key, c)
-	if written := r.node.Get(key).Text(); f.data.text != nil && strings.TrimSpace(written) != written {
+	if written := node.Text(); f.data.text != nil && strings.TrimSpace(written) != written {
 		f.eval = f.data.text
 	}
 	return f

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/outline"
 )
 
@@ -69,9 +70,5 @@ func subjectOf(e *entry) string {
 	if e.inner == nil {
 		return strings.Join(cmp.Or(e.node.Get("destination"), e.node.Get(e.step.Kind)).Texts(), " ")
 	}
-	var subjects []string
-	for _, inner := range e.inner.order {
-		subjects = append(subjects, subjectOf(inner))
-	}
-	return strings.Join(subjects, "\n")
+	return strings.Join(lists.Map(e.inner.order, subjectOf), "\n")
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/yamlfile"
 	"starter/internal/inventory"
 	"starter/internal/plan/expr"
@@ -35,14 +36,9 @@ func (r *Reader) hosts(key string, at location) Field[[]string] {
 // targetsText is `targets` as written, without passwords and cut to 60 bytes.
 func targetsText(node *yamlfile.Node) string {
 	const limit = 60
-	parts := node.Texts()
-	for i, part := range parts {
-		words := strings.Fields(part)
-		for j, word := range words {
-			words[j] = inventory.WithoutPassword(word)
-		}
-		parts[i] = strings.Join(words, " ")
-	}
+	parts := lists.Map(node.Texts(), func(part string) string {
+		return strings.Join(lists.Map(strings.Fields(part), inventory.WithoutPassword), " ")
+	})
 	text := strings.Join(parts, ", ")
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit-len("…")], "") + "…"

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/yamlfile"
 	"starter/internal/plan/expr"
 	"starter/internal/plan/outline"
@@ -79,7 +80,7 @@ func (e *entry) findKind() {
 		return slices.ContainsFunc(found, func(other *Kind) bool { return other.Owns == k.Key })
 	})
 	// Beside another kind, `user` and `path` are far more likely to be another tool's keys.
-	if meant := slices.DeleteFunc(slices.Clone(found), func(k *Kind) bool { return elsewhere[k.Key] != "" }); len(meant) > 0 {
+	if meant := lists.Filter(found, func(k *Kind) bool { return elsewhere[k.Key] == "" }); len(meant) > 0 {
 		found = meant
 	}
 	if len(found) == 0 {
@@ -118,11 +119,7 @@ func (k *Kind) noun() string {
 }
 
 func (e *entry) reportNoKind() {
-	var keys []string
-	for _, k := range e.Kinds {
-		keys = append(keys, k.Key)
-	}
-	keys = slices.Compact(keys)
+	keys := slices.Compact(lists.Map(e.Kinds, func(k Kind) string { return k.Key }))
 	for _, given := range e.node.Entries() {
 		isShared := slices.Contains(JudgedKeys, given.Key) || slices.Contains([]string{"name", "needs", "when", "always"}, given.Key)
 		if suggestion := cmp.Or(equivalentKind(given.Key, keys), diag.DidYouMean(given.Key, keys)); !isShared && suggestion != "" {

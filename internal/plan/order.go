@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 )
@@ -20,7 +22,6 @@ func (e *entry) readNeeds(above []*entry) {
 		e.needs = above
 		return
 	}
-	seen := map[*entry]bool{}
 	for _, name := range e.stepNames("needs", node) {
 		switch need := e.block.entries[name.Text()]; {
 		case need == nil && e.block.owner != nil && e.block.owner.nearest(name.Text()) != nil:
@@ -28,11 +29,11 @@ func (e *entry) readNeeds(above []*entry) {
 		case need == nil:
 			e.problems.Add(name.Pos, fmt.Sprintf("there is no step %q to need", name.Text()),
 				e.suggest(name.Text(), func() []string { return slices.Collect(maps.Keys(e.block.entries)) }))
-		case !seen[need]:
-			seen[need] = true
+		default:
 			e.needs = append(e.needs, need)
 		}
 	}
+	e.needs = lists.Unique(e.needs)
 }
 
 // stepNames reads one name or a list of them.
@@ -50,39 +51,35 @@ func (e *entry) stepNames(key string, node *yamlfile.Node) []*yamlfile.Node {
 
 // sort orders the entries, keeping to the file where it can. It reports each cycle and cuts it.
 func (b *block) sort(written []*entry) {
-	const unseen, open, done = 0, 1, 2
-	state := make([]uint8, len(written))
+	visited := make([]bool, len(written))
+	open := make([]bool, len(written))
 	var path []*entry
 	var visit func(*entry)
 	visit = func(e *entry) {
-		state[e.index], path = open, append(path, e)
+		if visited[e.index] {
+			return
+		}
+		visited[e.index], open[e.index], path = true, true, append(path, e)
 		for _, need := range e.needs {
-			if state[need.index] == open {
+			if open[need.index] {
 				e.reportCycle(path[slices.Index(path, need):])
 				continue
 			}
-			if state[need.index] == unseen {
-				visit(need)
-			}
+			visit(need)
 			e.ancestors.Or(&e.ancestors, &need.ancestors).SetBit(&e.ancestors, need.index, 1)
 			e.step.Needs = append(e.step.Needs, need.step.Name)
 		}
-		state[e.index], path = done, path[:len(path)-1]
+		open[e.index], path = false, path[:len(path)-1]
 		b.order = append(b.order, e)
 	}
 	for _, e := range written {
-		if state[e.index] == unseen {
-			visit(e)
-		}
+		visit(e)
 	}
 }
 
 func (e *entry) reportCycle(cycle []*entry) {
 	const worthShowing = 12
-	var names []string
-	for _, member := range cycle[:min(len(cycle), worthShowing)] {
-		names = append(names, member.step.Name)
-	}
+	names := lists.Map(cycle[:min(len(cycle), worthShowing)], func(member *entry) string { return member.step.Name })
 	if len(cycle) > worthShowing {
 		names = append(names, "…")
 	}
@@ -137,8 +134,5 @@ func (s *source) suggestStep(from *entry, name string) string {
 		}
 		return names
 	})
-	if better != "" {
-		return better
-	}
-	return suggestion
+	return cmp.Or(better, suggestion)
 }

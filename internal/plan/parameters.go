@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/plan/expr"
@@ -106,13 +108,6 @@ func (p *Plan) noun() string {
 }
 
 func (p *Plan) unknownParameter(pos diag.Pos, name string) diag.Problem {
-	problem := diag.Problem{Pos: pos, Cause: fmt.Sprintf("%s has no parameter %q", p.noun(), name), Remedy: "it takes none"}
-	var names []string
-	for _, parameter := range p.Parameters {
-		names = append(names, parameter.Name)
-	}
-	if len(names) > 0 {
-		problem.Remedy = diag.Suggest(name, names)
-	}
-	return problem
+	names := lists.Map(p.Parameters, func(parameter Parameter) string { return parameter.Name })
+	return diag.Problem{Pos: pos, Cause: fmt.Sprintf("%s has no parameter %q", p.noun(), name), Remedy: cmp.Or(diag.Suggest(name, names), "it takes none")}
 }

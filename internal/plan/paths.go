@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/pathname"
 	"starter/internal/base/value"
 )
@@ -80,11 +81,8 @@ func (r *Reader) Path(key string, c Conversion[string], want PathKind) Field[str
 
 // Paths is Path for a key that names several, which written converts to paths as they were typed.
 func (r *Reader) Paths(key string, written Conversion[[]string], want PathKind) Field[[]string] {
-	f := Key(r, key, Refined(written, func(paths []string) (_ []string, err error) {
-		for i := 0; i < len(paths) && err == nil; i++ {
-			paths[i], err = r.AsPath().Apply(value.String(paths[i]))
-		}
-		return paths, err
+	f := Key(r, key, Refined(written, func(paths []string) ([]string, error) {
+		return lists.TryMap(paths, func(path string) (string, error) { return r.AsPath().Apply(value.String(path)) })
 	}))
 	if paths, ok := f.Known(); ok {
 		typed, _ := written.Apply(f.data.constant()) // it has been converted once already
@@ -132,12 +130,11 @@ func adviseOnMissing(path string) string {
 // suggestFile names the neighbour that path most likely misspells, or else returns otherwise.
 func suggestFile(path, otherwise string) string {
 	neighbours, _ := os.ReadDir(filepath.Dir(path)) // a folder that cannot be listed offers none
-	var names []string
-	for _, neighbour := range neighbours {
-		if name := neighbour.Name(); strings.TrimSuffix(name, filepath.Ext(name)) == filepath.Base(path) {
+	names := lists.Map(neighbours, fs.DirEntry.Name)
+	for _, name := range names {
+		if strings.TrimSuffix(name, filepath.Ext(name)) == filepath.Base(path) {
 			return fmt.Sprintf("did you mean %q?", name)
 		}
-		names = append(names, neighbour.Name())
 	}
 	return cmp.Or(diag.DidYouMean(filepath.Base(path), names), otherwise)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/plan/expr"
 	"starter/internal/plan/outline"
@@ -141,15 +142,7 @@ func (s *Step) isProgram() bool {
 }
 
 // Outline returns the plan's shape, sub-plans included.
-func (p *Plan) Outline() []outline.Step { return outlineOf(p.Steps) }
-
-func outlineOf(steps []*Step) []outline.Step {
-	var shape []outline.Step
-	for _, step := range steps {
-		shape = append(shape, step.Outline())
-	}
-	return shape
-}
+func (p *Plan) Outline() []outline.Step { return lists.Map(p.Steps, (*Step).Outline) }
 
 // Outline returns the step's shape.
 func (s *Step) Outline() outline.Step {
@@ -163,7 +156,7 @@ func (s *Step) Outline() outline.Step {
 		Undoes:      s.Undoes,
 		Repeats:     s.ForEach.IsSet() || s.Batch.IsSet(),
 		Program:     s.isProgram(),
-		Steps:       outlineOf(s.Inner()),
+		Steps:       lists.Map(s.Inner(), (*Step).Outline),
 	}
 }
 

@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/plan/expr"
 	"starter/internal/plan/outline"
@@ -25,10 +26,8 @@ type Foreign interface {
 
 // Standalone returns a plan to start a run from, whose one step is the program p.
 func (p *Plan) Standalone() *Plan {
-	name := strings.Trim(notForSlug.ReplaceAllString(strings.ToLower(p.Name[strings.LastIndexByte(p.Name, ':')+1:]), "_"), "_")
-	if name == "" {
-		name = outline.KindSubPlan
-	}
+	unqualified := strings.ToLower(p.Name[strings.LastIndexByte(p.Name, ':')+1:])
+	name := cmp.Or(strings.Trim(notForSlug.ReplaceAllString(unqualified, "_"), "_"), outline.KindSubPlan)
 	whole := *p
 	whole.Steps = []*Step{{Name: name, Kind: outline.KindSubPlan, Action: &SubPlan{
 		Plan: p, Parameters: Computed(func(scope expr.Scope) (value.Fields, error) { return scope.Params, nil }),
@@ -43,30 +42,24 @@ func (p *Plan) Standalone() *Plan {
 // TargetsParameter names the parameter that hosts are given for, or is "" if there is none. As in
 // Bolt, that of a program may be `nodes`, and with both it has none.
 func (p *Plan) TargetsParameter() string {
-	names := []string{"targets"}
-	if p.Program != nil {
-		names = append(names, "nodes")
-	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		_, has := p.parameter(name)
-		return !has
-	})
-	if len(names) != 1 {
+	_, hasTargets := p.parameter("targets")
+	_, hasNodes := p.parameter("nodes")
+	switch hasNodes = hasNodes && p.Program != nil; {
+	case hasTargets == hasNodes:
 		return ""
+	case hasNodes:
+		return "nodes"
 	}
-	return names[0]
+	return "targets"
 }
 
 // Preview is Outline with a sketch of each program in place of the steps that it has yet to make.
-func (p *Plan) Preview() []outline.Step { return previewOf(p.Steps) }
+func (p *Plan) Preview() []outline.Step { return lists.Map(p.Steps, (*Step).preview) }
 
-func previewOf(steps []*Step) (shape []outline.Step) {
-	for _, step := range steps {
-		drawn := step.Outline()
-		if drawn.Steps = previewOf(step.Inner()); drawn.Program {
-			drawn.Steps = step.Action.(*SubPlan).Plan.Program.Sketch()
-		}
-		shape = append(shape, drawn)
+func (s *Step) preview() outline.Step {
+	drawn := s.Outline()
+	if drawn.Steps = lists.Map(s.Inner(), (*Step).preview); drawn.Program {
+		drawn.Steps = s.Action.(*SubPlan).Plan.Program.Sketch()
 	}
-	return shape
+	return drawn
 }

@@ -61,13 +61,19 @@ func (r *parameterReader) isReference(node *yamlfile.Node) bool {
 	return r.resolve != nil && node.Get("_plugin") != nil
 }
 
+func (r *parameterReader) answer(reference *yamlfile.Node) Answer {
+	answer, err := r.resolve(reference)
+	r.problems.AddError(reference.Pos, err)
+	return answer
+}
+
 func (r *parameterReader) readFile(file ParameterFile) {
 	document, err := yamlfile.Parse(file.Name, file.Text)
 	r.problems.AddError(diag.Pos{}, err)
 	var whole Answer
+	entries := document.Entries()
 	if r.isReference(document) {
-		whole, err = r.resolve(document)
-		r.problems.AddError(document.Pos, err)
+		whole, entries = r.answer(document), nil
 	}
 	if kind := cmp.Or(whole.Value.Kind(), document.Kind()); kind != value.KindMap && kind != value.KindNull {
 		r.problems.Add(document.Pos, "parameters must be a map of names to values", `write {"name": "value"}, or @FILE for a file`)
@@ -78,11 +84,8 @@ func (r *parameterReader) readFile(file ParameterFile) {
 			r.given[name] = r.take(name, parameter.Type, Answer{whole.Value.Get(name), whole.Secret})
 		}
 	}
-	if r.isReference(document) {
-		return
-	}
 	var seen []string
-	for _, entry := range document.Entries() {
+	for _, entry := range entries {
 		if slices.Contains(seen, entry.Key) {
 			r.problems.Add(entry.KeyPos, fmt.Sprintf("the parameter %q is given twice", entry.Key), "give it once")
 		}
@@ -96,9 +99,7 @@ func (r *parameterReader) readFile(file ParameterFile) {
 func (r *parameterReader) read(name string, t *ptype.Type, node *yamlfile.Node) value.Value {
 	switch kind := node.Kind(); {
 	case r.isReference(node):
-		answer, err := r.resolve(node)
-		r.problems.AddError(node.Pos, err)
-		return r.take(name, t, answer)
+		return r.take(name, t, r.answer(node))
 	case kind == value.KindList:
 		items := make([]value.Value, len(node.Items()))
 		for i, item := range node.Items() {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/plan/outline"
@@ -109,10 +110,8 @@ func (s survey) object(node *yamlfile.Node) *jsonschema.Schema {
 var jsonTypes = map[value.Kind]string{value.KindInt: "number", value.KindFloat: "number", value.KindBool: "boolean", value.KindList: "array", value.KindMap: "object"}
 
 func (s keyShape) schema() *jsonschema.Schema {
-	schema := &jsonschema.Schema{Description: s.want}
-	for _, choice := range s.choices {
-		schema.Examples = append(schema.Examples, choice) // not an enum, since letter case is free
-	}
+	// The choices are not an enum, since letter case is free.
+	schema := &jsonschema.Schema{Description: s.want, Examples: lists.Map(s.choices, func(choice string) any { return choice })}
 	if s.kinds == nil {
 		return schema
 	}

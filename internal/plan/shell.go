@@ -39,7 +39,11 @@ func shellText(keys *keyReader, key string, at location) Shell {
 		return Shell{}
 	}
 	if !node.IsScalar() || strings.TrimSpace(node.Text()) == "" {
-		keys.problems.Add(node.Pos, fmt.Sprintf("%q takes shell text, and YAML reads this as %s", key, describeNonShell(node.Kind())),
+		found := node.Kind().String()
+		if node.Kind() == value.KindString {
+			found = "empty"
+		}
+		keys.problems.Add(node.Pos, fmt.Sprintf("%q takes shell text, and YAML reads this as %s", key, found),
 			"put the whole command in quotes, or below a | on a line of its own")
 		return Shell{}
 	}
@@ -73,13 +77,6 @@ func shellText(keys *keyReader, key string, at location) Shell {
 	}
 	at.warnOfHoles(script, template.Exprs)
 	return Shell{eval: func(scope expr.Scope) (string, error) { return render(script, template.Exprs, scope) }}
-}
-
-func describeNonShell(kind value.Kind) string {
-	if kind == value.KindString {
-		return "empty"
-	}
-	return kind.String()
 }
 
 func (at location) warnOfHoles(script *shell.Script, exprs []*expr.Expr) {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"starter/internal/base/lists"
+	"starter/internal/base/yamlfile"
 	"starter/internal/plan/expr"
 )
 
@@ -100,13 +102,11 @@ func (r *Reader) judging() location {
 }
 
 func (r *Reader) earlierNames(key string) []string {
-	var names []string
-	for _, node := range r.stepNames(key, r.take(key, false)) {
+	return lists.Map(r.stepNames(key, r.take(key, false)), func(node *yamlfile.Node) string {
 		_, err := r.earlier(r.entry, node.Text())
 		r.problems.AddError(node.Pos, err)
-		names = append(names, node.Text())
-	}
-	return names
+		return node.Text()
+	})
 }
 
 func (r *Reader) readUndoes() {

@@ -48,22 +48,16 @@ func stepType(step *Step, noun string, fields expr.Fields) *expr.Type {
 	return expr.Object(noun, once)
 }
 
+var scalarTypes = map[value.Kind]*expr.Type{value.KindBool: expr.Bool, value.KindInt: expr.Int, value.KindFloat: expr.Float, value.KindString: expr.String}
+
 func typeOfKind(kind value.Kind, element *expr.Type) *expr.Type {
 	switch kind {
-	case value.KindBool:
-		return expr.Bool
-	case value.KindInt:
-		return expr.Int
-	case value.KindFloat:
-		return expr.Float
-	case value.KindString:
-		return expr.String
 	case value.KindList:
 		return expr.ListOf(element)
 	case value.KindMap:
 		return expr.MapOf(element)
 	default:
-		return nil
+		return scalarTypes[kind]
 	}
 }
 

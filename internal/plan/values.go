@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/inventory"
@@ -28,7 +29,7 @@ var (
 // The conversions that many keys use.
 var (
 	// AsText takes anything, with a list or map as JSON.
-	AsText = Conversion[string]{want: "text", kinds: slices.Concat(scalarKinds, []value.Kind{value.KindList, value.KindMap}), whole: true, convert: expr.Text}
+	AsText = Conversion[string]{want: "text", kinds: slices.Concat(scalarKinds, []value.Kind{value.KindList, value.KindMap}), textLevels: 1, convert: expr.Text}
 	// AsName is one line that is not empty, such as a user or a path.
 	AsName = Parsed("one line of text", scalarKinds, func(text string) (string, bool) {
 		return text, text != "" && !strings.ContainsAny(text, "\n\x00")
@@ -40,14 +41,14 @@ var (
 		return duration, ok && duration > 0
 	})
 
-	AsValue  = Conversion[value.Value]{typed: true, convert: func(v value.Value) (value.Value, error) { return v, nil }}
-	AsMap    = Conversion[value.Value]{want: "a map", kinds: []value.Kind{value.KindMap}, typed: true, convert: AsValue.convert}
+	AsValue  = Conversion[value.Value]{convert: func(v value.Value) (value.Value, error) { return v, nil }}
+	AsMap    = Conversion[value.Value]{want: "a map", kinds: []value.Kind{value.KindMap}, convert: AsValue.convert}
 	AsFields = Converted("a map", AsMap.kinds, func(v value.Value) (value.Fields, error) { return v.Map(), nil })
 
-	AsTexts   = Conversion[[]string]{want: "a list", kinds: append([]value.Kind{value.KindList}, scalarKinds...), convert: texts}
-	AsTextMap = Conversion[map[string]string]{want: "a map", kinds: AsMap.kinds, convert: textMap}
+	AsTexts   = Conversion[[]string]{want: "a list", kinds: append([]value.Kind{value.KindList}, scalarKinds...), textLevels: 2, convert: texts}
+	AsTextMap = Conversion[map[string]string]{want: "a map", kinds: AsMap.kinds, textLevels: 2, convert: textMap}
 	asItems   = Converted("a list or a map", []value.Kind{value.KindList, value.KindMap}, items)
-	asHosts   = Conversion[[]string]{want: "names of hosts or groups", kinds: []value.Kind{value.KindString, value.KindList, value.KindMap}, convert: hostWords}
+	asHosts   = Conversion[[]string]{want: "names of hosts or groups", kinds: []value.Kind{value.KindString, value.KindList, value.KindMap}, textLevels: 2, convert: hostWords}
 )
 
 // OneOf takes one of these words, in any letter case.
@@ -83,15 +84,8 @@ func texts(v value.Value) ([]string, error) {
 }
 
 func flatten(list value.Value, convert func(value.Value) ([]string, error)) ([]string, error) {
-	all := make([]string, 0, len(list.List()))
-	for _, item := range list.List() {
-		some, err := convert(item)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, some...)
-	}
-	return all, nil
+	converted, err := lists.TryMap(list.List(), convert)
+	return append([]string{}, slices.Concat(converted...)...), err
 }
 
 func textMap(v value.Value) (map[string]string, error) {

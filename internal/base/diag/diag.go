@@ -107,6 +107,12 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Of returns the problems in err. An error of any other kind is one problem, with no place.
+func Of(err error) (ps Problems) {
+	ps.AddError(Pos{}, err)
+	return ps
+}
+
 // At places err at pos, unless it already has a place. It returns nil for nil.
 func At(pos Pos, err error) error {
 	var ps Problems

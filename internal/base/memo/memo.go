@@ -58,3 +58,26 @@ type Once[K comparable, V any] struct {
 func (o *Once[K, V]) Do(key K, compute func() (V, error)) (V, error) {
 	return o.Obtain(key, func() func() (V, error) { return sync.OnceValues(compute) })()
 }
+
+// Retrying is Once for entries whose failure is not kept: the next caller tries for itself. The zero value is ready.
+type Retrying[K comparable, V any] struct {
+	entries Table[K, *retried[V]]
+}
+
+type retried[V any] struct {
+	sync.Mutex
+	value V
+	made  bool
+}
+
+// Do returns what compute gave for key the first time that it succeeded. Callers of one key take turns.
+func (r *Retrying[K, V]) Do(key K, compute func() (V, error)) (_ V, err error) {
+	entry := r.entries.Obtain(key, func() *retried[V] { return new(retried[V]) })
+	entry.Lock()
+	defer entry.Unlock()
+	if !entry.made {
+		entry.value, err = compute()
+		entry.made = err == nil
+	}
+	return entry.value, err
+}

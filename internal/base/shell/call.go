@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"starter/internal/base/lists"
 )
 
 var (
@@ -36,7 +38,7 @@ var (
 )
 
 // plainText is a word's text without its quoting, and with ? for each expansion.
-func plainText(word syntax.Node) string {
+func plainText(word *syntax.Word) string {
 	var text strings.Builder
 	syntax.Walk(word, func(node syntax.Node) bool {
 		switch node := node.(type) {
@@ -65,10 +67,7 @@ type invocation struct {
 }
 
 func invocationOf(call *syntax.CallExpr) invocation {
-	var c invocation
-	for _, arg := range call.Args {
-		c.words = append(c.words, plainText(arg))
-	}
+	c := invocation{words: lists.Map(call.Args, plainText)}
 	c.nameAt = slices.IndexFunc(c.words, func(word string) bool { return !slices.Contains(runners, word) && !strings.HasPrefix(word, "-") })
 	if c.nameAt >= 0 {
 		c.name = c.words[c.nameAt]

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"starter/internal/base/lists"
 )
 
 // placer works out the context of each hole from the parsed text.
@@ -168,12 +170,10 @@ func (p *placer) literal(lit *syntax.Lit, s setting) {
 }
 
 func holesIn(text string) []int {
-	var holes []int
-	for _, match := range mark.FindAllStringSubmatch(text, -1) {
+	return lists.Map(mark.FindAllStringSubmatch(text, -1), func(match []string) int {
 		hole, _ := strconv.Atoi(match[1])
-		holes = append(holes, hole)
-	}
-	return holes
+		return hole
+	})
 }
 
 func (p *placer) found(text string, s setting) {

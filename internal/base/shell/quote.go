@@ -1,7 +1,11 @@
 // Package shell writes POSIX sh text in which values are data, never syntax.
 package shell
 
-import "strings"
+import (
+	"strings"
+
+	"starter/internal/base/lists"
+)
 
 // Quote returns text as one word that every POSIX shell reads back exactly, wherever a word may
 // stand. It always quotes, so that the word is never a keyword or an assignment. No shell word
@@ -11,13 +15,7 @@ func Quote(text string) string {
 }
 
 // QuoteAll quotes each word, and joins them.
-func QuoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = Quote(word)
-	}
-	return strings.Join(quoted, " ")
-}
+func QuoteAll(words []string) string { return strings.Join(lists.Map(words, Quote), " ") }
 
 // Printing is a builtin command that prints any bytes.
 func Printing(data []byte) string {

@@ -79,7 +79,7 @@ func (c *chooser) choose(selection outline.Selection, shape []outline.Step) (cho
 			if strings.ContainsAny(word, "[@") {
 				err = diag.Problem{Cause: "it takes a whole step, and no item or host", Remedy: "choose hosts with --limit; --limit '!HOST' leaves one out"}
 			}
-			for _, problem := range problemsOf(err) {
+			for _, problem := range diag.Of(err) {
 				c.problems.Add(diag.Pos{}, fmt.Sprintf("--%s %s: %s", flag, word, problem.Cause), problem.Remedy)
 			}
 			paths = append(paths, string(path))
@@ -102,11 +102,6 @@ func (c *chooser) choose(selection outline.Selection, shape []outline.Step) (cho
 		c.problems.Add(diag.Pos{}, "--skip leaves no step to run", "skip fewer steps, or choose more")
 	}
 	return chosen
-}
-
-func problemsOf(err error) (problems diag.Problems) {
-	problems.AddError(diag.Pos{}, err)
-	return problems
 }
 
 // include has a step run, because another needs it.

@@ -96,7 +96,7 @@ func Abandon(ctx context.Context, inst installation.Installation, id string) (er
 	// The estate is free now. A workflow that is left open is closed by the estate's next run.
 	if temporal, err := inst.Connect(ctx); err == nil {
 		defer temporal.Close()
-		if held, _ := holderOf(ctx, temporal, run.Estate); held.run == id {
+		if held, _ := holderOf(ctx, temporal, workflowID(run.Estate)); held.run == id {
 			_ = held.end(ctx, temporal, end.Message)
 		}
 	}

@@ -25,7 +25,7 @@ func claim(p *request.Prepared) error {
 // confirmClaim ends a resume that stalled for so long between its claim and its first record that another
 // run has taken the estate. From that record on, the run holds it.
 func confirmClaim(p *request.Prepared, writer *ledger.Writer) error {
-	if !needsClaim(p) || p.Run == "" {
+	if !needsClaim(p) {
 		return nil
 	}
 	other, err := p.Installation.Ledger.Claimant(p.Header.Estate)

@@ -46,11 +46,7 @@ type holder struct {
 	waiting                      bool
 }
 
-func holderOf(ctx context.Context, temporal client.Client, estate string) (holder, error) {
-	return holderOfID(ctx, temporal, workflowID(estate))
-}
-
-func holderOfID(ctx context.Context, temporal client.Client, id string) (holder, error) {
+func holderOf(ctx context.Context, temporal client.Client, id string) (holder, error) {
 	description, err := temporal.DescribeWorkflow(ctx, id, "")
 	if server.NotFound(err) || err == nil && description.Status != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return holder{}, nil
@@ -76,7 +72,7 @@ func takeEstate(ctx context.Context, temporal client.Client, p *request.Prepared
 		if _, taken := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); !taken {
 			return started, err
 		}
-		held, err := holderOf(ctx, temporal, p.Header.Estate)
+		held, err := holderOf(ctx, temporal, workflowID(p.Header.Estate))
 		if err != nil {
 			return nil, err
 		}

@@ -26,35 +26,33 @@ type Hold struct {
 
 // Take makes this process the run's owner and the run its estate's holder, and begins the execution.
 // A dry run takes no lock and stores nothing.
-func Take(ctx context.Context, temporal client.Client, p *request.Prepared) (_ *Hold, err error) {
+func Take(ctx context.Context, temporal client.Client, p *request.Prepared) (*Hold, error) {
 	h := &Hold{Release: func() error { return nil }}
+	begin := take
 	if p.DryRun {
-		h.Writer, err = beginDryRun(ctx, temporal, p, h)
-	} else {
-		h.Writer, err = take(ctx, temporal, p, h)
+		begin = beginDryRun
 	}
-	if err != nil {
+	if err := begin(ctx, temporal, p, h); err != nil {
 		return nil, errors.Join(err, h.Release())
 	}
 	return h, nil
 }
 
-func take(ctx context.Context, temporal client.Client, p *request.Prepared, h *Hold) (*ledger.Writer, error) {
+func take(ctx context.Context, temporal client.Client, p *request.Prepared, h *Hold) error {
 	if p.Run != "" && p.Frozen.Job == "" && p.Installation.HasJob(p.Run) {
-		return nil, Taken(p)
+		return Taken(p)
 	}
 	recorded, err := checkLedger(p.Installation, p.Header)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	release, err := p.Installation.Own(p.Header.ID, noteWatching)
 	if errors.Is(err, owner.ErrTaken) {
-		return nil, Taken(p)
+		return Taken(p)
 	} else if err != nil {
-		return nil, err
+		return err
 	}
-	h.Release = release
-	if p.Run == "" {
+	if h.Release = release; p.Run == "" {
 		err = takeAsNew(ctx, temporal, p, h)
 	} else {
 		err = takeOver(ctx, temporal, p, h)
@@ -63,22 +61,18 @@ func take(ctx context.Context, temporal client.Client, p *request.Prepared, h *H
 		err = p.Installation.Ledger.SetHolder(p.Header)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
 	p.Begin.Workflow, p.Begin.WorkflowRun, p.Begin.Origin = h.Workflow.GetID(), h.Workflow.GetRunID(), p.Origin()
-	var writer *ledger.Writer
 	if p.Run == "" {
-		writer, err = p.Installation.Ledger.Begin(p.Stored, p.Begin)
-	} else {
-		writer, err = p.Reader.Begin(p.Begin) // the last owner may have written more since Prepare
+		h.Writer, err = p.Installation.Ledger.Begin(p.Stored, p.Begin)
+	} else if h.Writer, err = p.Reader.Begin(p.Begin); err == nil { // the last owner may have written more since Prepare
+		return confirmClaim(p, h.Writer)
 	}
 	if errors.Is(err, fs.ErrExist) {
-		return nil, Taken(p)
+		return Taken(p)
 	}
-	if err == nil {
-		err = confirmClaim(p, writer)
-	}
-	return writer, err
+	return err
 }
 
 // Taken is the refusal of a run that another process owns.
@@ -120,7 +114,7 @@ func takeOver(ctx context.Context, temporal client.Client, p *request.Prepared, 
 		return Taken(p)
 	}
 	options := startOptions(p)
-	held, err := holderOf(ctx, temporal, p.Header.Estate)
+	held, err := holderOf(ctx, temporal, options.ID)
 	if err != nil {
 		return err
 	}
@@ -132,12 +126,13 @@ func takeOver(ctx context.Context, temporal client.Client, p *request.Prepared, 
 	return err
 }
 
-func beginDryRun(ctx context.Context, temporal client.Client, p *request.Prepared, h *Hold) (_ *ledger.Writer, err error) {
+func beginDryRun(ctx context.Context, temporal client.Client, p *request.Prepared, h *Hold) (err error) {
 	options := startOptions(p)
 	options.ID, options.WorkflowExecutionTimeout = "dry-run:"+options.TaskQueue, time.Hour
 	if p.Check {
 		options.ID, options.WorkflowExecutionTimeout = "check:"+options.TaskQueue, 24*time.Hour
 	}
 	h.Workflow, err = takeEstate(ctx, temporal, p, options)
-	return p.Installation.Ledger.Rehearse(p.Stored, p.Begin), err
+	h.Writer = p.Installation.Ledger.Rehearse(p.Stored, p.Begin)
+	return err
 }

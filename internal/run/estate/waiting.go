@@ -25,7 +25,7 @@ import (
 // AwaitWaiting returns once the workflow of this id has continued as a Waiting one or closed, or ctx has ended.
 func AwaitWaiting(ctx context.Context, temporal client.Client, workflowID string) {
 	for backoff.Sleep(ctx, 5*time.Millisecond) == nil {
-		if held, err := holderOfID(ctx, temporal, workflowID); err == nil && (held.waiting || held.run == "") {
+		if held, err := holderOf(ctx, temporal, workflowID); err == nil && (held.waiting || held.run == "") {
 			return
 		}
 	}

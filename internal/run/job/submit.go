@@ -42,17 +42,8 @@ type Submitted struct {
 	err     error
 }
 
-// Submit hands the request, with a snapshot of its files, to the daemon or to a cluster's workers.
-func Submit(ctx context.Context, temporal client.Client, p *request.Prepared) (*Submitted, error) {
-	j, packed, err := p.Freeze()
-	if err != nil {
-		return nil, err
-	}
-	return SubmitFrozen(ctx, temporal, p, j, packed)
-}
-
-// SubmitFrozen is Submit for a request that has been frozen already.
-func SubmitFrozen(ctx context.Context, temporal client.Client, p *request.Prepared, j request.Job, packed []byte) (_ *Submitted, err error) {
+// Submit hands a frozen request, with the snapshot of its files, to the daemon or to a cluster's workers.
+func Submit(ctx context.Context, temporal client.Client, p *request.Prepared, j request.Job, packed []byte) (_ *Submitted, err error) {
 	s := &Submitted{prepared: p, temporal: temporal, closed: make(chan struct{})}
 	summary := "run " + p.Header.ID
 	if s.hosting.Run = p.Header.ID; j.Request.DryRun {

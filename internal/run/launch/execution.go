@@ -10,7 +10,6 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/worker"
 
 	"starter/internal/engine"
@@ -41,21 +40,20 @@ type Hosted struct {
 	key         *secret.Key
 	observer    *secrets.Observer // set, in place of the fields below, for an execution in another process
 	execution   *engine.Execution
-	temporal    client.Client
-	workflow    client.WorkflowRun
+	temporal    *server.Connection
+	hold        *estate.Hold
 	worker      sdk.Worker
-	release     func() error
 	inst        installation.Installation
 	interrupted sync.Once
 }
 
-// Start takes the run and its estate, and prepares the execution for Run. operator may be nil.
-func Start(ctx context.Context, temporal client.Client, p *request.Prepared, operator engine.Operator) (*Hosted, error) {
-	hold, err := estate.Take(ctx, temporal, p)
+// start takes the run and its estate, and prepares the execution for run. operator may be nil.
+func start(ctx context.Context, temporal *server.Connection, p *request.Prepared, operator engine.Operator) (*Hosted, error) {
+	hold, err := estate.Take(ctx, temporal.Client, p)
 	if err != nil {
 		return nil, err
 	}
-	h := &Hosted{Header: p.Header, Begin: p.Begin, key: p.Key, temporal: temporal, workflow: hold.Workflow, release: hold.Release, inst: p.Installation}
+	h := &Hosted{Header: p.Header, Begin: p.Begin, key: p.Key, temporal: temporal, hold: hold, inst: p.Installation}
 	h.execution, err = engine.New(engine.Config{
 		Setting: p.Frozen.Setting, Plan: p.Project.Plan, Inventory: p.Project.Inventory, Parameters: p.Bound,
 		Home: p.Installation.Home, Ledger: p.Installation.Ledger, Writer: hold.Writer, Key: p.Key,
@@ -67,51 +65,45 @@ func Start(ctx context.Context, temporal client.Client, p *request.Prepared, ope
 		NewPool: pool.New, NewFinder: steps.Finder,
 	})
 	if err != nil {
-		return nil, errors.Join(err, h.release())
+		return nil, errors.Join(err, h.hold.Release())
 	}
 	if p.Cancel != nil {
 		h.execution.Interrupt(p.Cancel.Force)
 	} else if p.Frozen.Job != "" && !p.DryRun {
 		h.checkCancel() // it may have come while the job waited for a worker
 	}
-	h.worker = worker.New(temporal, p.Queue, estate.WorkflowType(p), h.execution)
+	h.worker = worker.New(temporal.Client, p.Queue, estate.WorkflowType(p), h.execution)
 	return h, nil
 }
 
-// interrupt acts on a cancel, and says at once how to resume, since the process may soon be killed.
-func (h *Hosted) interrupt(force bool) {
-	h.execution.Interrupt(force)
-	h.interrupted.Do(func() { h.execution.Notify("To carry on afterwards: starter resume " + h.Header.ID) })
-}
-
-// checkCancel acts on the run's cancel, if it has one. A read that fails is made again at the next poll.
+// checkCancel acts on the run's cancel, if it has one, and says at once how to resume, since the process
+// may soon be killed. A read that fails is made again at the next poll.
 func (h *Hosted) checkCancel() {
 	if cancelled, force, _ := estate.Cancelled(h.inst, h.Header.ID); cancelled {
-		h.interrupt(force)
+		h.execution.Interrupt(force)
+		h.interrupted.Do(func() { h.execution.Notify("To carry on afterwards: starter resume " + h.Header.ID) })
 	}
 }
 
-func (h *Hosted) watchCancel(ctx context.Context) {
-	for poll := time.Tick(estate.PollInterval(h.inst)); ctx.Err() == nil; <-poll {
-		h.checkCancel()
-	}
-}
-
-// Run carries the execution out, and returns the run once it has ended. If ctx ends first, or there is an error, the
+// run carries the execution out, and returns the run once it has ended. If ctx ends first, or there is an error, the
 // run has lost its worker: what it started goes on, and a resume collects it.
-func (h *Hosted) Run(ctx context.Context) (*ledger.Run, error) {
+func (h *Hosted) run(ctx context.Context) (*ledger.Run, error) {
+	ctx, unguard := h.temporal.Guard(ctx)
+	defer unguard()
 	go h.execution.StartEarly()
 	if err := h.worker.Start(); err != nil {
 		h.execution.Close()
-		return nil, errors.Join(err, h.release())
+		return nil, errors.Join(err, h.hold.Release())
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	closed := make(chan error, 1)
-	go func() { closed <- server.AwaitWorkflow(ctx, h.workflow, nil) }()
-	if !h.execution.DryRun {
-		go h.watchCancel(ctx)
-	}
+	go func() { closed <- server.AwaitWorkflow(ctx, h.hold.Workflow, nil) }()
+	go func() {
+		for poll := time.Tick(estate.PollInterval(h.inst)); ctx.Err() == nil && !h.execution.DryRun; <-poll {
+			h.checkCancel()
+		}
+	}()
 
 	writer := h.execution.Writer
 	var err error
@@ -120,7 +112,7 @@ func (h *Hosted) Run(ctx context.Context) (*ledger.Run, error) {
 		// The ledger has the outcome. This wait is only so that Temporal shows it too, and frees the estate.
 		waiting, stop := context.WithTimeout(ctx, 2*workflows.TaskTimeout)
 		if end, _ := h.execution.Finish(); end.Status == outline.Waiting || end.Status == outline.Unknown {
-			estate.AwaitWaiting(waiting, h.temporal, h.workflow.GetID())
+			estate.AwaitWaiting(waiting, h.temporal, h.hold.Workflow.GetID())
 			stop()
 		}
 		select {
@@ -140,7 +132,7 @@ func (h *Hosted) Run(ctx context.Context) (*ledger.Run, error) {
 	}
 	h.execution.Close()
 	go h.worker.Stop() // its polls take a while to end, and nothing depends on that
-	run, err := ledger.Look(writer, func(run *ledger.Run) *ledger.Run { return run }), errors.Join(err, h.release())
+	run, err := ledger.Look(writer, func(run *ledger.Run) *ledger.Run { return run }), errors.Join(err, h.hold.Release())
 	if !h.execution.DryRun {
 		if err := traces.Send(run); err != nil {
 			fmt.Fprintf(os.Stderr, "The trace was not sent: %v\n", report.Clean(err.Error()))

@@ -47,15 +47,13 @@ func attend(ctx context.Context, prepared *request.Prepared, operator engine.Ope
 	if prepared.Delegated() {
 		return submit(ctx, temporal, prepared, presses, begun)
 	}
-	hosted, err := Start(ctx, temporal.Client, prepared, operator)
+	hosted, err := start(ctx, temporal, prepared, operator)
 	if err != nil {
 		return nil, err
 	}
 	if err := begun(hosted, linkTo(hosted, prepared.Installation, temporal)); err != nil {
 		return nil, err
 	}
-	ctx, release := temporal.Guard(ctx)
-	defer release()
 	go func() {
 		for _, force := range []bool{false, true} {
 			<-presses
@@ -67,7 +65,7 @@ func attend(ctx context.Context, prepared *request.Prepared, operator engine.Ope
 		<-presses
 		leave(errLeft)
 	}()
-	run, err := hosted.Run(ctx)
+	run, err := hosted.run(ctx)
 	if err != nil && !prepared.DryRun {
 		return nil, fmt.Errorf("%w\nWhat is running on hosts goes on. Carry on with:\n  starter resume %s", err, hosted.Header.ID)
 	}
@@ -76,10 +74,14 @@ func attend(ctx context.Context, prepared *request.Prepared, operator engine.Ope
 
 // submit is Attend for an execution that the daemon or a cluster's worker carries out.
 func submit(ctx context.Context, temporal *server.Connection, prepared *request.Prepared, presses <-chan struct{}, begun Begun) (*ledger.Run, error) {
-	if prepared.FromSnapshot() {
+	if prepared.FromSnapshot {
 		fmt.Fprintln(os.Stderr, "The run goes on from its stored snapshot of the plan.")
 	}
-	submitted, err := job.Submit(ctx, temporal.Client, prepared)
+	frozen, packed, err := prepared.Freeze()
+	if err != nil {
+		return nil, err
+	}
+	submitted, err := job.Submit(ctx, temporal.Client, prepared, frozen, packed)
 	if err != nil {
 		return nil, err
 	}

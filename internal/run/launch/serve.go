@@ -91,16 +91,14 @@ func serve(ctx context.Context, inst installation.Installation, order job.Order,
 	if err != nil {
 		return refusal(err)
 	}
-	hosted, err := Start(ctx, temporal.Client, prepared, nil)
+	hosted, err := start(ctx, temporal, prepared, nil)
 	if err != nil {
 		return refusal(err)
 	}
 	if asked.Frozen.Takeover {
 		hosted.execution.Notify("The run's worker was lost. " + cmp.Or(order.Worker, "The daemon") + " has taken it over.")
 	}
-	ctx, release := temporal.Guard(ctx)
-	defer release()
-	run, err := hosted.Run(ctx)
+	run, err := hosted.run(ctx)
 	if err != nil {
 		return workflows.Outcome{}, err
 	}

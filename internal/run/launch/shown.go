@@ -5,16 +5,12 @@ import (
 	"starter/internal/engine/secrets"
 	"starter/internal/run/request"
 	"starter/internal/state/ledger"
+	"starter/internal/state/secret"
 )
 
 // Shown opens the sealed values of one of the execution's results, with every secret masked.
-func (h *Hosted) Shown(sealed []byte) (value.Value, error) {
-	encoded, err := h.key.Open(sealed)
-	if err != nil {
-		return value.Value{}, err
-	}
-	values, err := value.ParseJSON(encoded)
-	switch {
+func (h *Hosted) Shown(sealed []byte) (values value.Value, err error) {
+	switch err := secret.OpenJSON(h.key, sealed, &values); {
 	case err != nil:
 		return values, err
 	case h.execution == nil:

@@ -21,7 +21,7 @@ import (
 func (p *Prepared) Freeze() (j Job, packed []byte, err error) {
 	j = Job{Request: p.Request, Env: p.earlier.Env, Executions: p.Begin.Execution - 1}
 	j.Request.Frozen = Frozen{ID: p.Header.ID, Estate: p.Header.Estate, Origin: p.Origin()}
-	if p.FromSnapshot() {
+	if p.FromSnapshot {
 		j.Request.Spec, j.Files = p.earlier.Request.Spec, p.earlier.Files
 		return j, nil, nil
 	}
@@ -55,7 +55,7 @@ func (p *Prepared) paths() []string {
 	} else {
 		paths = append(paths, p.Project.Folder(), p.Project.Plan.Dir)
 	}
-	for step, known := range p.steps() {
+	for step, known := range p.steps {
 		if sub, ok := step.Action.(*plan.SubPlan); ok && sub.Plan != nil {
 			paths = append(append(paths, sub.Plan.Dir), sub.Plan.Uses...)
 		}
@@ -85,7 +85,7 @@ func (p *Prepared) checkShareable() error {
 		problems.Add(diag.Pos{File: p.Header.PlanFile}, "in a shared store a plan must name its estate, since its folder differs from one machine to the next",
 			"add `estate: NAME` to the plan, and to each plan that works on the same machines")
 	}
-	for step, known := range p.steps() {
+	for step, known := range p.steps {
 		if source, ok := p.sourceOf(step, known.scope); ok && step.When == nil {
 			problems.AddError(step.Pos, steps.RefuseLocalState(source))
 		}
@@ -104,7 +104,7 @@ func (p *Prepared) CheckApprovals(dryRun *ledger.Run) error {
 		return false
 	}
 	var problems diag.Problems
-	for step, known := range p.steps() {
+	for step, known := range p.steps {
 		switch action := step.Action.(type) {
 		case *steps.Approve:
 			if !skipped(known.path) {

@@ -1,9 +1,7 @@
 package request
 
 import (
-	"encoding/json"
-	"os"
-
+	"starter/internal/base/lists"
 	"starter/internal/run/origin"
 	"starter/internal/run/project"
 	"starter/internal/state/ledger"
@@ -33,11 +31,7 @@ func moved(spec project.Spec, move func(string) string) project.Spec {
 	}
 	spec.Plan, spec.Folder, spec.Project = move(spec.Plan), move(spec.Folder), move(spec.Project)
 	spec.Config, spec.Inventory, spec.HieraConfig = move(spec.Config), move(spec.Inventory), move(spec.HieraConfig)
-	folders := spec.ModulePath
-	spec.ModulePath = nil
-	for _, folder := range folders {
-		spec.ModulePath = append(spec.ModulePath, move(folder))
-	}
+	spec.ModulePath = lists.Map(spec.ModulePath, move)
 	if spec.Action != nil {
 		action := *spec.Action
 		action.File, action.HieraConfig = move(action.File), move(action.HieraConfig)
@@ -47,17 +41,7 @@ func moved(spec project.Spec, move func(string) string) project.Spec {
 }
 
 // Delegated reports whether the request is served as a job, and not by the process that made it.
-func (p *Prepared) Delegated() bool { return p.Installation.Cluster() != nil || p.FromSnapshot() }
-
-// noteVariables records what lets the web UI tell whether it has the environment to carry the run on.
-func (p *Prepared) noteVariables() error {
-	if p.Frozen.Job != "" {
-		return nil
-	}
-	encoded, err := json.Marshal(origin.VariablesOf(os.Environ(), p.Key))
-	p.Begin.Variables = p.Key.Seal(encoded)
-	return err
-}
+func (p *Prepared) Delegated() bool { return p.Installation.Cluster() != nil || p.FromSnapshot }
 
 func (p *Prepared) findOrigin() (found ledger.Origin) {
 	defer func() { found.Browser = p.Browser }()
@@ -66,7 +50,7 @@ func (p *Prepared) findOrigin() (found ledger.Origin) {
 		found = p.Frozen.Origin
 		found.Schedule = p.Frozen.Schedule
 		return found
-	case p.fromSnapshot:
+	case p.FromSnapshot:
 		found, packed := origin.Find("/"), p.earlier.Request.Frozen.Origin
 		found.Commit, found.Branch, found.Tree = packed.Commit, packed.Branch, packed.Tree
 		return found

@@ -16,6 +16,7 @@ import (
 	"starter/internal/plan/expr"
 	"starter/internal/run/project"
 	"starter/internal/state/ledger"
+	"starter/internal/state/secret"
 )
 
 // readParameters resolves each reference once: an answer travels with the request to whichever process serves it.
@@ -62,8 +63,7 @@ func (p *Prepared) gather(earlier value.Fields) (given, all value.Fields, proble
 	// The environment's file is read anew by each resume, as its inventory is.
 	files, found := p.Project.EnvironmentParameters()
 	shared, sharedSecret, err := p.readParameters(files)
-	problems = append(problems, found...)
-	problems.AddError(diag.Pos{}, err)
+	problems = slices.Concat(problems, found, diag.Of(err))
 	maps.Copy(all, shared)
 	maps.Copy(all, given)
 	spec.Sensitive = slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.Sensitive, secret, sharedSecret))))
@@ -78,13 +78,10 @@ func (p *Prepared) bind(earlier value.Fields) diag.Problems {
 	if slices.ContainsFunc(problems, func(problem diag.Problem) bool { return problem.File != "" && !problem.Warning }) {
 		return problems // the values of a file that cannot be read would be reported as missing too
 	}
-	var err error
-	p.Bound, err = p.Project.Plan.Bind(all)
-	problems.AddError(diag.Pos{}, err)
-	encoded, err := value.Map(given).MarshalJSON()
-	problems.AddError(diag.Pos{}, err)
-	p.Begin.Parameters = p.Key.Seal(encoded)
-	return problems
+	var bindErr, sealErr error
+	p.Bound, bindErr = p.Project.Plan.Bind(all)
+	p.Begin.Parameters, sealErr = secret.SealJSON(p.Key, value.Map(given))
+	return slices.Concat(problems, diag.Of(bindErr), diag.Of(sealErr))
 }
 
 // EstateNames are the estate that a plan names, if any, and the one that it would have without that.
@@ -97,17 +94,15 @@ func EstateOf(spec project.Spec, arguments []string) (names EstateNames, _ error
 		return names, err
 	}
 	files, _ := loaded.EnvironmentParameters() // a run reports its mistakes
-	filed, _, _ := loaded.Plan.ReadReferences(files, func(*yamlfile.Node) (plan.Answer, error) { return plan.Answer{}, nil })
-	given, err := loaded.Plan.ParseArguments(arguments)
+	given, _, _ := loaded.Plan.ReadReferences(files, func(*yamlfile.Node) (plan.Answer, error) { return plan.Answer{}, nil })
+	typed, err := loaded.Plan.ParseArguments(arguments)
 	if err != nil {
 		return names, err
 	}
+	maps.Copy(given, typed)
 	values := value.Fields{}
 	for _, parameter := range loaded.Plan.Parameters {
 		v, isGiven := given[parameter.Name]
-		if !isGiven {
-			v, isGiven = filed[parameter.Name]
-		}
 		if !isGiven {
 			v = parameter.Default
 		}

@@ -2,7 +2,6 @@ package request
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,7 +44,7 @@ func (p *Prepared) recall() (value.Fields, error) {
 	}
 	given := value.Fields{}
 	stored := project.Spec{Plan: p.Stored.PlanFile, Folder: p.Stored.Folder, Inventory: p.Stored.Begin.Inventory}
-	err = errors.Join(unseal(p.Key, parameters, &given), unseal(p.Key, sealedSpec, &stored))
+	err = errors.Join(secret.OpenJSON(p.Key, parameters, &given), secret.OpenJSON(p.Key, sealedSpec, &stored))
 	if errors.Is(err, secret.ErrWrongKey) {
 		return nil, diag.Problem{
 			Cause:  fmt.Sprintf("run %s was sealed with another key", p.Run),
@@ -65,18 +64,6 @@ func (p *Prepared) recall() (value.Fields, error) {
 		return given, nil
 	}
 	return given, p.recallJob(stored, asked)
-}
-
-// unseal decodes a sealed JSON document, if there is one, over the values in into.
-func unseal[T any](key *secret.Key, sealed []byte, into *T) error {
-	if sealed == nil {
-		return nil
-	}
-	encoded, err := key.Open(sealed)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(encoded, into)
 }
 
 // recallJob exports the variables of the run's last job, if it has had one. It also unpacks that job's
@@ -104,7 +91,7 @@ func (p *Prepared) recallJob(stored, asked project.Spec) error {
 	if p.Spec.Inventory != stored.Inventory {
 		return diag.Problem{Cause: "the run goes on from its snapshot, which has an inventory of its own", Remedy: "leave out --inventoryfile"}
 	}
-	p.fromSnapshot, p.Spec = true, p.earlier.Request.Spec
+	p.FromSnapshot, p.Spec = true, p.earlier.Request.Spec
 	maps.Copy(p.Answers, p.earlier.Request.Answers)
 	p.Spec.NoRerun = true // its project is only a passing copy
 	p.Frozen.Estate, p.Frozen.Tree = p.Stored.Estate, p.Installation.Tree(ledger.NewID())
@@ -131,6 +118,3 @@ func (p *Prepared) warnOfOtherFiles(planFile, folder string, exists bool) {
 		p.Warnings.Warn(diag.Pos{}, "the plan is read from "+planFile+", as when the run was started, and not from this folder", remedy)
 	}
 }
-
-// FromSnapshot reports whether the run goes on with the files of an earlier job.
-func (p *Prepared) FromSnapshot() bool { return p.fromSnapshot }

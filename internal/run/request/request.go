@@ -3,11 +3,11 @@ package request
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -18,6 +18,7 @@ import (
 	"starter/internal/plan"
 	"starter/internal/plan/outline"
 	"starter/internal/run/installation"
+	"starter/internal/run/origin"
 	"starter/internal/run/project"
 	"starter/internal/state/ledger"
 	"starter/internal/state/secret"
@@ -75,9 +76,9 @@ type Prepared struct {
 	Begin ledger.Begin
 	Queue string
 
-	// earlier is the job that the run was last given, and fromSnapshot is set if its snapshot is used again.
+	// FromSnapshot is set if the run goes on with the files of earlier, the job that it was last given.
+	FromSnapshot bool
 	earlier      Job
-	fromSnapshot bool
 	namesEstate  bool
 	// Origin waits for git, which is asked while the rest of the launch goes on.
 	Origin func() ledger.Origin
@@ -89,7 +90,7 @@ func Prepare(inst installation.Installation, request Request) (*Prepared, error)
 	p.DryRun, p.Begin.Check, p.Begin.Diff = p.DryRun || p.Check, p.Check, p.Diff || p.Check
 	p.Queue, p.Begin.Takeover = "execution-"+ledger.NewID(), request.Frozen.Takeover
 	defer func() {
-		if p.fromSnapshot {
+		if p.FromSnapshot {
 			_ = p.Frozen.Tree.Remove() // the sweep gets whatever is left
 		}
 	}()
@@ -104,7 +105,7 @@ func Prepare(inst installation.Installation, request Request) (*Prepared, error)
 			return nil, err
 		}
 	}
-	given := value.Fields{}
+	var given value.Fields
 	if request.Run != "" {
 		if given, err = p.recall(); err != nil {
 			return nil, err
@@ -127,10 +128,11 @@ func Prepare(inst installation.Installation, request Request) (*Prepared, error)
 	}
 	original := moved(p.Project.Spec, p.Frozen.Tree.Original)
 	p.Begin.Outline, p.Begin.Inventory, p.Begin.Job = p.Project.Plan.Outline(), original.Inventory, p.Frozen.Job
-	spec, err := json.Marshal(original)
+	p.Begin.Spec, err = secret.SealJSON(p.Key, original)
+	if err == nil && p.Frozen.Job == "" { // so that the web UI can tell whether it has the environment to carry the run on
+		p.Begin.Variables, err = secret.SealJSON(p.Key, origin.VariablesOf(os.Environ(), p.Key))
+	}
 	problems.AddError(diag.Pos{}, err)
-	p.Begin.Spec = p.Key.Seal(spec)
-	problems.AddError(diag.Pos{}, p.noteVariables())
 	problems.AddError(diag.Pos{}, p.decide())
 	problems.AddError(diag.Pos{}, p.choosePart())
 	problems.AddError(diag.Pos{}, p.name())

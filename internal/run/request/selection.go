@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/inventory"
 	"starter/internal/plan/partial"
 	"starter/internal/state/ledger"
@@ -19,8 +20,8 @@ func (p *Prepared) choosePart() error {
 		p.Selection = p.Stored.Selection
 	}
 	part, err := partial.Choose(p.Project.Plan, p.Selection)
-	var problems diag.Problems
-	if problems.AddError(diag.Pos{}, err); p.Run == "" {
+	problems := diag.Of(err)
+	if p.Run == "" {
 		p.Selection = part.Selection
 		return cmp.Or(problems.Err(), p.checkLimit())
 	}
@@ -49,9 +50,7 @@ func (p *Prepared) checkLimit() error {
 			return nil
 		}
 		words, known := step.Targets.Known()
-		for _, word := range words {
-			written = append(written, inventory.WithoutPassword(word))
-		}
+		written = append(written, lists.Map(words, inventory.WithoutPassword)...)
 		computes = computes || step.Targets.IsSet() && !known
 	}
 	var problems diag.Problems
@@ -61,9 +60,7 @@ func (p *Prepared) checkLimit() error {
 		if err == nil && len(targets) == 1 && targets[0].AdHoc && !computes && !slices.Contains(written, name) {
 			err = diag.Problem{Cause: "neither the inventory nor any step has this host", Remedy: diag.Suggest(name, slices.Concat(hosts.GroupNames(), hosts.Names(), written))}
 		}
-		var found diag.Problems
-		found.AddError(diag.Pos{}, err)
-		for _, problem := range found {
+		for _, problem := range diag.Of(err) {
 			problems.Add(diag.Pos{}, "--limit "+word+": "+problem.Cause, problem.Remedy)
 		}
 	}

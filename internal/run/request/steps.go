@@ -2,7 +2,6 @@ package request
 
 import (
 	"cmp"
-	"iter"
 	"path/filepath"
 
 	"starter/internal/plan"
@@ -18,27 +17,20 @@ type place struct {
 	scope expr.Scope
 }
 
-// steps yields each step of the plan, at every depth.
-func (p *Prepared) steps() iter.Seq2[*plan.Step, place] {
-	return func(yield func(*plan.Step, place) bool) {
-		walk(p.Project.Plan.Steps, place{scope: expr.Scope{Params: p.Bound}}, yield)
-	}
-}
-
-func walk(steps []*plan.Step, outer place, yield func(*plan.Step, place) bool) bool {
-	for _, step := range steps {
-		at := place{outer.path.Child(step.Name), outer.scope}
-		if !yield(step, at) {
-			return false
-		}
-		if step.Kind == outline.KindSubPlan {
+// steps yields each step of the plan, at every depth. The parameters of a sub-plan are not known.
+func (p *Prepared) steps(yield func(*plan.Step, place) bool) {
+	var subPlan outline.Path // the last one that is inside no other
+	for path, step := range p.Project.Plan.All() {
+		at := place{path, expr.Scope{Params: p.Bound}}
+		if subPlan != "" && subPlan.Covers(path) {
 			at.scope = expr.Scope{}
+		} else if step.Kind == outline.KindSubPlan {
+			subPlan = path
 		}
-		if !walk(step.Inner(), at, yield) {
-			return false
+		if !yield(step, at) {
+			return
 		}
 	}
-	return true
 }
 
 // sourceOf returns the Terraform state that a step works on, if that is known before the run.

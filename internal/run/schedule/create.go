@@ -151,7 +151,7 @@ func (t Timetable) explain(err error) error {
 func dryRunUnattended(ctx context.Context, connection client.Client, p *request.Prepared, j request.Job, packed []byte) error {
 	j.Request.DryRun, j.Request.Frozen.Unattended = true, true
 	j.Request.Check, j.Request.AutoApprove = false, p.AutoApprove || p.Check // a check never waits for an approval
-	submitted, err := job.SubmitFrozen(ctx, connection, p, j, packed)
+	submitted, err := job.Submit(ctx, connection, p, j, packed)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/state/ledger"
 )
@@ -59,22 +60,15 @@ func startedBy(execution ledger.Execution) string {
 }
 
 func commitOf(origin ledger.Origin) string {
-	text := origin.Commit[:min(len(origin.Commit), 12)]
-	if text != "" && origin.Branch != "" {
-		text += " of " + origin.Branch
+	if origin.Commit == "" {
+		return ""
 	}
-	if text != "" && origin.Tree != "" {
-		text += ", " + origin.Tree
-	}
-	return text
+	text := strings.TrimSuffix(origin.Commit[:min(len(origin.Commit), 12)]+" of "+origin.Branch, " of ")
+	return strings.TrimSuffix(text+", "+origin.Tree, ", ")
 }
 
 func givenIn(parameters ledger.Parameters) string {
-	words := make([]string, len(parameters.Given))
-	for i, name := range parameters.Given {
-		words[i] = name + "=" + parameters.Values[name].Text()
-	}
-	return strings.Join(words, " ")
+	return strings.Join(lists.Map(parameters.Given, func(name string) string { return name + "=" + parameters.Values[name].Text() }), " ")
 }
 
 // headRows is the top of a run's status.

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
@@ -44,45 +45,62 @@ func maskWord(text string, start, end int) string {
 	return "\x00"
 }
 
-// failure is how one unit went wrong.
-type failure struct {
-	unit
-	stdout, stderr []string
+// Cause is one way in which units went wrong. Its text is that of the first.
+type Cause struct {
+	Units          []ledger.Unit
+	Message        string
+	Stdout, Stderr []string
+
+	first unit
+	// varies is set if the others' text is alike, but not the same.
+	varies bool
 }
 
-func (f failure) groupingKey() string {
-	exit := ""
-	if result := f.work.Result; result != nil && result.ExitCode != nil {
+// causesOf groups the units that went wrong alike.
+func (v *view) causesOf(units []unit) []Cause {
+	return lists.Map(groupBy(lists.Map(units, v.causeOf), Cause.groupingKey), func(alike []Cause) Cause {
+		c := alike[0]
+		for _, other := range alike[1:] {
+			c.Units = append(c.Units, other.Units...)
+			c.varies = c.varies || c.Message != other.Message || !slices.Equal(c.Stdout, other.Stdout) || !slices.Equal(c.Stderr, other.Stderr)
+		}
+		return c
+	})
+}
+
+func (c Cause) groupingKey() string {
+	u, exit := c.first, ""
+	if u.status == outline.Waiting {
+		return u.message
+	}
+	if result := u.work.Result; result != nil && result.ExitCode != nil {
 		exit = fmt.Sprint(*result.ExitCode)
 	}
 	// Standard output differs between hosts in many ways, so it counts only where it is all there is.
-	output := f.stderr
+	output := c.Stderr
 	if len(output) == 0 {
-		output = f.stdout
+		output = c.Stdout
 	}
-	if f.status == outline.Waiting {
-		return f.message
-	}
-	return string(f.status) + exit + groupingKey(f.message+"\n"+strings.Join(output, "\n"), f.Target)
+	return string(u.status) + exit + groupingKey(u.message+"\n"+strings.Join(output, "\n"), u.Target)
 }
 
-func (v *view) failureOf(u unit) failure {
-	f := failure{unit: u}
+func (v *view) causeOf(u unit) Cause {
+	c := Cause{Units: []ledger.Unit{u.Unit}, Message: cmp.Or(u.message, string(u.status)), first: u}
 	// A Mark is newer than any output, which is then not about it, unless the work is still open.
 	if u.work.Mark != nil && (!u.work.Open() || u.status == outline.Waiting) {
-		return f
+		return c
 	}
 	stdout, stderr, err := outputs(v.ledger, u.work)
 	if err != nil {
-		f.stderr = cleanLines("(cannot read the output: " + err.Error() + ")")
-		return f
+		c.Stderr = cleanLines("(cannot read the output: " + err.Error() + ")")
+		return c
 	}
-	f.stdout, f.stderr = lastLines(v.ledger, stdout, tailShown), lastLines(v.ledger, stderr, tailShown)
+	c.Stdout, c.Stderr = lastLines(v.ledger, stdout, tailShown), lastLines(v.ledger, stderr, tailShown)
 	if lines, isError := v.taskError(stdout); isError {
-		f.stdout = slices.DeleteFunc(lines, func(line string) bool { return line == strings.TrimSpace(f.message) })
-		f.stdout = f.stdout[max(0, len(f.stdout)-tailShown):]
+		c.Stdout = slices.DeleteFunc(lines, func(line string) bool { return line == strings.TrimSpace(u.message) })
+		c.Stdout = c.Stdout[max(0, len(c.Stdout)-tailShown):]
 	}
-	return f
+	return c
 }
 
 // taskError gives the lines of a task's error, if that is all that its result has to say.
@@ -93,33 +111,26 @@ func (v *view) taskError(stdout ledger.Output) (lines []string, isError bool) {
 	return cleanLines(failure.Get("msg").Str()), len(result.Map()) == 1 && failure.Get("msg").Str() != "" && len(failure.Get("details").Map()) == 0
 }
 
-// label names the unit among those of its step, or among those of several parts.
-func (f failure) label(ofParts bool) string {
-	if f.Target == "" || ofParts && f.Step != f.Step.Plain() {
-		return address(f.Unit)
-	}
-	return f.Target
+// labels names the units among those of their step, or among those of several parts.
+func (c Cause) labels(ofParts bool) []string {
+	return lists.Map(c.Units, func(u ledger.Unit) string {
+		if u.Target == "" || ofParts && u.Step != u.Step.Plain() {
+			return u.String()
+		}
+		return u.Target
+	})
 }
 
-func writeCause(p page, alike []failure, ofParts, labelled bool) {
-	first, indent := alike[0], "  "
+func (c Cause) write(p page, ofParts, labelled bool) {
+	indent, sample := "  ", ""
+	if c.varies {
+		sample = p.faint(" (alike; the first is shown)")
+	}
 	if labelled {
-		labels := make([]string, len(alike))
-		for i, f := range alike {
-			labels[i] = f.label(ofParts)
-		}
-		sample := ""
-		if slices.ContainsFunc(alike, func(f failure) bool { return !f.same(first) }) {
-			sample = p.faint(" (alike; the first is shown)")
-		}
-		p.linef("  %s%s", p.as(first.status, names(labels)), sample)
+		p.linef("  %s%s", p.as(c.first.status, names(c.labels(ofParts))), sample)
 		indent = "    "
 	}
-	p.lines(indent, cleanLines(cmp.Or(first.message, string(first.status))))
-	p.lines(indent+p.faint(stdoutSign)+" ", first.stdout)
-	p.lines(indent+p.faint(stderrSign)+" ", first.stderr)
-}
-
-func (f failure) same(other failure) bool {
-	return f.message == other.message && slices.Equal(f.stdout, other.stdout) && slices.Equal(f.stderr, other.stderr)
+	p.lines(indent, cleanLines(c.Message))
+	p.lines(indent+p.faint(stdoutSign)+" ", c.Stdout)
+	p.lines(indent+p.faint(stderrSign)+" ", c.Stderr)
 }

@@ -32,9 +32,9 @@ func defuse(text string) string {
 // folds marks the lines of each step's output as a section that a CI system's log shows folded.
 // Sections cannot overlap, so one is closed as soon as any other line comes.
 type folds struct {
-	// wanted is the step that the next line belongs to, and open the one that the last line did.
-	wanted, open outline.Path
-	count        int
+	// open is the step that the last line belonged to.
+	open  outline.Path
+	count int
 }
 
 // newFolds returns nil outside CI.
@@ -45,9 +45,9 @@ func newFolds() *folds {
 	return &folds{}
 }
 
-// turn returns the markers that must come before the next line.
-func (f *folds) turn() (markers []string) {
-	if f == nil || f.wanted == f.open {
+// turn returns the markers that must come before a line of this step's output, or before any other line if step is "".
+func (f *folds) turn(step outline.Path) (markers []string) {
+	if f == nil || step == f.open {
 		return nil
 	}
 	const eraseLine = "\x1b[0K"
@@ -59,7 +59,7 @@ func (f *folds) turn() (markers []string) {
 	} else if f.open != "" {
 		markers = append(markers, section("end")+"\r"+eraseLine)
 	}
-	f.open, f.count = f.wanted, f.count+1
+	f.open, f.count = step, f.count+1
 	if title := "Output of " + oneLine(f.open); f.open != "" && InActions() {
 		markers = append(markers, "::group::"+EscapeCommand(title))
 	} else if f.open != "" {
@@ -75,13 +75,8 @@ func EscapeCommand(text string) string {
 
 // sayOutput adds a line of a step's output.
 func (p *progress) sayOutput(step outline.Path, line string) {
-	p.flushKept()
-	p.flushEvents()
-	if p.folds != nil {
-		p.folds.wanted = step
-		defer func() { p.folds.wanted = "" }()
-	}
-	p.add(outline.Running, "", line, "")
+	p.flush()
+	p.addUnder(step, outline.Running, "", line, "")
 }
 
 // sayAllOutput adds the end of what a step's hosts have printed. Only CI gets it, where `logs` is not at hand.
@@ -102,7 +97,7 @@ func (p *progress) sayAllOutput(step *ledger.Step) {
 			text, err := p.ledger.Tail(output, perStream)
 			shown, cut = shown+int64(len(text)), cut || err != nil
 			for _, line := range cleanLines(text) {
-				p.sayOutput(step.Path, oneLine(address(u.Unit))+[]string{" | ", " ! "}[i]+line)
+				p.sayOutput(step.Path, oneLine(u.String())+[]string{" | ", " ! "}[i]+line)
 			}
 		}
 	}

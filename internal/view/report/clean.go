@@ -2,12 +2,16 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/charmbracelet/x/ansi"
 )
 
-const escape = '\x1b'
+// controlSequence matches an ECMA-48 control sequence at the start of a text.
+var controlSequence = regexp.MustCompile(`^\x1b\[[0-?]*[@-~]`)
 
 // Clean makes text from a host, a state file or a name safe to show on a terminal. It drops
 // colours and cursor movements, turns a carriage return into a new line, and spells out every other
@@ -23,8 +27,8 @@ func spellOut(text string) string {
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		switch {
-		case r == escape && controlSequence(text) > 0:
-			size = controlSequence(text)
+		case r == ansi.ESC && controlSequence.MatchString(text):
+			size = len(controlSequence.FindString(text))
 		case r == '\r':
 			size = len(text) - len(strings.TrimPrefix(strings.TrimLeft(text, "\r"), "\n"))
 			clean.WriteByte('\n')
@@ -57,28 +61,10 @@ func isControl(r rune) bool {
 	return unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 }
 
-// controlSequence returns the length of the ECMA-48 control sequence that starts text, or 0.
-func controlSequence(text string) int {
-	body, found := strings.CutPrefix(text, "\x1b[")
-	if !found {
-		return 0
-	}
-	rest := strings.TrimLeft(body, "0123456789:;<=>?")
-	if rest == "" || rest[0] < '@' || rest[0] > '~' {
-		return 0
-	}
-	return len(text) - len(rest) + 1
-}
-
 // oneLine is Clean for text that must stay on its line and in its column.
-func oneLine[T ~string](text T) string {
-	return strings.Map(func(r rune) rune {
-		if r == '\n' || r == '\t' {
-			return ' '
-		}
-		return r
-	}, Clean(string(text)))
-}
+func oneLine[T ~string](text T) string { return breaksToSpaces.Replace(Clean(string(text))) }
+
+var breaksToSpaces = strings.NewReplacer("\n", " ", "\t", " ")
 
 // cleanLines returns the lines of text, cleaned, without the blank ones at either end.
 func cleanLines(text string) []string {

@@ -87,8 +87,7 @@ func (v *view) countTable() string {
 // sayCounts closes the progress of an execution.
 func (p *progress) sayCounts() {
 	if table := viewOf(p.run).countTable(); table != "" {
-		p.flushKept()
-		p.flushEvents()
+		p.flush()
 		p.lines = append(p.lines, strings.Split("\n"+table, "\n")...)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
 )
@@ -66,25 +67,6 @@ type UnitDetail struct {
 	Took          time.Duration
 }
 
-// Stop is one step of the plan that did not succeed, with all its parts.
-type Stop struct {
-	Path     outline.Path
-	Status   outline.Status
-	Phrase   string
-	Messages []string
-	Causes   []Cause
-}
-
-// Cause is one way in which units went wrong. Its text is that of the first.
-type Cause struct {
-	Units          []ledger.Unit
-	Message        string
-	Stdout, Stderr []string
-}
-
-// Choice is a command that carries a run on.
-type Choice struct{ Purpose, Command string }
-
 // Detail reads what is new, and returns where the run stands.
 func (w *Watch) Detail() (*Detail, error) {
 	if err := w.reader.Read(w.take); err != nil {
@@ -96,7 +78,7 @@ func (w *Watch) Detail() (*Detail, error) {
 	}
 	d := &Detail{
 		Run: v.Run, Status: v.status, Lost: v.lost, SupersededBy: v.supersededBy, Took: v.took(),
-		Attempts: w.attempts, Stops: v.describeStops(false), Tolerated: v.describeStops(true), Owed: v.debts(),
+		Attempts: w.attempts, Stops: v.describeStops(false), Tolerated: v.describeStops(true), Owed: v.debts(), Choices: v.choices(),
 	}
 	for _, audited := range v.Audit().Executions {
 		e := Execution{Execution: audited, Begin: w.begins[audited.Number]}
@@ -105,17 +87,11 @@ func (w *Watch) Detail() (*Detail, error) {
 		}
 		d.Executions = append(d.Executions, e)
 	}
-	for _, c := range v.choices() {
-		d.Choices = append(d.Choices, Choice{c.purpose, c.command})
-	}
 	for _, s := range v.steps {
-		step := StepDetail{v.timingOf(s), s.path, s.kind, s.detail(), s.note(), s.caught, make([]UnitDetail, len(s.units))}
-		for i := range s.units {
-			u := &s.units[i]
-			changed := u.status.Done() && u.work.Result != nil && u.work.Result.Changed
-			step.Units[i] = UnitDetail{u.Unit, u.status, u.message, u.kept, changed, v.span(u.work.BeganAt, u.work.EndedAt)}
-		}
-		d.Steps = append(d.Steps, step)
+		units := lists.Map(s.units, func(u unit) UnitDetail {
+			return UnitDetail{u.Unit, u.status, u.message, u.kept, u.changed(), v.span(u.work.BeganAt, u.work.EndedAt)}
+		})
+		d.Steps = append(d.Steps, StepDetail{v.timingOf(s), s.path, s.kind, s.detail(), s.note(), s.caught, units})
 	}
 	return d, nil
 }
@@ -123,37 +99,13 @@ func (w *Watch) Detail() (*Detail, error) {
 // describeStops leaves out the questions that `approve` answers, which ledger.Run lists.
 func (v *view) describeStops(tolerated bool) (stops []Stop) {
 	for _, parts := range v.stops(tolerated) {
-		stop := Stop{Path: parts[0].path, Status: parts[0].status}
-		var failures []failure
-		asked := false
-		for _, s := range parts {
-			if stop.Status = outline.Worst(stop.Status, s.status); s.message != "" && !slices.Contains(stop.Messages, s.message) {
-				stop.Messages = append(stop.Messages, s.message)
-			}
-			for _, u := range stoppedUnits(s) {
-				if u.work.Mark != nil && u.work.Mark.Question {
-					asked = true
-				} else {
-					failures = append(failures, v.failureOf(u))
-				}
-			}
-		}
-		if len(parts) > 1 {
-			stop.Path = stop.Path.Plain()
-		}
+		stopped := stoppedUnits(parts...)
+		failed := slices.DeleteFunc(slices.Clone(stopped), unit.asks)
+		stop := v.stopOf(parts, failed)
 		if tolerated {
-			stop.Status = outline.Failed
-		} else if stop.Status == outline.Running && len(failures) > 0 {
-			stop.Status = failures[0].status
+			stop.Status, stop.Phrase = outline.Failed, statusPhrase(outline.Failed)
 		}
-		for _, alike := range groupBy(failures, failure.groupingKey) {
-			cause := Cause{Message: cmp.Or(alike[0].message, string(alike[0].status)), Stdout: alike[0].stdout, Stderr: alike[0].stderr}
-			for _, f := range alike {
-				cause.Units = append(cause.Units, f.Unit)
-			}
-			stop.Causes = append(stop.Causes, cause)
-		}
-		if stop.Phrase = statusPhrase(stop.Status); !asked || len(failures) > 0 {
+		if len(failed) > 0 || len(stopped) == 0 {
 			stops = append(stops, stop)
 		}
 	}

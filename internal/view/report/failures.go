@@ -16,8 +16,38 @@ const (
 	tailShown   = 10 // lines of each stream
 )
 
-func stoppedUnits(s *step) []unit {
-	return slices.DeleteFunc(slices.Clone(s.units), func(u unit) bool { return !stopsRun(u.status) })
+// Stop is one step of the plan that did not succeed, with all its parts.
+type Stop struct {
+	Path     outline.Path
+	Status   outline.Status
+	Phrase   string
+	Messages []string
+	Causes   []Cause
+}
+
+// stopOf sums up the parts of one step, and these of their units.
+func (v *view) stopOf(parts []*step, stopped []unit) Stop {
+	stop := Stop{Path: parts[0].path, Status: parts[0].status, Causes: v.causesOf(stopped)}
+	for _, s := range parts {
+		if stop.Status = outline.Worst(stop.Status, s.status); s.message != "" && !slices.Contains(stop.Messages, s.message) {
+			stop.Messages = append(stop.Messages, s.message)
+		}
+	}
+	if len(parts) > 1 {
+		stop.Path = stop.Path.Plain()
+	}
+	if stop.Status == outline.Running && len(stopped) > 0 {
+		stop.Status = stopped[0].status
+	}
+	stop.Phrase = statusPhrase(stop.Status)
+	return stop
+}
+
+func stoppedUnits(parts ...*step) (stopped []unit) {
+	for _, s := range parts {
+		stopped = append(stopped, lists.Filter(s.units, func(u unit) bool { return stopsRun(u.status) })...)
+	}
+	return stopped
 }
 
 // causedStop reports whether the run was stopped by s itself, rather than in a step inside it.
@@ -31,26 +61,16 @@ func (s *step) causedStop() bool {
 
 // stops returns the steps that did not succeed for a reason of their own. The parts of one step of the plan are together.
 func (v *view) stops(tolerated bool) [][]*step {
-	var causes []*step
-	for _, s := range v.steps {
-		if s.causedStop() && s.tolerated() == tolerated {
-			causes = append(causes, s)
-		}
-	}
+	causes := lists.Filter(v.steps, func(s *step) bool { return s.causedStop() && s.tolerated() == tolerated })
 	return groupBy(causes, func(s *step) outline.Path { return s.path.Plain() })
 }
 
 func (v *view) writeTolerated(p page) {
 	stops := v.stops(true)
 	for _, parts := range stops[:min(len(stops), stepsShown)] {
-		var hosts []string
-		reason := parts[0].message
-		for _, s := range parts {
-			for _, u := range stoppedUnits(s) {
-				hosts, reason = append(hosts, u.Target), cmp.Or(reason, u.message)
-			}
-		}
-		p.linef("%s %s failed%s%s", p.as(outline.Waiting, "Tolerated:"), pathsOf(parts), onHosts(lists.Unique(hosts)), because(reason))
+		stopped := stoppedUnits(parts...)
+		reason := cmp.Or(parts[0].message, cmp.Or(messagesOf(stopped)...))
+		p.linef("%s %s failed%s%s", p.as(outline.Waiting, "Tolerated:"), pathsOf(parts), onHosts(lists.Unique(targetsOf(stopped))), because(reason))
 	}
 	if more := len(stops) - stepsShown; more > 0 {
 		p.linef("%s the failures of %s", p.as(outline.Waiting, "Tolerated:"), Count(more, "more step"))
@@ -66,11 +86,7 @@ func because(reason string) string {
 }
 
 func pathsOf(steps []*step) string {
-	paths := make([]string, len(steps))
-	for i, s := range steps {
-		paths[i] = string(s.path)
-	}
-	return names(paths)
+	return names(lists.Map(steps, func(s *step) string { return string(s.path) }))
 }
 
 func (v *view) writeStops(p page) {
@@ -108,45 +124,37 @@ func statusPhrase(status outline.Status) string {
 }
 
 func (v *view) writeStop(p page, parts []*step) {
-	var failures []failure
-	var hosts, affected []string
-	status := parts[0].status
+	var hosts []string
 	for _, s := range parts {
-		status = outline.Worst(status, s.status)
 		hosts = append(hosts, targetsOf(s.hosts())...)
-		for _, u := range stoppedUnits(s) {
-			failures, affected = append(failures, v.failureOf(u)), append(affected, u.Target)
-		}
 	}
-	where := onHosts(lists.Unique(affected))
+	stopped, ofParts := stoppedUnits(parts...), len(parts) > 1
+	stop, affected := v.stopOf(parts, stopped), lists.Unique(targetsOf(stopped))
+	where := onHosts(affected)
 	if total := len(lists.Unique(hosts)); total > 1 && len(affected) > 0 {
-		where = fmt.Sprintf(" on %d of %d hosts", len(lists.Unique(affected)), total)
+		where = fmt.Sprintf(" on %d of %d hosts", len(affected), total)
 	}
-	if status == outline.Running && len(failures) > 0 {
-		status = failures[0].status
+	if ofParts {
+		where += ", in " + Count(len(parts), "part")
 	}
-	name := parts[0].path
-	if len(parts) > 1 {
-		name, where = name.Plain(), where+", in "+Count(len(parts), "part")
-	}
-	p.linef("\nStep %s %s%s", p.bold(oneLine(name)), p.as(status, statusPhrase(status)), where)
+	p.linef("\nStep %s %s%s", p.bold(oneLine(stop.Path)), p.as(stop.Status, stop.Phrase), where)
 	writeMessages(p, parts)
-	causes := groupBy(failures, failure.groupingKey)
-	for _, alike := range causes[:min(len(causes), causesShown)] {
-		writeCause(p, alike, len(parts) > 1, len(parts) > 1 || len(hosts) > 1)
-	}
-	if len(causes) > causesShown {
-		var rest []string
-		for _, f := range slices.Concat(causes[causesShown:]...) {
-			rest = append(rest, f.label(len(parts) > 1))
+	var rest []string
+	for i, cause := range stop.Causes {
+		if i < causesShown {
+			cause.write(p, ofParts, ofParts || len(hosts) > 1)
+		} else {
+			rest = append(rest, cause.labels(ofParts)...)
 		}
+	}
+	if len(rest) > 0 {
 		p.linef("  and in other ways: %s", names(rest))
 	}
 }
 
 // writeMessages gives the causes that are the parts' own, rather than a host's.
 func writeMessages(p page, parts []*step) {
-	withMessage := slices.DeleteFunc(slices.Clone(parts), func(s *step) bool { return s.message == "" })
+	withMessage := lists.Filter(parts, func(s *step) bool { return s.message != "" })
 	groups := groupBy(withMessage, func(s *step) string { return s.message })
 	for _, same := range groups[:min(len(groups), causesShown)] {
 		indent := "  "

@@ -2,11 +2,13 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"strings"
 	"sync"
 	"time"
 
+	"starter/internal/base/backoff"
 	"starter/internal/state/ledger"
 )
 
@@ -16,8 +18,7 @@ const pollInterval = 100 * time.Millisecond
 // terminal, a live view of what is running below those. It never reads the terminal or changes
 // its mode, and no failure of its own fails the run.
 type Follower struct {
-	stop    chan struct{}
-	stopped sync.Once
+	stop context.CancelFunc
 
 	mu        sync.Mutex // held while reading, drawing or paused
 	reader    *ledger.Reader
@@ -40,29 +41,23 @@ func (s Source) Follow(id string, execution int, stderr *os.File) (*Follower, er
 
 // FollowFrom is Follow with a reader that may have read earlier executions, and now belongs to the follower.
 func (s Source) FollowFrom(reader *ledger.Reader, execution int, stderr *os.File) *Follower {
-	f := &Follower{stop: make(chan struct{}), reader: reader, execution: execution, out: stderr}
+	polling, stop := context.WithCancel(context.Background())
+	f := &Follower{stop: stop, reader: reader, execution: execution, out: stderr}
 	f.progress = newProgress(s.Ledger, reader.Run, paletteFor(stderr), !takesSequences(stderr))
 	if takesSequences(stderr) {
 		f.live = &live{screen: screen{out: stderr}, ledger: s.Ledger, progress: f.progress}
 	}
-	go f.poll()
+	go f.poll(polling)
 	return f
 }
 
-func (f *Follower) poll() {
-	ticker := time.NewTicker(pollInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-f.stop:
-			return
-		case <-ticker.C:
-			f.mu.Lock()
-			began := time.Now()
-			f.show(true)
-			ticker.Reset(min(max(pollInterval, 5*time.Since(began)), time.Second)) // a bucket is slow, and charges by the request
-			f.mu.Unlock()
-		}
+func (f *Follower) poll(ctx context.Context) {
+	for pause := pollInterval; backoff.Sleep(ctx, pause) == nil; {
+		f.mu.Lock()
+		began := time.Now()
+		f.show(true)
+		pause = min(max(pollInterval, 5*time.Since(began)), time.Second) // a bucket is slow, and charges by the request
+		f.mu.Unlock()
 	}
 }
 
@@ -104,7 +99,7 @@ func (f *Follower) Pause(ask func()) {
 // Stop shows what is left, at once, and clears the live view. Nothing is printed after it returns.
 // It waits for a Pause to end.
 func (f *Follower) Stop() {
-	f.stopped.Do(func() { close(f.stop) })
+	f.stop()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.show(false)

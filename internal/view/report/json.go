@@ -4,6 +4,7 @@ import (
 	"io"
 	"time"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
@@ -96,9 +97,7 @@ func (s Source) JSON(w io.Writer, run *ledger.Run) error {
 	if v.lost {
 		fields.Message = "the run has " + lostWorker
 	}
-	for _, choice := range v.choices() {
-		fields.Next = append(fields.Next, choice.command)
-	}
+	fields.Next = lists.Map(v.choices(), func(c Choice) string { return c.Command })
 	if fields.Hosts = v.countByHost(); v.Begin.Check {
 		fields.Finding, fields.Next, fields.Owed = v.verdict(), nil, nil
 	}

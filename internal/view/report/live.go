@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
 )
@@ -95,17 +96,14 @@ func (l *live) footer(running int) string {
 func (l *live) details(units []unit, rows int) []string {
 	const indent = "           "
 	p, alone := l.progress, len(units) == 1
-	units = slices.DeleteFunc(slices.Clone(units), func(u unit) bool { return u.status != outline.Running })
+	units = lists.Filter(units, func(u unit) bool { return u.status == outline.Running })
 	if rows == 0 || len(units) == 0 {
 		return nil
 	}
-	var lines []string
 	if alone {
-		for _, line := range l.latest(units[0], rows) {
-			lines = append(lines, indent+p.faint(oneLine(line)))
-		}
-		return lines
+		return lists.Map(l.latest(units[0], rows), func(line string) string { return indent + p.faint(oneLine(line)) })
 	}
+	var lines []string
 	shown := units
 	if len(units) > rows {
 		// Hosts that have something to say come first.
@@ -147,7 +145,7 @@ func (l *live) latest(u unit, rows int) []string {
 		newest = stderr
 	}
 	// A note, such as that the step was approved, stands until there is newer output.
-	if key := address(u.Unit) + "\n" + u.message; u.message != "" {
+	if key := u.String() + "\n" + u.message; u.message != "" {
 		if l.next[key] = l.seen[key]; l.next[key].grew.IsZero() {
 			l.next[key] = streamTail{grew: time.Now(), lines: cleanLines(u.message)}
 		}

@@ -59,15 +59,9 @@ func newLogPrinter(w io.Writer, form LogForm) logPrinter {
 
 // prefix is what stands before each line of the stream: "install@web-1 #2 |".
 func (id streamID) prefix() string {
-	prefix := oneLine(address(id.Unit))
+	prefix := oneLine(id.String())
 	if id.attempt > 1 {
 		prefix += fmt.Sprintf(" #%d", id.attempt)
 	}
-	switch id.name {
-	case Stdout:
-		return prefix + " " + stdoutSign
-	case Stderr:
-		return prefix + " " + stderrSign
-	}
-	return prefix + " " + noteSign
+	return prefix + " " + map[string]string{Stdout: stdoutSign, Stderr: stderrSign, noteStream: noteSign}[id.name]
 }

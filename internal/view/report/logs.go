@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"starter/internal/base/backoff"
 	"starter/internal/state/ledger"
@@ -54,7 +55,9 @@ func (s Source) Logs(ctx context.Context, w io.Writer, id string, query LogQuery
 		// Asked before reading, so that a worker's last records are never missed.
 		alive := query.Follow && s.Alive(id)
 		err := reader.Read(func(record ledger.Record) {
-			chosen.take(record)
+			if record.Step != nil {
+				chosen.take(*record.Step)
+			}
 			lines.take(record)
 			if note, text := noteOf(record); text != "" && chosen.wants(note) {
 				_ = printer.print(note, []byte(text+"\n")) // a failure shows in flush
@@ -82,10 +85,7 @@ const noteStream = "note"
 func noteOf(record ledger.Record) (streamID, string) {
 	switch {
 	case record.Result != nil && stopsRun(record.Result.Status):
-		text := string(record.Result.Status)
-		if record.Result.Message != "" {
-			text += ": " + record.Result.Message
-		}
+		text := strings.TrimSuffix(string(record.Result.Status)+": "+record.Result.Message, ": ")
 		return streamID{record.Result.Unit, record.Result.Attempt, noteStream}, text
 	case record.Mark != nil:
 		return streamID{record.Mark.Unit, 0, noteStream}, record.Mark.Message

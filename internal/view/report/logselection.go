@@ -19,13 +19,7 @@ type selection struct {
 	batched map[ledger.Unit]bool
 }
 
-func (c *selection) take(record ledger.Record) {
-	if record.Step != nil {
-		c.takeStep(*record.Step)
-	}
-}
-
-func (c *selection) takeStep(event ledger.StepEvent) {
+func (c *selection) take(event ledger.StepEvent) {
 	if c.step.Covers(event.Path) && !c.step.Covers(event.Key) {
 		for _, target := range event.Targets {
 			c.batched[ledger.Unit{Step: event.Key, Target: target}] = true
@@ -56,7 +50,7 @@ func (s Source) choose(id string, query LogQuery) (*selection, error) {
 		}
 	}
 	for _, step := range run.Steps {
-		c.takeStep(step.StepEvent)
+		c.take(step.StepEvent)
 	}
 	if query.Form == LogRaw {
 		return c, c.narrowToOne(run)
@@ -101,7 +95,7 @@ func (c *selection) narrowToOne(run *ledger.Run) error {
 	var only ledger.Unit
 	for unit, work := range run.Work {
 		if c.covers(unit) && work.Attempt.Number > 0 {
-			found, only = append(found, address(unit)), unit
+			found, only = append(found, unit.String()), unit
 		}
 	}
 	if len(found) == 0 {

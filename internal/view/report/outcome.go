@@ -84,7 +84,7 @@ func (v *view) writeEnding(p page) {
 
 func (v *view) writeChoices(p page) {
 	for _, choice := range v.choices() {
-		p.linef("%s:\n  %s", choice.purpose, p.bold(choice.command))
+		p.linef("%s:\n  %s", choice.Purpose, p.bold(choice.Command))
 	}
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -41,20 +42,13 @@ func (p palette) faint(text string) string { return p.paint(ansi.Style{}.Faint()
 
 // as gives text the colour of status.
 func (p palette) as(status outline.Status, text string) string {
-	colour := ansi.Yellow
-	switch status {
-	case outline.Pending, outline.Skipped:
+	if status == outline.Pending || status == outline.Skipped {
 		return p.faint(text)
-	case outline.Succeeded:
-		colour = ansi.Green
-	case outline.Failed:
-		colour = ansi.Red
-	case outline.Running:
-		colour = ansi.Cyan
-	case outline.Waiting, outline.Unknown, outline.Cancelled:
 	}
-	return p.paint(ansi.Style{}.ForegroundColor(colour), text)
+	return p.paint(ansi.Style{}.ForegroundColor(cmp.Or(colours[status], ansi.Yellow)), text)
 }
+
+var colours = map[outline.Status]ansi.BasicColor{outline.Succeeded: ansi.Green, outline.Failed: ansi.Red, outline.Running: ansi.Cyan}
 
 func (p palette) status(status outline.Status) string { return p.as(status, oneLine(status)) }
 

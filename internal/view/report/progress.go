@@ -49,10 +49,10 @@ type unitEvent struct {
 
 func newProgress(l ledger.Ledger, run *ledger.Run, colours palette, plain bool) *progress {
 	p := &progress{
-		palette: colours, run: run, plain: plain, byKey: map[outline.Path]*ledger.Step{}, containers: map[outline.Path]bool{},
+		palette: colours, run: run, ledger: l, plain: plain, byKey: map[outline.Path]*ledger.Step{}, containers: map[outline.Path]bool{},
 		announced: map[outline.Path]bool{}, ended: map[outline.Path]bool{}, marks: map[ledger.Unit]string{},
 	}
-	if p.ledger = l; plain {
+	if plain {
 		p.folds = newFolds()
 	}
 	p.terraform = newTranscript(l, func(id streamID) bool {
@@ -116,7 +116,7 @@ func (p *progress) takeStep(step *ledger.Step) {
 	case step.Kind == "message" && step.Status == outline.Succeeded && !container:
 		p.say(outline.Running, "message", "", step.Message)
 	case step.Status == outline.Skipped && step.Message == "":
-		p.say(step.Status, string(step.Status), subject, p.reasonsOf(step))
+		p.say(step.Status, string(step.Status), subject, strings.Join(lists.Unique(messagesOf(unitsOf(p.run, step))), ", or "))
 	case step.Status == outline.Skipped || step.Status == outline.Pending:
 		p.say(step.Status, string(step.Status), subject, step.Message)
 	default:
@@ -125,15 +125,6 @@ func (p *progress) takeStep(step *ledger.Step) {
 	if p.run.Begin.Diff {
 		p.sayChanges(step)
 	}
-}
-
-// reasonsOf says why a step's hosts were skipped, giving each reason once.
-func (p *progress) reasonsOf(step *ledger.Step) string {
-	var reasons []string
-	for _, u := range unitsOf(p.run, step) {
-		reasons = append(reasons, u.message)
-	}
-	return strings.Join(lists.Unique(reasons), ", or ")
 }
 
 // reportedByItsUnit reports whether the line about a step's only unit has said all that there is to say.
@@ -181,12 +172,12 @@ func (p *progress) sayStarted(step *ledger.Step) {
 
 // say adds a line, after those that were waiting to be grouped.
 func (p *progress) say(status outline.Status, word, subject, message string) {
-	p.flushKept()
-	p.flushEvents()
-	p.add(status, word, subject, message)
+	p.flush()
+	p.addUnder("", status, word, subject, message)
 }
 
-func (p *progress) add(status outline.Status, word, subject, message string) {
+// addUnder adds a line. In CI it is folded away with the output of step, unless that is "".
+func (p *progress) addUnder(step outline.Path, status outline.Status, word, subject, message string) {
 	const wordWidth = len(outline.Succeeded)
 	lines := cleanLines(message)
 	if len(lines) > 0 {
@@ -195,44 +186,37 @@ func (p *progress) add(status outline.Status, word, subject, message string) {
 		}
 		subject, lines = subject+lines[0], lines[1:]
 	}
-	p.lines = append(p.lines, p.folds.turn()...)
+	p.lines = append(p.lines, p.folds.turn(step)...)
 	p.lines = append(p.lines, p.faint(p.now.Local().Format(time.TimeOnly))+" "+pad(p.as(status, oneLine(word)), wordWidth)+" "+subject)
 	for _, line := range lines {
 		p.lines = append(p.lines, strings.Repeat(" ", len(time.TimeOnly)+wordWidth+4)+line)
 	}
 }
 
-func (p *progress) flushKept() {
+// flush adds the lines that were waiting to be grouped.
+func (p *progress) flush() {
 	if len(p.kept) > 0 {
-		p.add(outline.Skipped, "kept", Count(len(p.kept), "finished step")+": "+names(p.kept), "")
-		p.kept = nil
+		p.addUnder("", outline.Skipped, "kept", Count(len(p.kept), "finished step")+": "+names(p.kept), "")
 	}
-}
-
-func (p *progress) flushEvents() {
 	groups := groupBy(p.events, func(n unitEvent) unitEvent {
 		return unitEvent{ledger.Unit{Step: n.Step}, n.status, groupingKey(n.message, n.Target)}
 	})
 	for _, alike := range groups {
-		first, targets := alike[0], make([]string, len(alike))
-		for i, n := range alike {
-			targets[i] = n.Target
-		}
+		first, targets := alike[0], lists.Map(alike, func(n unitEvent) string { return n.Target })
 		colour, word := first.status, string(first.status)
 		if !stopsRun(first.status) && !first.status.Done() {
 			colour, word = outline.Waiting, "note"
 		}
-		p.add(colour, word, oneLine(first.Step)+onHosts(lists.Unique(targets)), first.message)
+		p.addUnder("", colour, word, oneLine(first.Step)+onHosts(lists.Unique(targets)), first.message)
 	}
-	p.events = nil
+	p.kept, p.events = nil, nil
 }
 
 // drain returns the new lines. If more are to come, kept steps wait for the next line that is due.
 func (p *progress) drain(more bool) ([]string, error) {
 	p.running = slices.DeleteFunc(p.running, func(step *ledger.Step) bool { return step.Status != outline.Running })
 	if !more || len(p.events) > 0 {
-		p.flushKept()
-		p.flushEvents()
+		p.flush()
 	}
 	p.now = time.Now()
 	for _, step := range p.running {
@@ -242,7 +226,7 @@ func (p *progress) drain(more bool) ([]string, error) {
 	}
 	err := p.terraform.poll(false)
 	if !more {
-		p.lines = append(p.lines, p.folds.turn()...)
+		p.lines = append(p.lines, p.folds.turn("")...)
 	}
 	lines := p.lines
 	p.lines = nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
 )
@@ -49,12 +50,7 @@ func (v *view) debts() (debts []debt) {
 		return nil
 	}
 	for _, group := range groupBy(v.Debts(), func(d ledger.Debt) outline.Path { return d.Owed }) {
-		targets := []string{}
-		for _, d := range group {
-			if d.Target != "" {
-				targets = append(targets, d.Target)
-			}
-		}
+		targets := slices.DeleteFunc(lists.Map(group, func(d ledger.Debt) string { return d.Target }), func(name string) bool { return name == "" })
 		debts = append(debts, debt{group[0].Owed, slices.Compact(targets)})
 	}
 	return debts

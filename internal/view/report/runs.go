@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
 )
@@ -33,15 +34,6 @@ type Listed struct {
 	AdHoc  bool `json:"-"`
 }
 
-// List describes runs. One that cannot be read is listed with the cause.
-func (s Source) List(entries []ledger.Entry) []Listed {
-	runs := make([]Listed, len(entries))
-	for i, entry := range entries {
-		runs[i] = s.listed(entry)
-	}
-	return runs
-}
-
 // ListPruned describes a run of which only a line is left.
 func ListPruned(run ledger.Pruned) Listed {
 	return Listed{
@@ -50,37 +42,41 @@ func ListPruned(run ledger.Pruned) Listed {
 	}
 }
 
+// List describes runs. One that cannot be read is listed with the cause.
+func (s Source) List(entries []ledger.Entry) []Listed { return lists.Map(entries, s.listed) }
+
 func (s Source) listed(entry ledger.Entry) Listed {
-	id := entry.ID
+	run, err := s.readListed(entry)
+	if err != nil {
+		return Listed{ID: entry.ID, Status: outline.Unknown, Message: err.Error(), Pruned: entry.Pruned}
+	}
+	return run
+}
+
+func (s Source) readListed(entry ledger.Entry) (Listed, error) {
 	if entry.Pruned {
 		run, err := s.Ledger.Pruned(entry)
-		if err != nil {
-			return Listed{ID: id, Status: outline.Unknown, Message: err.Error(), Pruned: true}
-		}
-		return ListPruned(run)
+		return ListPruned(run), err
 	}
-	read := func() (ledger.Summary, error) { return s.Ledger.Summary(id) }
+	read := func() (ledger.Summary, error) { return s.Ledger.Summary(entry.ID) }
 	run, err := read()
-	lost := false
-	if err == nil {
-		run, lost, err = s.standing(run, read)
-	}
-	var audit ledger.Audit
-	if err == nil {
-		audit, err = s.Ledger.Audit(run)
-	}
 	if err != nil {
-		return Listed{ID: id, Status: outline.Unknown, Message: err.Error()}
+		return Listed{}, err
+	}
+	run, lost, err := s.standing(run, read)
+	if err != nil {
+		return Listed{}, err
 	}
 	listed := Listed{
-		ID: id, Plan: run.Plan, Status: run.Status, Estate: run.Estate, Folder: run.Folder, Started: run.Started,
+		ID: entry.ID, Plan: run.Plan, Status: run.Status, Estate: run.Estate, Folder: run.Folder, Started: run.Started,
 		Ended: run.Ended, Executions: run.Executions, Resumable: run.Resumable() && run.Status != outline.Running,
-		SupersededBy: run.SupersededBy, Message: run.Damage, AdHoc: run.AdHoc, PlanFile: run.PlanFile, Environment: run.Environment, Partial: run.Selection, Audit: audit,
+		SupersededBy: run.SupersededBy, Message: run.Damage, AdHoc: run.AdHoc, PlanFile: run.PlanFile, Environment: run.Environment, Partial: run.Selection,
 	}
 	if lost && run.Damage == "" {
 		listed.Message = lostWorker
 	}
-	return listed
+	listed.Audit, err = s.Ledger.Audit(run)
+	return listed, err
 }
 
 // Runs prints a table of runs.
@@ -112,25 +108,21 @@ func (l Listed) User() string {
 }
 
 // Note says in a few words what the status leaves out.
-func (l Listed) Note() string {
-	if !l.Partial.IsZero() {
-		return strings.TrimSuffix("partial, "+l.standingNote(), ", ")
-	}
-	return l.standingNote()
-}
-
-func (l Listed) standingNote() string {
+func (l Listed) Note() (note string) {
 	switch {
 	case l.SupersededBy != "":
-		return "superseded by " + l.SupersededBy
+		note = "superseded by " + l.SupersededBy
 	case l.Message != "":
-		return l.Message
+		note = l.Message
 	case l.Pruned:
-		return "pruned"
+		note = "pruned"
 	case l.Resumable:
-		return "can be resumed"
+		note = "can be resumed"
 	case l.Executions > 1:
-		return "resumed " + Count(l.Executions-1, "time")
+		note = "resumed " + Count(l.Executions-1, "time")
 	}
-	return ""
+	if !l.Partial.IsZero() {
+		return strings.TrimSuffix("partial, "+note, ", ")
+	}
+	return note
 }

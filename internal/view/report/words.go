@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/shell"
 	"starter/internal/plan/outline"
-	"starter/internal/state/ledger"
 )
 
 // namesShown is how many hosts or steps a line names before it counts the rest.
@@ -47,14 +47,6 @@ func onHosts(targets []string) string {
 	return " on " + names(targets)
 }
 
-// address names a unit as --redo, --keep and --skip take it.
-func address(unit ledger.Unit) string {
-	if unit.Target == "" {
-		return string(unit.Step)
-	}
-	return string(unit.Step) + "@" + unit.Target
-}
-
 // shellWord quotes text if a shell would not read it back as it is.
 func shellWord(text string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@,+"
@@ -83,11 +75,11 @@ func tally(units []unit) string {
 }
 
 func targetsOf(units []unit) []string {
-	targets := make([]string, len(units))
-	for i, u := range units {
-		targets[i] = u.Target
-	}
-	return targets
+	return lists.Map(units, func(u unit) string { return u.Target })
+}
+
+func messagesOf(units []unit) []string {
+	return lists.Map(units, func(u unit) string { return u.message })
 }
 
 // groupBy splits items by key. Groups come in the order of their first items.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"starter/internal/base/lists"
 	"starter/internal/host/transport/ssh/hostkeys"
 	"starter/internal/host/transport/ssh/sshconfig"
 )
@@ -111,11 +112,7 @@ func (c *credentials) inAgent(public ssh.PublicKey) ssh.Signer {
 
 // add offers a key, after any certificates for it.
 func (c *credentials) add(signer ssh.Signer, name string, own ssh.PublicKey) {
-	candidates := []ssh.PublicKey{own}
-	for _, path := range c.route.settings.CertificateFiles {
-		candidates = append(candidates, readPublicKey(path))
-	}
-	for _, candidate := range candidates {
+	for _, candidate := range append([]ssh.PublicKey{own}, lists.Map(c.route.settings.CertificateFiles, readPublicKey)...) {
 		if certificate, ok := candidate.(*ssh.Certificate); ok && sameKey(hostkeys.Plain(certificate), signer.PublicKey()) {
 			if certified, err := ssh.NewCertSigner(certificate, signer); err == nil {
 				c.offer(certified, "a certificate for "+name)
@@ -136,13 +133,8 @@ func (c *credentials) offer(signer ssh.Signer, name string) {
 }
 
 // offered names the keys.
-func (c *credentials) offered() (names []string) {
-	for _, key := range c.keys {
-		if !slices.Contains(names, key.name) {
-			names = append(names, key.name)
-		}
-	}
-	return names
+func (c *credentials) offered() []string {
+	return lists.Unique(lists.Map(c.keys, func(key loginKey) string { return key.name }))
 }
 
 func sameKey(a, b ssh.PublicKey) bool { return bytes.Equal(a.Marshal(), b.Marshal()) }

@@ -22,7 +22,7 @@ const passphraseTries = 3
 type keyring struct {
 	ask    func(keyFile string) (string, error)
 	asking sync.Mutex
-	keys   memo.Once[string, *privateKey]
+	keys   memo.Retrying[string, *privateKey]
 	agents memo.Table[string, *agentClient]
 }
 
@@ -35,7 +35,7 @@ type privateKey struct {
 
 // file does not remember a failure, since a step may yet write the key.
 func (k *keyring) file(path string) (*privateKey, error) {
-	key, err := k.keys.Do(path, func() (*privateKey, error) {
+	return k.keys.Do(path, func() (*privateKey, error) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read the private key: %w", err)
@@ -46,10 +46,6 @@ func (k *keyring) file(path string) (*privateKey, error) {
 		}
 		return key, err
 	})
-	if err != nil {
-		k.keys.Remove(path)
-	}
-	return key, err
 }
 
 func (k *keyring) inline(data string) (*privateKey, error) {

@@ -32,10 +32,8 @@ func (s *server) enter(ctx context.Context) error {
 	s.mu.Lock()
 	wait := time.Until(s.penaltyEndsAt.Add(-failurePenalty))
 	s.mu.Unlock()
-	if wait > 0 {
-		if err := backoff.Sleep(ctx, wait); err != nil {
-			return err
-		}
+	if err := backoff.Sleep(ctx, wait); err != nil {
+		return err
 	}
 	return s.handshakes.Enter(ctx)
 }

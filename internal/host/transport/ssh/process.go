@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"starter/internal/base/lists"
 	"starter/internal/host"
 	"starter/internal/host/transport"
 )
@@ -61,9 +62,5 @@ var loginEscapes = strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`, `!`, `'\!'`)
 // forLoginShell quotes words so that sh, csh and fish all read them alike. Within single quotes csh
 // still expands "!" and fish still reads "\", so those go outside.
 func forLoginShell(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + loginEscapes.Replace(word) + "'"
-	}
-	return strings.Join(quoted, " ")
+	return strings.Join(lists.Map(words, func(word string) string { return "'" + loginEscapes.Replace(word) + "'" }), " ")
 }

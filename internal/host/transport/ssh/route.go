@@ -52,23 +52,19 @@ func (p *Pool) resolve(endpoint host.Endpoint, jumps int) (*route, error) {
 	}
 	r := &route{Endpoint: endpoint, settings: settings}
 	r.timeout = cmp.Or(endpoint.ConnectTimeout, settings.ConnectTimeout, defaultConnectTimeout)
-	if r.jump = endpoint.Through; r.jump != nil {
+	if r.jump = endpoint.Through; r.jump == nil && settings.ProxyJump != "" {
+		jump, err := r.lastJump()
+		if err != nil {
+			return nil, err
+		}
+		// "Host *" with a ProxyJump also matches the jump host itself.
+		if jump.Host != endpoint.Host || jump.Port != endpoint.Port || endpoint.ProxyJump != "" {
+			r.jump = &jump
+		}
+	}
+	if r.jump != nil {
 		_, err = p.resolve(*r.jump, jumps+1)
-		return r, err
 	}
-	if settings.ProxyJump == "" {
-		return r, nil
-	}
-	jump, err := r.lastJump()
-	if err != nil {
-		return nil, err
-	}
-	// "Host *" with a ProxyJump also matches the jump host itself.
-	if jump.Host == endpoint.Host && jump.Port == endpoint.Port && endpoint.ProxyJump == "" {
-		return r, nil
-	}
-	r.jump = &jump
-	_, err = p.resolve(jump, jumps+1)
 	return r, err
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/crypto/ssh"
+
+	"starter/internal/base/lists"
 )
 
 // keyTypes are in the order in which ssh prefers them.
@@ -59,8 +61,7 @@ func AlgorithmsOf(entries []*Entry, next ...string) []string {
 		return algorithms
 	}
 	isCertificate := func(name string) bool { return strings.HasSuffix(name, certificateSuffix) }
-	isPlain := func(name string) bool { return !isCertificate(name) }
-	return slices.Concat(slices.DeleteFunc(slices.Clone(algorithms), isPlain), slices.DeleteFunc(algorithms, isCertificate))
+	return slices.Concat(lists.Filter(algorithms, isCertificate), slices.DeleteFunc(algorithms, isCertificate))
 }
 
 // Plain gives the key within a certificate, or else the key itself.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"starter/internal/base/lists"
 	"starter/internal/host/transport/ssh/sshconfig"
 )
 
@@ -101,11 +102,5 @@ func (e *Entry) matches(name string) bool {
 }
 
 func matching(entries []*Entry, name string) []*Entry {
-	var found []*Entry
-	for _, entry := range entries {
-		if entry.matches(name) {
-			found = append(found, entry)
-		}
-	}
-	return found
+	return lists.Filter(entries, func(e *Entry) bool { return e.matches(name) })
 }

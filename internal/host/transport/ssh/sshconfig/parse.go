@@ -12,8 +12,10 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/memo"
 )
 
@@ -50,15 +52,11 @@ func (d *directive) problem(format string, arguments ...any) error {
 func Load() (*Config, error) { return load(ExpandHome("~/.ssh/config"), "/etc/ssh/ssh_config") }
 
 func load(names ...string) (*Config, error) {
-	config := new(Config)
-	for _, name := range names {
+	files, err := lists.TryMap(names, func(name string) (file, error) {
 		directives, err := readFile(name)
-		if err != nil {
-			return nil, err
-		}
-		config.files = append(config.files, file{filepath.Dir(name), directives})
-	}
-	return config, nil
+		return file{filepath.Dir(name), directives}, err
+	})
+	return &Config{files: files}, err
 }
 
 func readFile(name string) ([]directive, error) {
@@ -71,21 +69,14 @@ func readFile(name string) ([]directive, error) {
 
 // include reads the files that a glob matches.
 func (c *Config) include(pattern string) ([][]directive, error) {
-	return c.included.Do(pattern, func() (files [][]directive, err error) {
+	return c.included.Do(pattern, func() ([][]directive, error) {
 		names, _ := filepath.Glob(strings.ReplaceAll(pattern, "[!", "[^"))
-		for _, name := range names {
+		return lists.TryMap(slices.DeleteFunc(names, func(name string) bool {
 			// A wildcard of glob(3) passes over hidden files, such as an editor's.
 			hidden := strings.HasPrefix(filepath.Base(name), ".") && !strings.HasPrefix(filepath.Base(pattern), ".")
-			if info, err := os.Stat(name); err != nil || info.IsDir() || hidden {
-				continue
-			}
-			directives, err := readFile(name)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, directives)
-		}
-		return files, nil
+			info, err := os.Stat(name)
+			return err != nil || info.IsDir() || hidden
+		}), readFile)
 	})
 }
 

@@ -1,6 +1,7 @@
 package sshconfig
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -23,30 +24,16 @@ func Matches(patterns []string, name string) bool {
 // matchesList is Matches for patterns that are separated by commas.
 func matchesList(list, name string) bool { return Matches(strings.Split(list, ","), name) }
 
+// literals leaves only "*" and "?" their meaning in a pattern of path.Match. A NUL stands in for "/", which those would not match.
+var literals = strings.NewReplacer(`\`, `\\`, `[`, `\[`, "/", "\x00")
+
 func glob(pattern, name string) bool {
-	p, n, star, resume := 0, 0, -1, 0
-	for n < len(name) {
-		switch {
-		case p < len(pattern) && pattern[p] == '*':
-			star, resume = p, n
-			p++
-		case p < len(pattern) && (pattern[p] == '?' || pattern[p] == name[n]):
-			p, n = p+1, n+1
-		case star < 0:
-			return false
-		default:
-			resume++
-			p, n = star+1, resume
-		}
-	}
-	return strings.Trim(pattern[p:], "*") == ""
+	matched, _ := path.Match(literals.Replace(pattern), strings.ReplaceAll(name, "/", "\x00")) // no such pattern is malformed
+	return matched
 }
 
 // Algorithms is the value of a keyword such as Ciphers. The zero value leaves the defaults as they are.
 type Algorithms struct{ line *directive }
-
-// IsSet reports whether the configuration has the keyword.
-func (a Algorithms) IsSet() bool { return a.line != nil }
 
 // Choose applies the value to the client's defaults: a list replaces them, or with a leading "+",
 // "^" or "-" goes after them, goes before them or is taken from them. The client also has the
