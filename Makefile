@@ -14,7 +14,7 @@ VM_PACKAGES := haproxy polkitd rust-coreutils sudo-rs
 
 VERSION ?= $(shell scripts/version.sh)
 
-.PHONY: build install dist unit test soak chaos simulate bench lint demo demo-down up down test-tools images
+.PHONY: build install dist docs unit test soak chaos simulate bench lint demo demo-down up down test-tools images
 
 build:
 	go build -buildvcs=false -ldflags='-s -w -X main.version=$(VERSION)' -o bin/starter ./cmd/starter
@@ -26,6 +26,11 @@ install: build
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 dist: build
 	scripts/dist.sh $(VERSION) $(PLATFORMS)
+
+# Writes the pages that are generated from the code. The same tests fail when one is out of date.
+docs:
+	STARTER_WRITE_DOCS=1 go test -vet=off -ldflags='-s -w' -count=1 -run '^TestManualOf' ./cmd/starter ./internal/steps/help
+	go test -vet=off -ldflags='-s -w' -count=1 -run Manual ./internal/bolt ./internal/puppet/library -update
 
 test chaos bench: export PATH := $(PATH):$(shell echo /usr/lib/postgresql/*/bin | tr ' ' :):/usr/sbin
 test chaos bench: export TF_CLI_CONFIG_FILE := $(CURDIR)/.tools/terraformrc

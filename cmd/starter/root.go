@@ -42,7 +42,7 @@ Exit status: 0 succeeded; 1 failed; 2 bad usage or input, and nothing ran;
 	addCompletions(g, root)
 	root.InitDefaultCompletionCmd()
 	addArgumentChecks(root)
-	addHelpCheck(root)
+	extendHelp(root)
 	acceptBoltSpellings(root)
 	return root
 }

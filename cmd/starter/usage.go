@@ -30,19 +30,6 @@ func addArgumentChecks(parent *cobra.Command) {
 	}
 }
 
-// addHelpCheck makes `help` refuse what the command line itself would.
-func addHelpCheck(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	help, _, _ := root.Find([]string{"help"})
-	help.Args = func(_ *cobra.Command, args []string) error {
-		topic, rest, err := root.Find(args)
-		if err == nil && topic.HasSubCommands() && len(rest) > 0 {
-			return refuseNoun(topic, rest)
-		}
-		return err
-	}
-}
-
 // refuseNoun is reached when a word such as `schedule` is not followed by one of its verbs.
 func refuseNoun(noun *cobra.Command, args []string) error {
 	var verbs []string

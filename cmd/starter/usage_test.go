@@ -28,7 +28,7 @@ func TestSloppyCommandLinesAreRefused(t *testing.T) {
 		{1, "DESTINATION is missing", []string{"file", "upload", "plan.yaml", "-t", "here"}},
 		{1, `did you mean "show"`, []string{"inventory", "shwo", "--detail"}},
 		{2, `did you mean "bash"`, []string{"completion", "bsah"}},
-		{2, `unknown command "nope"`, []string{"help", "nope"}},
+		{2, `"nope" is not a command`, []string{"help", "nope"}},
 		{2, `did you mean "start"`, []string{"help", "server", "sart"}},
 		{0, "starter server start", []string{"help", "server", "start"}},
 		{2, "use one of: start, stop", []string{"server"}},

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 
 	"starter/e2e/pe/standin"
 	"starter/internal/testkit/puppettest"
@@ -103,6 +106,8 @@ func TestPeadmInstallResumes(t *testing.T) {
 	func() {
 		defer p.asPeadm()()
 		install := p.arguments("peadm::install", peadmVersion, document{"console_password": "Chosen-by-hand-1", "dns_alt_names": []string{standin.BalancerName}})
+		_, _, shown := guide(t)
+		require.Equal(t, "$ starter "+strings.Join(install, " ")+"\n$ starter resume\n", shown.Text)
 		p.killDuring(standin.InstallPrimary, install...)
 		p.killDuring(standin.ProvisionReplica, "resume")
 		p.Run("resume").Exits(0, "Configuration of Puppet Enterprise large succeeded")

@@ -2,20 +2,17 @@
 package release
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/testkit/clitest"
-	"starter/internal/testkit/sshtest"
 )
 
 func run(t *testing.T, program string, args ...string) string {
@@ -56,10 +53,14 @@ func TestDebianPackage(t *testing.T) {
 		t.Parallel()
 		followReadme(t, filepath.Join(root, "usr"))
 	})
-	t.Run("tutorial as another user", func(t *testing.T) {
-		t.Parallel()
-		followTutorial(t, filepath.Join(root, "usr"))
-	})
+	for _, page := range pagesIn(t, "docs/guides/*.md") {
+		if testedElsewhere[page] == "" {
+			t.Run(filepath.Base(page), func(t *testing.T) {
+				t.Parallel()
+				followGuide(t, filepath.Join(root, "usr"), page)
+			})
+		}
+	}
 }
 
 func TestFreshClone(t *testing.T) {
@@ -92,32 +93,5 @@ func TestVersionsSortAsTheyWereMade(t *testing.T) {
 		version := strings.TrimSpace(run(t, filepath.Join(checkout, "scripts", "version.sh")))
 		run(t, "dpkg", "--compare-versions", earlier, "lt", version)
 		earlier = version
-	}
-}
-
-func followReadme(t *testing.T, prefix string) {
-	t.Helper()
-	r := newReader(t, prefix, t.TempDir(), nil)
-	t.Cleanup(func() {
-		if t.Failed() {
-			_, _ = r.shell("terraform -chdir=lab/terraform destroy -auto-approve")
-		}
-	})
-	if commands := r.follow("README.md"); commands < 4 {
-		t.Fatalf("the README has only %d commands", commands)
-	}
-}
-
-func followTutorial(t *testing.T, prefix string) {
-	t.Helper()
-	const nobody = 65534
-	fleet, home := sshtest.Start(t, 1, sshtest.Options{}), publicDir(t)
-	r := newReader(t, prefix, home, &syscall.Credential{Uid: nobody, Gid: nobody})
-	run(t, "cp", "-r", filepath.Join(fleet.Home, ".ssh"), home)
-	config := fmt.Sprintf("Host myhost.example.com\n  HostName %s\n  Port %d\n  User %s\n", fleet.Hosts[0].Address, fleet.Hosts[0].Port, sshtest.User)
-	require.NoError(t, os.WriteFile(filepath.Join(home, ".ssh", "config"), []byte(config), 0o600))
-	run(t, "chown", "-R", fmt.Sprintf("%d:%[1]d", nobody), home)
-	if commands := r.follow("docs/guides/first-plan.md") + r.follow("docs/guides/install.md"); commands < 10 {
-		t.Fatalf("the tutorial has only %d commands", commands)
 	}
 }

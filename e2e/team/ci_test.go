@@ -23,13 +23,14 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"starter/internal/testkit/clitest"
+	"starter/internal/testkit/manualtest"
 )
 
 // ciExample returns the first or the second example of docs/guides/ci.md.
 func ciExample(t *testing.T, i int) string {
-	page, err := os.ReadFile(filepath.Join(clitest.Root(), "docs", "guides", "ci.md"))
-	require.NoError(t, err)
-	return regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(page), -1)[i][1]
+	blocks := manualtest.Blocks(manualtest.Read(t, "docs/guides/ci.md"))
+	require.Len(t, blocks, 2, "each block needs a test")
+	return blocks[i].Text
 }
 
 // pipeline runs the jobs of an example on a plan that fails until the file `mended` exists, and then asks for approval.
@@ -81,8 +82,10 @@ func TestTheGitHubWorkflow(t *testing.T) {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
 	require.NoError(t, yaml.Unmarshal([]byte(ciExample(t, 0)), &workflow))
+	require.Len(t, workflow.Jobs, 3, "each job needs a test")
 	p := newPipeline(t)
 	job := func(name string, status int, env ...string) (*clitest.User, string) {
+		require.Len(t, workflow.Jobs[name].Steps, 2, "each step needs a test")
 		return p.job(workflow.Jobs[name].Steps[1].Run, status, append(env, "KEY="+strings.Repeat("k", 40), "GITHUB_ACTIONS=true", "GITHUB_STEP_SUMMARY=summary.md", "GITHUB_OUTPUT=outputs")...)
 	}
 	runner, _ := job("check", 0)
@@ -112,6 +115,7 @@ func TestTheGitLabJobs(t *testing.T) {
 	t.Parallel()
 	var jobs map[string]struct{ Script []string }
 	require.NoError(t, yaml.Unmarshal([]byte(ciExample(t, 1)), &jobs))
+	require.Len(t, jobs, 4, "each job needs a test")
 	p := newPipeline(t)
 	job := func(name string, status int, env ...string) (*clitest.User, string) {
 		return p.job(strings.Join(jobs[name].Script, "\n"), status, append(env, "GITLAB_CI=true", "STARTER_OUTPUT_FILE=starter.env", "STARTER_JUNIT_FILE=starter.xml")...)
