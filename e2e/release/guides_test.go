@@ -137,9 +137,9 @@ func TestTheWrittenManualIsShort(t *testing.T) {
 	t.Parallel()
 	words := 0
 	for _, page := range pagesIn(t, "README.md", "docs/*.md", "docs/*/*.md") {
-		// A page is generated from its mark to its end.
-		written, _, _ := strings.Cut(manualtest.Read(t, page), "<!-- Generated")
-		words += len(strings.Fields(written))
+		if text := manualtest.Read(t, page); !strings.HasPrefix(text, manualtest.Generated) {
+			words += len(strings.Fields(text))
+		}
 	}
 	t.Log(words, "words")
 	require.Less(t, words, 37_800, "make room by removing what a reader does not need")
