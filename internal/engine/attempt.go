@@ -1,8 +1,12 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"starter/internal/base/shell"
@@ -67,10 +71,14 @@ func (a *attempt) try() error {
 	} else if done {
 		return a.conclude(&ledger.Result{
 			Unit: a.Unit, Attempt: a.before.Attempt.Number, Machine: a.record.Machine, Input: a.input, Status: outline.Skipped, Message: "its `unless` holds",
-		}, false)
+		}, true)
 	}
-	if s.halt.Err() != nil {
+	if a.foreseeFile(); s.halt.Err() != nil {
 		return errHalted
+	}
+	if a.record.Idle { // it will ask nothing of the host, so nothing need be durable first
+		e.Writer.Add(ledger.Record{Attempt: &a.record})
+		return a.dispatch()
 	}
 	if err := a.incur(); err != nil {
 		return err
@@ -129,20 +137,38 @@ func (a *attempt) draft(locks map[string]string) error {
 	return nil
 }
 
+// bounded ends at the attempt's deadline, or when its step is stopped.
+func (a *attempt) bounded() (context.Context, context.CancelFunc) {
+	return (&kind.Attempt{Stop: a.step.stop, Deadline: a.record.Deadline}).Bounded()
+}
+
+// guardOf returns the step's `unless` with the task's environment, or "" if it has none.
+func guardOf(s *Step, site *kind.Site, task kind.Task) (string, error) {
+	if !s.Unless.IsSet() {
+		return "", nil
+	}
+	var exports strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(task.Env)) {
+		exports.WriteString("export " + name + "=" + shell.Quote(task.Env[name]) + "\n")
+	}
+	check, err := s.Unless.Eval(site.Scope)
+	return exports.String() + check, err
+}
+
 // alreadyDone runs the step's `unless`.
 func (a *attempt) alreadyDone() (bool, error) {
 	if !a.step.Unless.IsSet() {
 		return false, nil
 	}
-	check, err := a.step.Unless.Eval(a.site.Scope)
+	check, err := guardOf(a.step, a.site, a.task)
 	if err != nil {
 		return false, err
 	}
-	for name, text := range a.task.Env {
-		check = "export " + name + "=" + shell.Quote(text) + "\n" + check
-	}
-	ctx, cancel := (&kind.Attempt{Stop: a.step.stop, Deadline: a.record.Deadline}).Bounded()
+	ctx, cancel := a.bounded()
 	defer cancel()
+	if holds, known := a.foreseen(ctx, check); known {
+		return holds, nil
+	}
 	switch exitCode, err := a.site.Host.Exec(ctx, a.record.RunAs, check, nil); {
 	case err == nil:
 		return exitCode == 0, nil
@@ -157,6 +183,9 @@ func (a *attempt) alreadyDone() (bool, error) {
 
 func (a *attempt) dispatch() error {
 	s, e, record := a.step, a.step.Execution, a.record
+	if !record.Idle && !e.Check {
+		s.seat.noteWork()
+	}
 	secrecy := e.Secrecy(s.sensitive && !a.task.OwnOutput)
 	stdout := e.Writer.Capture(ledger.Stream{Unit: a.Unit, Attempt: record.Number}, secrecy)
 	stderr := e.Writer.Capture(ledger.Stream{Unit: a.Unit, Attempt: record.Number, Stderr: true}, secrecy)
@@ -180,7 +209,7 @@ func (a *attempt) dispatch() error {
 		a.judge(result, report)
 	}
 	a.settleDebts(result)
-	return a.conclude(result, a.site.Host != nil && a.task.Reattaches)
+	return a.conclude(result, record.Idle || a.site.Host != nil && a.task.Reattaches)
 }
 
 const lostWorkerMessage = "its worker was lost while it ran"
@@ -217,8 +246,8 @@ func (a *attempt) do() (kind.Report, error) {
 	return kind.Report{Status: outline.Failed, Message: err.Error()}, nil
 }
 
-// conclude records a result. If the host's journal has it too, nothing need wait for it to be durable here.
-func (a *attempt) conclude(result *ledger.Result, inJournal bool) error {
+// conclude records a result. If a resume could get it again from the host, nothing need wait for it to be durable here.
+func (a *attempt) conclude(result *ledger.Result, recoverable bool) error {
 	e := a.step.Execution
 	// A change stays one for the rest of the run, or a step that reacts to it could miss it on a
 	// resume. An attempt whose outcome is not known may have made one.
@@ -230,7 +259,7 @@ func (a *attempt) conclude(result *ledger.Result, inJournal bool) error {
 	if a.recorded == nil {
 		a.recorded = func() {}
 	}
-	if inJournal {
+	if recoverable {
 		e.Writer.AddThen(ledger.Record{Result: result}, a.recorded)
 		return e.Writer.Err()
 	}

@@ -56,6 +56,7 @@ func perform(s *Step) (outcome, error) {
 	if err := s.checkLimit(); err != nil {
 		return outcome{}, err
 	}
+	joinSeries(s)
 	return newCrew(s, keyOnHosts(s), s.targets).settle(scope, work.OnHosts), nil
 }
 

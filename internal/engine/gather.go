@@ -55,6 +55,16 @@ func (g *gatherer) describe(target *inventory.Target, asked func()) value.Value 
 	return value.Map(fields)
 }
 
+// knows reports whether the host's facts have been gathered.
+func (g *gatherer) knows(target *inventory.Target) bool {
+	h := g.hosts.Get(target.Endpoint.Key())
+	if h == nil || !h.mu.TryLock() {
+		return false
+	}
+	defer h.mu.Unlock()
+	return !h.facts.IsZero()
+}
+
 // describeAll returns a list of hosts. An expression that needs the facts of two is probably going through
 // them all, so the others are then asked together, and not one after another.
 func (g *gatherer) describeAll(targets []*inventory.Target) value.Value {

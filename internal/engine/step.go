@@ -31,6 +31,7 @@ type Step struct {
 	crew   atomic.Pointer[crew]
 	pauses pauses
 	watch  watch
+	seat   seat
 	// narrowed is set if --limit has taken some of the step's own targets away.
 	narrowed bool
 	groups   memo.Once[string, value.Value]

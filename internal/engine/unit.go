@@ -199,8 +199,13 @@ func (u *unit) takeTask(scope expr.Scope, prepare kind.Prepare) (stands bool, er
 		return false, err
 	}
 	u.task.Repeatable = s.Idempotent || s.ReadOnly != nil && *s.ReadOnly || u.task.Repeatable && (!overtaken || !u.task.SendsFile)
-	u.input = e.Key.Fingerprint(append([]string{s.Kind, u.site.RunAs}, u.task.Input...)...)
+	u.input = inputOf(s, u.site, u.task)
 	return false, nil
+}
+
+// inputOf returns the fingerprint by which the ledger knows what a task does.
+func inputOf(s *Step, site *kind.Site, task kind.Task) string {
+	return s.Execution.Key.Fingerprint(append([]string{s.Kind, site.RunAs}, task.Input...)...)
 }
 
 // cause says on one line why the unit is not done.

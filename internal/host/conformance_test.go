@@ -57,6 +57,7 @@ const (
 	deleteJournal = "rm -r "
 	deleteRecords = "rm -f -- "
 	check         = "echo checked; exit 4"
+	strict        = "set -e; false; true"
 	verifier      = `cat "$1"; echo; grep -q good "$1"`
 )
 
@@ -88,6 +89,8 @@ func play(ctx context.Context, c memhost.Command) int {
 		if say(content); content != "good" {
 			return 1
 		}
+	case c.Script == strict:
+		return 1
 	case c.Script == check:
 		say("checked")
 		return 4

@@ -40,6 +40,9 @@ type Host interface {
 	// its streams, and may be nil. If the connection is lost the script is run again, and output gets
 	// that too. The end of ctx kills it.
 	Exec(ctx context.Context, runAs, script string, output io.Writer) (exitCode int, err error)
+	// ExecEach runs such scripts in order, in one round trip, and gives each exit code as it comes. It
+	// does not try again: after an error, the rest are left unanswered.
+	ExecEach(ctx context.Context, runAs string, scripts []string, untilFailure bool, ended func(index, exitCode int)) error
 	// SetMark leaves a line of text beside the user's journal, for Contact.Marks. Prune does not remove
 	// it; empty text does. See CheckMark.
 	SetMark(ctx context.Context, runAs, name, text string) error
@@ -47,6 +50,9 @@ type Host interface {
 	// Upload makes the host have the source, and says whether that changed anything. Nothing is
 	// installed until all of it has arrived. If the connection is lost it starts over.
 	Upload(ctx context.Context, runAs string, source Source, p Placement) (changed bool, err error)
+	// Has says of each file whether Upload would find nothing to change. It takes one round trip for
+	// many. It does not try again, and may say no to a tree, a large file or an unusual path that is in place.
+	Has(ctx context.Context, runAs string, files []File) ([]bool, error)
 	// Download brings a file or a tree into localFolder, under its own name, and returns its path there.
 	// Nothing is put in place until all has arrived, and whatever the host sends stays within the folder.
 	Download(ctx context.Context, runAs, name, localFolder string) (localPath string, err error)
@@ -94,6 +100,12 @@ type Placement struct {
 	Deleted func(paths []string)
 	// Version, if set, is shared by the copies of one source, and keeps them from differing.
 	Version *Version
+}
+
+// A File is a source with its place.
+type File struct {
+	Source Source
+	Placement
 }
 
 // A Pool holds the connections of one run.

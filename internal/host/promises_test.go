@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -30,6 +29,39 @@ var promises = map[string]func(*trial){
 		c.uploadFails("", host.Bytes([]byte("broken")), there, "verify rejected the new "+there.Destination+" with exit status 1")
 		require.Equal(c, "good", c.read("conf"))
 		require.Equal(c, "good\nbroken\n", said.String())
+	},
+	"files are compared together, as an upload would compare each": func(c *trial) {
+		text := host.Bytes([]byte("text"))
+		c.upload("", text, host.Placement{Destination: c.dir + "/a b", Mode: 0o640}, true)
+		c.upload("", host.Bytes(nil), host.Placement{Destination: c.dir + "/*"}, true)
+		var files []host.File
+		var want []bool
+		add := func(inPlace bool, source host.Source, p host.Placement) {
+			p.Destination = c.dir + p.Destination
+			files, want = append(files, host.File{Source: source, Placement: p}), append(want, inPlace)
+		}
+		add(true, text, host.Placement{Destination: "/a b"})
+		add(true, text, host.Placement{Destination: "/a b", Mode: 0o640})
+		add(false, text, host.Placement{Destination: "/a b", Mode: 0o600})
+		add(false, text, host.Placement{Destination: "/a b", Owner: "12345"})
+		add(false, text, host.Placement{Destination: "/a b", Owner: "nosuchuser"})
+		add(false, host.Bytes([]byte("same")), host.Placement{Destination: "/a b"})
+		add(true, host.Bytes(nil), host.Placement{Destination: "/*"})
+		add(false, host.Bytes(nil), host.Placement{Destination: "/missing"})
+		add(false, text, host.Placement{})
+		add(false, text, host.Placement{Destination: "/a b/"})
+		inPlace, err := c.host.Has(c.Context(), "", files)
+		require.NoError(c, err)
+		require.Equal(c, want, inPlace)
+	},
+	"scripts run in order, each by itself": func(c *trial) {
+		for untilFailure, want := range map[bool][]int{false: {0, 4, 1, 0}, true: {0, 4}} {
+			var got []int
+			require.NoError(c, c.host.ExecEach(c.Context(), "", []string{"cd /; exit 0", check, strict, "test $# = 0"}, untilFailure, func(index, exitCode int) {
+				got = append(got[:index], exitCode)
+			}))
+			require.Equal(c, want, got)
+		}
 	},
 	"a command outlives its pool": func(c *trial) {
 		j, closed := c.job(pause), c.host
@@ -177,25 +209,21 @@ var promises = map[string]func(*trial){
 		}
 		require.Equal(c, "b", c.read("new/app/edited"))
 	},
-	"small files that are compared at once each get their own answer": func(c *trial) {
+	"a small file is compared byte for byte": func(c *trial) {
 		const text = "it's \\n $x é\r\n\n"
 		has := map[string]string{"same": text, "back\\slash": text, "longer": text + "\x00", "other": strings.ToUpper(text), "empty": ""}
 		for name, content := range has {
 			c.upload("", host.Bytes([]byte(content)), host.Placement{Destination: c.dir + "/" + name}, true)
 			require.Equal(c, content, c.read(name))
 		}
-		var all sync.WaitGroup
 		for _, name := range []string{"missing", "same", "no/folder", "back\\slash", "longer", "other", "empty"} {
 			for _, mode := range []fs.FileMode{0o644, 0o600} {
-				all.Go(func() {
-					changed, err := c.host.Upload(c.Context(), "", host.Bytes([]byte(text)), host.Placement{Destination: c.dir + "/" + name, Mode: mode, Compare: host.Comparison{Only: true}})
-					if err != nil || changed != (has[name] != text || mode != 0o644) {
-						c.Errorf("%s with mode %o: changed is %t, error %v", name, mode, changed, err)
-					}
-				})
+				changed, err := c.host.Upload(c.Context(), "", host.Bytes([]byte(text)), host.Placement{Destination: c.dir + "/" + name, Mode: mode, Compare: host.Comparison{Only: true}})
+				if err != nil || changed != (has[name] != text || mode != 0o644) {
+					c.Errorf("%s with mode %o: changed is %t, error %v", name, mode, changed, err)
+				}
 			}
 		}
-		all.Wait()
 		c.upload("", host.Bytes([]byte(text)), host.Placement{Destination: c.dir + "/other"}, true)
 		require.Equal(c, text, c.read("other"))
 	},

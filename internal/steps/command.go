@@ -25,6 +25,8 @@ func (c *Command) Read(r *plan.Reader) {
 	c.Text, c.Env, c.Stdin = r.Shell("command"), plan.Key(r, "env_vars", asEnv), plan.Key(r, "stdin", plan.AsText)
 }
 
+func (*Command) SendsFiles() bool { return false }
+
 func (c *Command) Work(kind.Step) (kind.Work, error) { return kind.Work{OnHosts: c.task}, nil }
 
 func (c *Command) task(site *kind.Site) (kind.Task, error) {

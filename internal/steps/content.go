@@ -20,6 +20,8 @@ func (c *Content) Read(r *plan.Reader) {
 	c.Text, c.Placement = r.Prose("content", true), readPlacement(r, false)
 }
 
+func (*Content) SendsFiles() bool { return true }
+
 func (c *Content) Work(kind.Step) (kind.Work, error) { return kind.Work{OnHosts: c.task}, nil }
 
 func (c *Content) task(site *kind.Site) (kind.Task, error) {

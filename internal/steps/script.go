@@ -30,6 +30,8 @@ func (s *Script) Read(r *plan.Reader) {
 	r.Exposes(s.Arguments, "the script")
 }
 
+func (*Script) SendsFiles() bool { return false }
+
 func (s *Script) Work(step kind.Step) (kind.Work, error) {
 	var files memo.Once[string, localFile]
 	return kind.Work{OnHosts: func(site *kind.Site) (kind.Task, error) {

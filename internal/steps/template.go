@@ -30,6 +30,8 @@ func (t *Template) Read(r *plan.Reader) {
 	}
 }
 
+func (*Template) SendsFiles() bool { return true }
+
 func (t *Template) Work(s kind.Step) (kind.Work, error) {
 	return kind.Work{OnHosts: func(site *kind.Site) (kind.Task, error) {
 		k := &keys{scope: site.Scope}

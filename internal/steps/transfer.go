@@ -16,7 +16,7 @@ func sending(source host.Source, placement host.Placement, texts ...string) (kin
 	task := transfer([]string{digest}, placement, func(ctx context.Context, a *kind.Attempt, p host.Placement) (bool, error) {
 		return a.Host.Upload(ctx, a.User, source, p)
 	})
-	task.Sends = texts
+	task.Sends, task.Places = texts, &host.File{Source: source, Placement: placement}
 	return task, err
 }
 

@@ -28,6 +28,8 @@ func (u *Upload) Read(r *plan.Reader) {
 	u.Source, u.Placement = r.Path("upload", r.AsPath().Required(), plan.AFileOrFolder), readPlacement(r, true)
 }
 
+func (*Upload) SendsFiles() bool { return true }
+
 func (u *Upload) Work(s kind.Step) (kind.Work, error) {
 	var sources memo.Once[string, host.Source]
 	return kind.Work{OnHosts: func(site *kind.Site) (kind.Task, error) {
@@ -35,6 +37,9 @@ func (u *Upload) Work(s kind.Step) (kind.Work, error) {
 		placement, path := u.eval(k), get(k, u.Source)
 		if k.err != nil {
 			return kind.Task{}, k.err
+		}
+		if s.Ahead && !isSmallFile(path) {
+			return kind.Task{}, kind.ErrNotYet
 		}
 		source, err := sources.Do(path, func() (host.Source, error) { return host.LocalPath(path) })
 		if err != nil {
@@ -52,9 +57,14 @@ func (u *Upload) Work(s kind.Step) (kind.Work, error) {
 			}
 			return a.Host.Upload(ctx, a.User, source, placed)
 		})
-		task.SendsFile = true
+		task.SendsFile, task.Places = true, &host.File{Source: source, Placement: placement}
 		return task, err
 	}}, nil
+}
+
+func isSmallFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() <= kind.MaxDiffSize
 }
 
 // moveDestination returns where mv would put the source of an upload. For a file, that is the usual place.

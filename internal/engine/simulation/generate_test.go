@@ -114,6 +114,9 @@ func (g *generator) command(targets string, outer surroundings) step {
 func (g *generator) reload(targets string, outer surroundings) []step {
 	file, reload := step{ID: g.newID(), Targets: targets, File: true}, g.command(targets, outer)
 	reload.OnChange, reload.Handler = file.ID, file.ID%3 != 0
+	if g.chance(30) { // a series, which is compared ahead
+		return []step{{ID: g.newID(), Targets: targets, File: true}, file, reload}
+	}
 	return []step{file, reload}
 }
 

@@ -80,10 +80,26 @@ func (h watchedHost) Upload(ctx context.Context, runAs string, source host.Sourc
 	defer time.Sleep(lag)
 	changed, err := h.Host.Upload(ctx, runAs, source, p)
 	if err == nil && (!p.Compare.Only || !changed) { // a comparison that finds the file in place stands for its transfer
-		u := unit{host: hostAt(h.endpoint.Host)}
-		_, _ = fmt.Sscanf(p.Destination, "/%d/file%s", &u.step, &u.items) // outside a loop there are no items
-		content, _ := h.world.machine(u.host).ReadFile(p.Destination)
+		u, content := h.fileAt(p.Destination)
 		h.world.model.wrote(u, content, changed)
 	}
 	return changed, err
+}
+
+func (h watchedHost) Has(ctx context.Context, runAs string, files []host.File) ([]bool, error) {
+	time.Sleep(h.world.lag(h.endpoint.Host))
+	inPlace, err := h.Host.Has(ctx, runAs, files)
+	for i, same := range inPlace {
+		if same {
+			h.world.model.sawInPlace(h.fileAt(files[i].Destination))
+		}
+	}
+	return inPlace, err
+}
+
+func (h watchedHost) fileAt(destination string) (u unit, content string) {
+	u.host = hostAt(h.endpoint.Host)
+	_, _ = fmt.Sscanf(destination, "/%d/file%s", &u.step, &u.items) // outside a loop there are no items
+	content, _ = h.world.machine(u.host).ReadFile(destination)
+	return u, content
 }

@@ -65,6 +65,8 @@ type deed struct {
 	machine, try int
 	began, ended moment
 	fate         fate
+	// early is set if it only looked ahead, and so may not count.
+	early bool
 }
 
 func newModel(s scenario) *model {
@@ -219,6 +221,14 @@ func (m *model) wrote(u unit, content string, changed bool) {
 	if d.fate, d.ended = succeeded, m.now; changed {
 		m.changed[u] = m.now
 	}
+}
+
+// sawInPlace stands for a file's transfer, but may come before its step is due.
+func (m *model) sawInPlace(u unit, content string) {
+	defer m.enter()()
+	m.tell("  %s is seen in place", m.tasks[u])
+	m.deeds[u] = &deed{task: m.tasks[u], input: content, machine: m.replaced[u.host], began: m.now, ended: m.now, fate: succeeded, early: true}
+	m.worked = m.now
 }
 
 func (m *model) hasFailure() bool {

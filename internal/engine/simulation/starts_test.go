@@ -15,7 +15,7 @@ func (m *model) checkStart(d *deed) {
 	switch {
 	case last == nil && d.own().Handler && m.changed[d.sibling(d.own().OnChange)] == 0 && m.unseenAttempt() == 0:
 		m.fail("a handler runs though nothing has changed: %s", d.task)
-	case last == nil || m.isUntraceable(last):
+	case last == nil || last.early || m.isUntraceable(last):
 	case last.fate == running:
 		m.fail("promise 2: two copies of a command overlap: %s", d.task)
 	case last.fate == succeeded && !m.mayRepeat(d.task, last):

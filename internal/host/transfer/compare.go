@@ -22,14 +22,11 @@ func (c *changes) note(v *survey, name string, old, e host.Entry, permissions ui
 	}
 }
 
-// compareOnly finds and reports the differences. s may be nil, and a shell is then taken only to read a file.
+// compareOnly finds and reports the differences.
 func (u *upload) compareOnly(ctx context.Context, s *session.Session, source *host.Tree, v *survey) error {
 	c, err := planChanges(v, source, u.placement.Mode, u.prefix)
 	if u.changed = err == nil && c.any(); !u.changed {
 		return err
-	}
-	if s == nil && u.placement.Compare.MaxContent > 0 && len(v.existing) > 0 {
-		return u.host.Use(ctx, u.runAs, func(s *session.Session) error { return u.report(ctx, s, source, v, c) })
 	}
 	return u.report(ctx, s, source, v, c)
 }

@@ -2,13 +2,10 @@ package transfer
 
 import (
 	"context"
-	"errors"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-	"time"
 
 	"starter/internal/base/shell"
 	"starter/internal/host"
@@ -20,8 +17,6 @@ const (
 	maxGlanced = 1 << 20
 	// maxBatch keeps the paths of a batch within every system's limit on a command line.
 	maxBatch = 100
-	// gathering is how long a batch waits for the answer to the one before it.
-	gathering = 10 * time.Millisecond
 )
 
 // A glance is a survey of one small file. It takes one round trip, and many share two processes.
@@ -92,53 +87,25 @@ func readGlances(s *session.Session, reply string, glances ...*glance) {
 	}
 }
 
-// A batch is the glances that go in one request.
-type batch struct {
-	glances []*glance
-	done    chan struct{}
-	err     error
-}
-
-// A queue forms one user's batches. A glance goes at once if no batch is unanswered, and so never waits when alone.
-type queue struct {
-	mu         sync.Mutex
-	open, sent *batch
-}
-
-// glance adds g to the next batch, and returns once that is answered. The first of a batch sends it.
-func (h *Host) glance(ctx context.Context, runAs string, g *glance) error {
-	q := h.queues.Obtain(runAs, func() *queue { return new(queue) })
-	q.mu.Lock()
-	first := q.open == nil || len(q.open.glances) == maxBatch
-	if first {
-		q.open = &batch{done: make(chan struct{})}
-	}
-	b, previous := q.open, q.sent
-	b.glances = append(b.glances, g)
-	q.mu.Unlock()
-	if !first {
-		select {
-		case <-b.done:
-			return b.err
-		case <-ctx.Done():
-			return context.Cause(ctx)
+// Has implements host.Host.
+func (h *Host) Has(ctx context.Context, runAs string, files []host.File) ([]bool, error) {
+	glances, inPlace := make([]*glance, len(files)), make([]bool, len(files))
+	var asked []*glance
+	for i, f := range files {
+		if glances[i] = (&glance{source: f.Source.Contents(), placement: f.Placement}); canGlance(glances[i].source, f.Placement) {
+			asked = append(asked, glances[i])
 		}
 	}
-	if previous != nil {
-		select {
-		case <-previous.done:
-		case <-time.After(gathering):
+	for batch := range slices.Chunk(asked, maxBatch) {
+		if err := h.Use(ctx, runAs, func(s *session.Session) error { return takeGlances(ctx, s, batch...) }); err != nil {
+			return nil, err
 		}
 	}
-	defer close(b.done)
-	q.mu.Lock()
-	if q.sent = b; q.open == b {
-		q.open = nil
+	for i, g := range glances {
+		if g.survey != nil {
+			c, err := planChanges(g.survey, g.source, g.placement.Mode, stagePrefix)
+			inPlace[i] = err == nil && !c.any()
+		}
 	}
-	q.mu.Unlock()
-	b.err = h.Use(ctx, runAs, func(s *session.Session) error { return takeGlances(ctx, s, b.glances...) })
-	if b.err != nil && ctx.Err() != nil { // the others try again
-		b.err = host.Unreachable(errors.New("the comparison was given up"))
-	}
-	return b.err
+	return inPlace, nil
 }

@@ -26,13 +26,6 @@ var plainOwner = regexp.MustCompile(`^[\w-]*(:[\w-]+)?$`)
 // for it, and one that differs by a second. Any other change is left to try.
 func (u *upload) trySmall(ctx context.Context, source *host.Tree) error {
 	g := &glance{source: source, placement: u.placement}
-	if u.placement.Compare.Only {
-		if err := u.host.glance(ctx, u.runAs, g); err != nil {
-			return err
-		} else if g.survey != nil {
-			return u.compareOnly(ctx, nil, source, g.survey)
-		}
-	}
 	text, inline, err := u.inlineText(ctx, source)
 	if err != nil {
 		return err
@@ -45,10 +38,8 @@ func (u *upload) trySmall(ctx context.Context, source *host.Tree) error {
 			if done, err := u.replace(ctx, s, g, text); done || err != nil {
 				return err
 			}
-		} else if !u.placement.Compare.Only {
-			if err := takeGlances(ctx, s, g); err != nil {
-				return err
-			}
+		} else if err := takeGlances(ctx, s, g); err != nil {
+			return err
 		}
 		return u.try(ctx, s, source, g.survey)
 	})

@@ -13,7 +13,6 @@ import (
 
 	"starter/internal/base/checksum"
 	"starter/internal/base/diag"
-	"starter/internal/base/memo"
 	"starter/internal/base/shell"
 	"starter/internal/host"
 	"starter/internal/host/session"
@@ -26,7 +25,6 @@ type Host struct {
 	Execute host.ExecFunc
 	// copiesAttributes is set once the host is known to have a cp that can.
 	copiesAttributes atomic.Bool
-	queues           memo.Table[string, *queue] // by user
 }
 
 // Upload implements host.Host. A file is installed by a rename wherever that loses nothing.

@@ -26,6 +26,13 @@ type Action interface {
 	Work(Step) (Work, error)
 }
 
+// Foreseeable is an Action whose Work and tasks may be worked out before the step is due, since that only reads
+// local files. Hosts can then be asked about a series of steps at once.
+type Foreseeable interface {
+	// SendsFiles reports whether its tasks say what they place. Otherwise only an `unless` can be asked ahead.
+	SendsFiles() bool
+}
+
 // Work is what a step has to do. A step with tasks is recorded, and a resume keeps what it has
 // finished. A step with none only computes, and every execution computes it again.
 type Work struct {
@@ -54,6 +61,8 @@ type Step struct {
 	Unbatched string
 	// Sensitive is set if the step, or one that encloses it, is marked so.
 	Sensitive bool
+	// Ahead is set if the step is not due yet. A task that is costly to work out then gives ErrNotYet.
+	Ahead bool
 	// SiteOf returns a site on the one host that a key of the step names.
 	SiteOf func(key string, hosts plan.Field[[]string], scope expr.Scope) (*Site, error)
 	// Remember returns what read gave the first time that this step asked under this name, for any host, batch or item.

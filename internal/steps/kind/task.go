@@ -19,6 +19,8 @@ type Task struct {
 	Sends []string
 	// Env is the task's own environment, which the step's `unless` gets too.
 	Env map[string]string
+	// Places, if set, says that the task has nothing to do on a host that has this file.
+	Places *host.File
 	// Preview, if set, tells a dry run what Do would do. It reaches no host.
 	Preview func() (Preview, error)
 	Do      func(*Attempt) (Report, error)
