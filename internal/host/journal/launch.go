@@ -53,6 +53,7 @@ func (f *follower) launch(ctx context.Context) (<-chan report, error) {
 	go func() {
 		var r report
 		r.err = s.Exchange(ctx, request, func() error { return r.receive(s) })
+		s.Occupy(f.name)
 		s.Release()
 		reports <- r
 	}()

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"starter/internal/host"
 )
@@ -20,18 +21,25 @@ type account struct {
 	idle      []*Session
 	all       []*Session
 	forgotten []string // names of jobs whose output is yet to be removed
+	line
 }
 
 func (a *account) takeIdle() *Session {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	return a.popIdle(false)
+}
+
+// popIdle is called with a.mu held. With onlyVacant, it passes over shells whose spool is still in use.
+func (a *account) popIdle(onlyVacant bool) *Session {
 	a.idle = slices.DeleteFunc(a.idle, (*Session).closed)
-	if len(a.idle) == 0 {
-		return nil
+	for i, s := range slices.Backward(a.idle) {
+		if !onlyVacant || s.occupant == "" || slices.Contains(a.forgotten, s.occupant) {
+			a.idle = slices.Delete(a.idle, i, i+1)
+			return s
+		}
 	}
-	s := a.idle[len(a.idle)-1]
-	a.idle = a.idle[:len(a.idle)-1]
-	return s
+	return nil
 }
 
 // Release ends the use that Acquire gave.
@@ -39,8 +47,9 @@ func (s *Session) Release() {
 	a := s.account
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.idle) < maxIdleShells {
-		a.idle = append(a.idle, s)
+	if len(a.idle) < maxIdleShells+len(a.waiting) {
+		a.idle, a.movedAt = append(a.idle, s), time.Now()
+		a.wakeFirst()
 	} else {
 		s.close(host.ErrClosed)
 	}
@@ -50,6 +59,7 @@ func (a *account) forget(names ...string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.forgotten = append(a.forgotten, names...)
+	a.wakeFirst()
 }
 
 // hasNoShellToForget reports whether output is yet to be removed, and no shell is idle to do it.

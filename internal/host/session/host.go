@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -70,22 +69,18 @@ func (h *Host) Acquire(ctx context.Context, runAs string) (*Session, error) {
 	if h.sweptEpoch.Swap(epoch) != epoch {
 		h.closeShells(ctx)
 	}
-	for s := a.takeIdle(); s != nil; s = a.takeIdle() {
-		if s.epoch >= epoch {
-			return s, nil
-		}
+	s, err := a.await(ctx)
+	for ; s != nil && s.epoch < epoch; s, err = a.await(ctx) {
 		s.close(host.ErrClosed)
 	}
-	s, err := h.open(ctx, a)
-	if err != nil {
-		return nil, err
+	if s != nil || err != nil {
+		return s, err
 	}
-	s.epoch = epoch
-	a.reached.Store(true)
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.all = append(slices.DeleteFunc(a.all, (*Session).closed), s)
-	return s, nil
+	if s, err = h.open(ctx, a); err == nil {
+		s.epoch = epoch
+	}
+	a.started(s)
+	return s, err
 }
 
 // Use has a shell of the user to itself while work runs.

@@ -30,6 +30,8 @@ type Session struct {
 	close   context.CancelCauseFunc // unblocks input and output
 	mark    string
 	epoch   int32 // the host's, when it was opened
+	// occupant names the job whose output is in the shell's spool. The account's mu guards it.
+	occupant string
 
 	Contact               host.Contact
 	Identity              string // its process id and start time
@@ -62,7 +64,7 @@ func (s *Session) Write(data []byte) (int, error) {
 // Exchange sends a request, and has receive read its whole reply. On any failure the session is
 // closed, since its place in the stream is lost.
 func (s *Session) Exchange(ctx context.Context, request string, receive func() error) error {
-	forgotten := s.account.takeForgotten()
+	forgotten := s.takeForgotten()
 	if len(forgotten) > 0 {
 		s.Journaled = true
 		request = "_forget " + strings.Join(forgotten, " ") + "\n" + request
