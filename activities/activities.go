@@ -54,6 +54,9 @@ func (a Activities) serve(ctx context.Context, argument converter.EncodedValues)
 	if err := argument.Get(&request); err != nil {
 		return workflows.Answer{}, err
 	}
+	if request.Do == workflows.Carry {
+		return workflows.Answer{Answers: a.carry(ctx, request.Requests)}, nil
+	}
 	step, err := a.Execution.Step(request.Path)
 	if err != nil {
 		return workflows.Answer{}, temporal.NewNonRetryableApplicationError(err.Error(), "no such step", nil)

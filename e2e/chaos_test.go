@@ -22,10 +22,11 @@ import (
 const (
 	chaosHosts = 4
 	chaosSteps = 6
+	chaosItems = 8
 )
 
 // chaosPlan has two branches of commands that must not run twice, one as root. Each prints a line
-// before and after a pause, and exits with its own number.
+// before and after a pause, and exits with its own number. Two more have quick commands: a flat loop, and each host at its own pace.
 func chaosPlan() string {
 	var plan strings.Builder
 	plan.WriteString("steps:\n")
@@ -35,6 +36,14 @@ func chaosPlan() string {
 			fmt.Fprintf(&plan, "      - name: s%d\n        success: result.exit_code == %[1]d\n", i)
 			fmt.Fprintf(&plan, "        command: echo %s%d >>/var/tmp/${{ run.id }}-%[1]s; echo begin; sleep 0.%d; echo end; exit %[2]d\n", branch, i, i%3*2)
 		}
+	}
+	quick := func(word string) string {
+		return fmt.Sprintf(`command: "echo %s >>/var/tmp/${{ run.id }}-quick; echo %[1]s"`, word)
+	}
+	fmt.Fprintf(&plan, "  - {name: flat, needs: [], targets: hosts, for_each: '${{ lists.range(%d) }}', %s}\n", chaosItems, quick("flat${{ item }}"))
+	plan.WriteString("  - name: pace\n    needs: []\n    for_each: ${{ groups.hosts }}\n    targets: ${{ item }}\n    steps:\n")
+	for i := range chaosItems {
+		fmt.Fprintf(&plan, "      - {name: s%d, %s}\n", i, quick(fmt.Sprint("pace", i)))
 	}
 	return plan.String()
 }
@@ -104,7 +113,7 @@ func (c *chaos) runUntil(enough func() bool) {
 		c.check(document)
 		last = document.ID
 	}
-	c.t.Logf("%d faults in %d runs of %d commands: %v", c.total, runs, 2*chaosSteps*chaosHosts, c.faults)
+	c.t.Logf("%d faults in %d runs of %d commands: %v", c.total, runs, 2*(chaosSteps+chaosItems)*chaosHosts, c.faults)
 }
 
 // carry takes one new run to success. previous is the id of the run before it.
@@ -226,7 +235,21 @@ func (c *chaos) check(document clitest.Document) {
 			require.Equal(c.t, want.String(), host.ReadFile("/var/tmp/"+document.ID+"-"+branch), "what "+host.Name+" ran in run "+document.ID)
 		}
 	}
+	c.checkQuick(document)
 	if c.t.Failed() {
 		c.t.FailNow()
+	}
+}
+
+func (c *chaos) checkQuick(document clitest.Document) {
+	for at, host := range c.hosts {
+		var want []string
+		for i := range chaosItems {
+			flat, pace := fmt.Sprint("flat", i), fmt.Sprint("pace", i)
+			require.Equal(c.t, flat+"\n", document.Step(fmt.Sprintf("flat[%d]", i)).Targets[at].Stdout)
+			require.Equal(c.t, pace+"\n", document.Step(fmt.Sprintf("pace[%s]/s%d", host.Name, i)).Targets[0].Stdout)
+			want = append(want, flat, pace)
+		}
+		require.ElementsMatch(c.t, want, strings.Fields(host.ReadFile("/var/tmp/"+document.ID+"-quick")), "what "+host.Name+" ran in run "+document.ID)
 	}
 }

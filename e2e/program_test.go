@@ -13,6 +13,7 @@ func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testi
 	w := newWorld(t, 1)
 	w.Write("recorded.pp", `plan recorded() {
 		$inTurn = Integer[1, 200].map |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
+		Integer[1, 3500].each |$i| { out::message($i) } # which all but fills a history
 		$together = parallelize(range(201, 2000)) |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
 		parallelize(range(1, 600)) |$i| { out::message($i) }
 		$sum = ($inTurn + $together).reduce(0) |$sum, $results| { $sum + Integer($results.first['stdout'].strip) }

@@ -45,6 +45,7 @@ parameters:
 steps:
   - {name: start, eval: "1"}
   - {name: each, eval: item, for_each: [a, b]}
+  - {name: rush, for_each: "${{ lists.range(12) }}", steps: [{eval: item}]}
   - {name: group, needs: [start], steps: [{name: inner, eval: "2"}]}
   - {name: sub, plan: sub.yaml, parameters: {ok: "${{ params.ok }}"}}
   - {name: after, eval: "3"}
@@ -52,7 +53,9 @@ steps:
 `)
 	w.Run("run", "recorded.yaml").Exits(1)
 	w.Run("resume", "ok=true").Exits(0)
-	for i, recorded := range w.histories() {
+	histories := w.histories()
+	require.Regexp(t, `rush\[11\], and \d+ more`, fmt.Sprint(histories), "a local activity that carries several requests")
+	for i, recorded := range histories {
 		replay(t, recorded)
 		if *record {
 			encoded, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(anonymous(recorded))

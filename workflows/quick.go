@@ -26,28 +26,32 @@ const (
 // pace is how the latest steps of a workflow have gone.
 type pace struct {
 	quick, localSteps int
-	localTime         time.Duration
+	lastTook          time.Duration
+	// heardAt is when an ordinary activity last answered, which began the workflow task.
+	heardAt time.Time
 }
 
-func (w *walker) inQuickSeries() bool {
+func (p *pace) taskIsFull(ctx workflow.Context) bool {
+	return p.localSteps >= maxLocalSteps || workflow.Now(ctx).Sub(p.heardAt) >= maxLocalTime
+}
+
+func (w *walker) inQuickSeries(ctx workflow.Context) bool {
 	// With another branch under way, an open workflow task would hold that one up.
-	return w.branches == 0 && w.pace.quick >= quickSeries && w.pace.localSteps < maxLocalSteps && w.pace.localTime < maxLocalTime
+	return w.branches == 0 && w.pace.quick >= quickSeries && !w.pace.taskIsFull(ctx)
 }
 
 // note counts a step that has ended.
 func (p *pace) note(verdict outline.Verdict) {
-	if p.quick++; !verdict.Status.Done() || verdict.Took() > QuickStep {
+	p.lastTook = verdict.Took()
+	if p.quick++; !verdict.Status.Done() || p.lastTook > QuickStep {
 		p.quick = 0
 	}
 }
 
 func (p *pace) askLocally(ctx workflow.Context, name, summary string, request Request) (Answer, error) {
+	p.localSteps++
 	// The web UI joins name and summary like this for an ordinary activity, but of a local one it shows only the name.
-	answer, err := answerOf(ctx, callLocally(ctx, name+" • "+cut(summary, summaryBytes), summary, TaskTimeout, request))
-	if p.localSteps++; request.Do == Run {
-		p.localTime += answer.Took()
-	}
-	return answer, err
+	return answerOf(ctx, callLocally(ctx, name+" • "+cut(summary, summaryBytes), summary, TaskTimeout, request))
 }
 
 func callLocally[T any](ctx workflow.Context, activity, summary string, timeout time.Duration, request T) workflow.Future {

@@ -26,6 +26,10 @@ const (
 	Keep Verb = "keep"
 	// Close ends a step whose list has been walked.
 	Close Verb = "close"
+	// Carry makes all of Requests, and answers as soon as some of them have answers.
+	Carry Verb = "carry"
+	// Yield does nothing. As an ordinary activity it ends the workflow task.
+	Yield Verb = "yield"
 )
 
 // Request is what a workflow asks of the engine about the step at Path. Asking twice is harmless.
@@ -33,6 +37,8 @@ type Request struct {
 	Do    Verb         `json:"do"`
 	Path  outline.Path `json:"path,omitempty"`
 	Index int          `json:"index,omitempty"`
+	// Requests are those to Carry, each about another step.
+	Requests []Request `json:"requests,omitempty"`
 }
 
 // Answer is the reply to a Request. It is empty if a local activity ran out of time.
@@ -41,6 +47,17 @@ type Answer struct {
 	Page *outline.Page `json:"page,omitempty"`
 	// Statuses are those of the consecutive steps that Keep has ended.
 	Statuses []outline.Status `json:"statuses,omitempty"`
+	// Answers are those that Carry has. An empty one leaves its request to an ordinary activity.
+	Answers map[outline.Path]Answer `json:"answers,omitempty"`
+}
+
+// Size is about how many steps' verdicts would take the same room in history.
+func (a Answer) Size() int {
+	const itemsPerVerdict = 4
+	if a.Page == nil {
+		return 1
+	}
+	return 1 + len(a.Page.Items)/itemsPerVerdict
 }
 
 // One dynamic activity serves every request, so that each can be named after its step. It takes its
@@ -56,20 +73,26 @@ func (r Request) Get(into ...any) error {
 	return nil
 }
 
-// ask returns the answer to a request. If quick is set, a local activity is tried first.
+// ask returns the answer to a request. If quick is set, or in a rush, a local activity is tried first.
 func (w *walker) ask(ctx workflow.Context, name, summary string, request Request, quick bool) Answer {
+	var answer Answer
 	if quick {
-		if answer, err := w.pace.askLocally(ctx, name, summary, request); err == nil && (answer.Status != "" || answer.Page != nil) {
-			return answer
-		}
+		answer, _ = w.pace.askLocally(ctx, name, summary, request) // after an error, an ordinary activity takes over
+	} else if request.Do != Keep && w.inRush(ctx) {
+		answer = w.carry(ctx, name, summary, request)
 	}
-	w.pace.localSteps, w.pace.localTime = 0, 0
+	if answer.Status != "" || answer.Page != nil {
+		return answer
+	}
 	return w.await(ctx, call(ctx, name, summary, request))
 }
 
 // await returns the answer of an activity or a child. After any other error, the workflow ends.
 func (w *walker) await(ctx workflow.Context, future workflow.Future) Answer {
+	w.awaited++
 	answer, err := answerOf(ctx, future)
+	w.awaited--
+	w.pace.localSteps, w.pace.heardAt = 0, workflow.Now(ctx)
 	if w.check(err); err != nil {
 		_ = workflow.Await(ctx, func() bool { return false })
 	}

@@ -38,7 +38,7 @@ func (w *walker) walk(ctx workflow.Context, path outline.Path, page *outline.Pag
 			return
 		}
 		request := Request{Do: Next, Path: path, Index: len(l.entries)}
-		page = w.ask(ctx, string(Next), "more steps of "+cmp.Or(string(path), "the plan"), request, l.running == 0 && w.inQuickSeries()).Page
+		page = w.ask(ctx, string(Next), "more steps of "+cmp.Or(string(path), "the plan"), request, l.running == 0 && w.inQuickSeries(ctx)).Page
 	}
 }
 

@@ -29,10 +29,11 @@ type walker struct {
 	// branches counts the steps under way beyond the first in each list, and load sums their weights.
 	branches, load int
 	interrupting   int
-	// answers counts those of activities and children.
-	answers  int
-	children int
-	pace     pace
+	// awaited counts the ordinary activities and children that are yet to answer, and answers those that have.
+	awaited, answers int
+	children         int
+	pace             pace
+	rush             rush
 	// The workflow ends when the walk is done, its history is full, or it has met an error.
 	done, full bool
 	err        error
@@ -41,6 +42,7 @@ type walker struct {
 // walkAll walks the workflow's steps. When history has grown long it returns the error that
 // continues the workflow as a new one, which joins the steps that are under way.
 func (w *walker) walkAll(ctx workflow.Context) error {
+	w.pace.heardAt = workflow.Now(ctx)
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		if page := w.ask(ctx, string(Open), cmp.Or(string(w.input.Path), "the plan"), Request{Do: Open, Path: w.input.Path}, true).Page; page != nil {
 			w.walk(ctx, w.input.Path, page)
@@ -105,18 +107,18 @@ func (w *walker) visit(ctx workflow.Context, item outline.Item, path outline.Pat
 
 func (w *walker) perform(ctx workflow.Context, item outline.Item, path outline.Path, summary string) outline.Status {
 	if item.Weight == 0 {
-		answer := w.ask(ctx, item.Kind, summary, Request{Do: Run, Path: path}, w.inQuickSeries())
+		answer := w.ask(ctx, item.Kind, summary, Request{Do: Run, Path: path}, w.inQuickSeries(ctx))
 		w.pace.note(answer.Verdict)
 		return answer.Status
 	}
-	switch opened := w.ask(ctx, string(Open), summary, Request{Do: Open, Path: path}, w.inQuickSeries()); {
+	switch opened := w.ask(ctx, string(Open), summary, Request{Do: Open, Path: path}, w.inQuickSeries(ctx)); {
 	case opened.Page == nil:
 		return opened.Status
 	case item.Child && w.children < maxChildren:
 		return w.await(ctx, w.startChild(ctx, Input{Path: path})).Status
 	default:
 		w.walk(ctx, path, opened.Page)
-		return w.ask(ctx, string(Close), string(path), Request{Do: Close, Path: path}, w.inQuickSeries()).Status
+		return w.ask(ctx, string(Close), string(path), Request{Do: Close, Path: path}, w.inQuickSeries(ctx)).Status
 	}
 }
 

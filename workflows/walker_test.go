@@ -40,6 +40,8 @@ func walkLoop(t *testing.T, children bool, items, depth int) *traffic {
 		seen.mu.Lock()
 		defer seen.mu.Unlock()
 		switch level := strings.Count(string(request.Path), "/"); {
+		case request.Do == Carry || request.Do == Yield:
+			return Answer{}, err // which leaves each request to an activity of its own
 		case request.Do == Run:
 			seen.work++
 		case request.Do == Close:

@@ -27,6 +27,8 @@ type Block struct {
 	program            *Program
 	dues               groupDues
 	closing            sync.Once
+	// running is raised once runItems has been called.
+	running signal
 }
 
 // list is steps in the order in which they may start.

@@ -155,8 +155,11 @@ func (c *crew) sum() outcome {
 
 const hostsNamed = 12
 
-// Progress says on one line how far the step's hosts have come.
+// Progress says on one line how far the step's hosts or items have come.
 func (s *Step) Progress() string {
+	if s.isFlatLoop() && s.opened.isRaised() {
+		return s.block.itemProgress()
+	}
 	c := s.crew.Load()
 	if c == nil {
 		return "working"

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -49,14 +50,14 @@ func (s *Step) Look(ctx context.Context) (outline.Verdict, error) {
 
 // Tolerated reports whether a step that has ended counts as a success though it failed, on some hosts or on all.
 func (s *Step) Tolerated() bool {
-	return s.ended.isRaised() && s.verdict.Status == outline.Succeeded && (s.outcome.status == outline.Failed || s.block == nil && s.outcome.cause != "")
+	return s.ended.isRaised() && s.verdict.Status == outline.Succeeded && (s.outcome.status == outline.Failed || s.block == nil && s.outcome.cause != "" || s.failedItem() != nil)
 }
 
 // Excerpt returns the last lines, masked, that the step's first failed command wrote, or the whole of its question.
 // It is "" where the verdict's one line says as much.
 func (s *Step) Excerpt() string {
 	const mostLines, mostBytes, longestQuestion = 10, 2 << 10, 16 << 10
-	c := s.crew.Load()
+	c := cmp.Or(s.failedItem(), s).crew.Load()
 	if c == nil {
 		return ""
 	}

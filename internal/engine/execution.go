@@ -94,6 +94,7 @@ type Execution struct {
 	triggerPaths func() map[string]bool
 	root         *Step
 	steps        memo.Table[outline.Path, *Step]
+	itemSlots    chan struct{}
 
 	earlierWork
 	// findings is nil unless the execution is a review.
@@ -174,6 +175,7 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 	e.batches = sync.OnceValue(func() map[ledger.Unit]outline.Path { return ledger.Look(e.Writer, resume.EarlierBatches) })
 	e.interrupted = sync.OnceValue(func() map[ledger.Unit]ledger.Seq { return ledger.Look(e.Writer, resume.Interrupted) })
 	e.finishedSince = sync.OnceValue(func() map[ledger.Unit]ledger.Seq { return ledger.Look(e.Writer, resume.FinishedSince) })
+	e.itemSlots = make(chan struct{}, maxItemsUnderWay)
 	e.triggerPaths = sync.OnceValue(e.findTriggerPaths)
 	e.states = &states{execution: e, planned: maps.Collect(outline.All(e.shape))}
 	e.Run = &kind.Run{

@@ -42,7 +42,7 @@ func itemOf(s *Step) outline.Item {
 		Name: strings.TrimPrefix(string(s.Path[len(s.parent.Path):]), "/"), Kind: s.Kind, Targets: targetsLabel(s), Conditional: s.When != nil && !s.isPart,
 		Always: s.Always && !s.isPart, Finished: s.before.WasDone && s.parent.block.program == nil,
 	}
-	if s.block != nil {
+	if s.block != nil && !s.isFlatLoop() {
 		sub := s.block.subPlan()
 		item.Weight, item.Child = weightOf(s.Step), sub != nil && sub.Plan.Program == nil && !s.repeats()
 	}

@@ -9,11 +9,14 @@ import (
 	"starter/internal/plan/outline"
 )
 
-// Run does a step that holds no others, and returns its verdict. If ctx ends first the work goes on.
+// Run does a step that holds no others, or a flat loop, and returns its verdict. If ctx ends first the work goes on.
 // With retries, it returns a *Retry when some host is due another try, which the next such call starts.
 func (s *Step) Run(ctx context.Context, retries bool) (outline.Verdict, error) {
 	s.requested.raise()
 	s.start()
+	if s.block != nil && s.block.running.raise() {
+		go s.block.runItems()
+	}
 	var err error
 	if retries && s.Retry != nil {
 		err = s.pauses.await(ctx, &s.ended)
@@ -23,7 +26,11 @@ func (s *Step) Run(ctx context.Context, retries bool) (outline.Verdict, error) {
 	if err != nil {
 		return outline.Verdict{}, err
 	}
-	return s.verdict, nil
+	verdict := s.verdict
+	if item := s.failedItem(); item != nil && verdict.Message == "" {
+		verdict.Message = blame(item)
+	}
+	return verdict, nil
 }
 
 // Open readies a step that holds others, and returns the first page of them. If the step has ended

@@ -46,6 +46,7 @@ func (l lagging) RegisterDynamicActivity(serve any, options activity.DynamicRegi
 		_ = argument.Get(&request) // serve reports it
 		time.Sleep(l.lag(request.Path))
 		answer, err := serve.(func(context.Context, converter.EncodedValues) (workflows.Answer, error))(ctx, argument)
+		carriedAnswers.Add(int64(len(answer.Answers)))
 		if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
 			time.Sleep(failure.NextRetryDelay())
 		}

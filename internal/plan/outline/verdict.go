@@ -39,7 +39,7 @@ type Item struct {
 	Always bool  `json:"always,omitempty"`
 	// Conditional is set if the step has a `when`.
 	Conditional bool `json:"conditional,omitempty"`
-	// Weight is 0 unless the step holds others. It grows with how many and how deep they are.
+	// Weight is 0 unless the workflow is to walk steps inside this one. It grows with how many and how deep they are.
 	Weight int `json:"weight,omitempty"`
 	// Child asks for a child workflow.
 	Child bool `json:"child,omitempty"`
