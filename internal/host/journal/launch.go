@@ -30,8 +30,8 @@ func (f *follower) launch(ctx context.Context) (<-chan report, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A shell lives within one boot, so this cannot change before the request runs.
-	if f.rebooted(s) {
+	// A shell lives within one boot, so this cannot change before the request runs. A halt may have come during the wait for it.
+	if f.noticeHalt(); f.rebooted(s) || f.halt != 0 {
 		s.Release()
 		return nil, nil
 	}
