@@ -32,6 +32,11 @@ func chaosPlan() string {
 	plan.WriteString("steps:\n")
 	for _, branch := range []string{"a", "b"} {
 		fmt.Fprintf(&plan, "  - name: %s\n    needs: []\n    targets: hosts\n    run_as: %s\n    steps:\n", branch, map[string]string{"a": "root", "b": "deploy"}[branch])
+		// From the second run on, the hosts say ahead that the file is in place, but it is spoilt before it is due.
+		fmt.Fprintf(&plan, `      - {name: settled, command: 'false', unless: 'true'}
+      - {name: spoil, command: 'echo ${{ run.id }} | tee -a %[1]s >>%[1]s-spoilt', unless: 'grep -qs ${{ run.id }} %[1]s-spoilt'}
+      - {name: mend, content: mended, destination: %[1]s}
+`, "/var/tmp/file-"+branch)
 		for i := range chaosSteps {
 			fmt.Fprintf(&plan, "      - name: s%d\n        success: result.exit_code == %[1]d\n", i)
 			fmt.Fprintf(&plan, "        command: echo %s%d >>/var/tmp/${{ run.id }}-%[1]s; echo begin; sleep 0.%d; echo end; exit %[2]d\n", branch, i, i%3*2)
@@ -233,6 +238,8 @@ func (c *chaos) check(document clitest.Document) {
 		}
 		for _, host := range c.hosts {
 			require.Equal(c.t, want.String(), host.ReadFile("/var/tmp/"+document.ID+"-"+branch), "what "+host.Name+" ran in run "+document.ID)
+			require.Equal(c.t, "mended", host.ReadFile("/var/tmp/file-"+branch))
+			require.Equal(c.t, 1, strings.Count(host.ReadFile("/var/tmp/file-"+branch+"-spoilt"), document.ID))
 		}
 	}
 	c.checkQuick(document)
