@@ -21,10 +21,7 @@ func (p *Program) admit(call Call) ([]*Step, error) {
 	}
 	e, names := p.Step.Execution, []string{""}
 	if call.Targets != nil {
-		names = make([]string, len(call.Targets))
-		for i, target := range call.Targets {
-			names[i] = target.Name
-		}
+		names = namesOf(call.Targets)
 	}
 	signature := e.Key.Fingerprint(call.Signature...)
 	keys, replaced := p.earlier.Match(program.Call{

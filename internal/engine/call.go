@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"starter/internal/base/lists"
 	"starter/internal/inventory"
 	"starter/internal/plan"
 	"starter/internal/plan/outline"
@@ -122,11 +123,8 @@ func (p *Program) page(ctx context.Context, from int) (*outline.Page, error) {
 		asked, alone, ended, news := p.asked[from:], p.lastCallAlone, p.ended, p.news
 		p.mu.Unlock()
 		if len(asked) > 0 || ended {
-			page := &outline.Page{More: !ended || len(asked) > pageItems, Wait: alone && len(asked) == 1}
-			for _, step := range asked[:min(len(asked), pageItems)] {
-				page.Items = append(page.Items, itemOf(step))
-			}
-			return page, nil
+			items := lists.Map(asked[:min(len(asked), pageItems)], itemOf)
+			return &outline.Page{Items: items, More: !ended || len(asked) > pageItems, Wait: alone && len(asked) == 1}, nil
 		}
 		if err := news.await(ctx); err != nil {
 			return nil, err

@@ -2,10 +2,9 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"starter/internal/engine/secrets"
 	"starter/internal/host"
@@ -20,20 +19,14 @@ func (e *Execution) checkEstate(review *Execution) error {
 	}
 	var mu sync.Mutex
 	var hosts []secrets.Host
-	var asking errgroup.Group
-	asking.SetLimit(e.Concurrency)
-	for _, site := range review.findings.sites {
-		asking.Go(func() error {
-			// A host that does not answer now is checked when a step reaches it.
-			if contact, err := site.Host.Connect(e.Run.Attached, site.RunAs); err == nil {
-				mu.Lock()
-				defer mu.Unlock()
-				hosts = append(hosts, secretsHost(e, site, contact))
-			}
-			return nil
-		})
-	}
-	_ = asking.Wait()
+	inParallel(slices.Collect(maps.Values(review.findings.sites)), e.Concurrency, func(site *kind.Site) {
+		// A host that does not answer now is checked when a step reaches it.
+		if contact, err := site.Host.Connect(e.Run.Attached, site.RunAs); err == nil {
+			mu.Lock()
+			defer mu.Unlock()
+			hosts = append(hosts, secretsHost(e, site, contact))
+		}
+	})
 	slices.SortFunc(hosts, func(a, b secrets.Host) int { return cmp.Compare(a.Name, b.Name) })
 	return e.Survey(hosts, e.Tree.Original(e.Plan.Dir))
 }

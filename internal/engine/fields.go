@@ -7,6 +7,7 @@ import (
 	"starter/internal/base/value"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
+	"starter/internal/state/secret"
 	"starter/internal/steps/kind"
 )
 
@@ -155,8 +156,8 @@ func resultFields(e *Execution, result *ledger.Result) value.Fields {
 		fields["exit_code"] = value.Int(noExitCode)
 	}
 	if result.Values != nil {
-		values, err := unseal[value.Fields](e.Key, result.Values)
-		if err != nil {
+		var values value.Fields
+		if err := secret.OpenJSON(e.Key, result.Values, &values); err != nil {
 			fields["value"] = value.Unavailable(err)
 		}
 		maps.Copy(fields, values)

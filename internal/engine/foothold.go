@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -21,8 +20,8 @@ func Footprint(run *ledger.Run, key *secret.Key) ([]Foothold, error) {
 	var footholds []Foothold
 	seen := map[string]bool{}
 	for _, sealed := range run.Footholds {
-		foothold, err := unseal[Foothold](key, sealed)
-		if err != nil {
+		var foothold Foothold
+		if err := secret.OpenJSON(key, sealed, &foothold); err != nil {
 			return nil, err
 		}
 		if !seen[foothold.name()] {
@@ -39,8 +38,8 @@ func (f Foothold) name() string {
 
 func (m *machines) recordFoothold(foothold Foothold) {
 	m.footholds.Obtain(foothold.name(), func() bool {
-		encoded, _ := json.Marshal(foothold) // strings and numbers always encode
-		m.writer.Add(ledger.Record{Foothold: m.key.Seal(encoded)})
+		sealed, _ := secret.SealJSON(m.key, foothold) // strings and numbers always encode
+		m.writer.Add(ledger.Record{Foothold: sealed})
 		return true
 	})
 }
@@ -49,18 +48,11 @@ func (m *machines) recordFoothold(foothold Foothold) {
 func (m *machines) footholdOf(attempt ledger.Attempt) (endpoint host.Endpoint, found bool) {
 	place, _, _ := strings.Cut(attempt.Machine, ledger.HostKeySeparator)
 	for _, sealed := range slices.Backward(ledger.Look(m.writer, func(run *ledger.Run) [][]byte { return run.Footholds })) {
-		foothold, err := unseal[Foothold](m.key, sealed)
+		var foothold Foothold
+		err := secret.OpenJSON(m.key, sealed, &foothold)
 		if at := foothold.Endpoint; err == nil && attempt.BootID != "" && (at.Name == attempt.On || attempt.On == "" && m.key.Fingerprint(identityOf(at)) == place) {
 			return at, true
 		}
 	}
 	return endpoint, false
-}
-
-func unseal[T any](key *secret.Key, sealed []byte) (document T, err error) {
-	encoded, err := key.Open(sealed)
-	if err == nil {
-		err = json.Unmarshal(encoded, &document)
-	}
-	return document, err
 }

@@ -7,8 +7,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"starter/internal/base/memo"
 	"starter/internal/base/value"
 	"starter/internal/inventory"
@@ -28,12 +26,7 @@ const (
 type gatherer struct {
 	execution *Execution
 	// hosts is by endpoint key.
-	hosts memo.Table[string, *gathering]
-}
-
-type gathering struct {
-	mu    sync.Mutex
-	facts value.Value
+	hosts memo.Retrying[string, value.Value]
 }
 
 // errNotGathered is what a dry run meets, since it runs nothing on a host.
@@ -56,14 +49,7 @@ func (g *gatherer) describe(target *inventory.Target, asked func()) value.Value 
 }
 
 // knows reports whether the host's facts have been gathered.
-func (g *gatherer) knows(target *inventory.Target) bool {
-	h := g.hosts.Get(target.Endpoint.Key())
-	if h == nil || !h.mu.TryLock() {
-		return false
-	}
-	defer h.mu.Unlock()
-	return !h.facts.IsZero()
-}
+func (g *gatherer) knows(target *inventory.Target) bool { return g.hosts.Has(target.Endpoint.Key()) }
 
 // describeAll returns a list of hosts. An expression that needs the facts of two is probably going through
 // them all, so the others are then asked together, and not one after another.
@@ -83,23 +69,12 @@ func (g *gatherer) describeAll(targets []*inventory.Target) value.Value {
 func (g *gatherer) gatherAhead(targets []*inventory.Target) {
 	noWaiting, cancel := context.WithCancel(context.Background())
 	cancel()
-	var all errgroup.Group
-	all.SetLimit(gatherAtOnce)
-	for _, target := range targets {
-		all.Go(func() error { _, err := g.factsOf(noWaiting, target); return err })
-	}
-	_ = all.Wait()
+	inParallel(targets, gatherAtOnce, func(target *inventory.Target) { _, _ = g.factsOf(noWaiting, target) })
 }
 
 // factsOf waits for a host that does not answer only until waiting ends. It does not keep a failure.
-func (g *gatherer) factsOf(waiting context.Context, target *inventory.Target) (_ value.Value, err error) {
-	h := g.hosts.Obtain(target.Endpoint.Key(), func() *gathering { return new(gathering) })
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.facts.IsZero() {
-		h.facts, err = g.recallOrGather(waiting, target)
-	}
-	return h.facts, err
+func (g *gatherer) factsOf(waiting context.Context, target *inventory.Target) (value.Value, error) {
+	return g.hosts.Do(target.Endpoint.Key(), func() (value.Value, error) { return g.recallOrGather(waiting, target) })
 }
 
 func (g *gatherer) recallOrGather(waiting context.Context, target *inventory.Target) (value.Value, error) {

@@ -101,10 +101,8 @@ func (m *machines) connect(ctx context.Context, site *kind.Site, patience kind.P
 		if patience.Until.IsZero() {
 			patience = m.usualPatience(site, patience.Booting)
 		}
-		if !host.Retryable(err, patience.Booting) {
-			return contact, err
-		}
-		if now := time.Now(); !now.Before(patience.Until) || !deadline.IsZero() && now.After(deadline) {
+		overdue := !time.Now().Before(patience.Until) || !deadline.IsZero() && time.Now().After(deadline)
+		if overdue || !host.Retryable(err, patience.Booting) {
 			return contact, err
 		}
 		if waiting(err); pause.Wait(ctx) != nil {
@@ -117,16 +115,14 @@ func (m *machines) connect(ctx context.Context, site *kind.Site, patience kind.P
 // try, or each `always` step would wait for a dead host again.
 func (m *machines) usualPatience(site *kind.Site, booting bool) kind.Patience {
 	address, wait := site.On.Endpoint.Address(), connectPatience
-	isNew := m.isNew(site)
-	if booting || isNew {
+	mayBeBooting := m.isNew(site) || booting
+	if mayBeBooting {
 		wait = bootPatience
 	}
-	until := m.waits.Obtain(address, func() time.Time { return time.Now().Add(wait) })
-	if booting || time.Since(until) > 2*connectPatience {
+	if until := m.waits.Get(address); booting || !until.IsZero() && time.Since(until) > 2*connectPatience {
 		m.waits.Remove(address)
-		until = m.waits.Obtain(address, func() time.Time { return time.Now().Add(wait) })
 	}
-	return kind.Patience{Until: until, Booting: booting || isNew}
+	return kind.Patience{Until: m.waits.Obtain(address, func() time.Time { return time.Now().Add(wait) }), Booting: mayBeBooting}
 }
 
 // isNew reports whether the site is a machine that this run's Terraform may just have made.

@@ -1,11 +1,11 @@
 package engine
 
 import (
-	"encoding/json"
 	"maps"
 	"sync"
 
 	"starter/internal/state/ledger"
+	"starter/internal/state/secret"
 )
 
 // memory implements kind.Memory. Its facts are kept in the ledger as sightings.
@@ -19,23 +19,15 @@ type memory struct {
 func (m *memory) query(name string) string { return m.execution.Key.Fingerprint("memory", name) }
 
 func (m *memory) latest(name string) (facts map[string]string, err error) {
-	sightings := m.execution.sightings(m.query(name))
-	if len(sightings) == 0 {
-		return nil, nil
-	}
-	encoded, err := m.execution.Key.Open(sightings[len(sightings)-1].Item.Found)
-	if err == nil {
-		err = json.Unmarshal(encoded, &facts)
+	if sightings := m.execution.sightings(m.query(name)); len(sightings) > 0 {
+		err = secret.OpenJSON(m.execution.Key, sightings[len(sightings)-1].Item.Found, &facts)
 	}
 	return facts, err
 }
 
-func (m *memory) record(name string, facts map[string]string) error {
-	encoded, err := json.Marshal(facts)
-	if err == nil {
-		m.execution.Writer.Add(ledger.Record{Sighting: &ledger.Sighting{Query: m.query(name), Found: m.execution.Key.Seal(encoded)}})
-	}
-	return err
+func (m *memory) record(name string, facts map[string]string) {
+	sealed, _ := secret.SealJSON(m.execution.Key, facts) // strings always encode
+	m.execution.Writer.Add(ledger.Record{Sighting: &ledger.Sighting{Query: m.query(name), Found: sealed}})
 }
 
 func (m *memory) Inherited(name string) (map[string]string, error) {
@@ -51,10 +43,11 @@ func (m *memory) Remember(name string, facts map[string]string) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.own[name] = true
-	if before, err := m.latest(name); err != nil || maps.Equal(before, facts) {
-		return err
+	before, err := m.latest(name)
+	if err == nil && !maps.Equal(before, facts) {
+		m.record(name, facts)
 	}
-	return m.record(name, facts)
+	return err
 }
 
 func (m *memory) KeepFirst(name string, facts map[string]string) (map[string]string, error) {
@@ -62,8 +55,8 @@ func (m *memory) KeepFirst(name string, facts map[string]string) (map[string]str
 	defer m.mu.Unlock()
 	before, err := m.latest(name)
 	all := maps.Clone(facts)
-	if maps.Copy(all, before); err != nil || len(all) == len(before) {
-		return all, err
+	if maps.Copy(all, before); err == nil && len(all) > len(before) {
+		m.record(name, all)
 	}
-	return all, m.record(name, all)
+	return all, err
 }

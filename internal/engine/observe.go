@@ -5,6 +5,7 @@ import (
 
 	"starter/internal/base/value"
 	"starter/internal/state/ledger"
+	"starter/internal/state/secret"
 	"starter/internal/steps/kind"
 )
 
@@ -46,7 +47,7 @@ func (p *Program) Foresee(o Observation) (earlier value.Value, record func(value
 	name := e.Key.Fingerprint(parts...) + "-" + strconv.Itoa(p.count(parts...))
 	if seen := e.sightings(name); len(seen) > 0 {
 		if last := seen[len(seen)-1]; !o.Editable || last.Seq < p.earlier.SeenFrom(o.Branch, "") {
-			earlier, err = unseal[value.Value](e.Key, last.Item.Found)
+			err = secret.OpenJSON(e.Key, last.Item.Found, &earlier)
 			return earlier, nil, err
 		}
 	}

@@ -31,17 +31,17 @@ func (b *Block) divide() (labels []string, err error) {
 	var itemLabels []string
 	seen := map[string]int{}
 	for _, item := range items {
-		var label string
+		var name string
 		if s.ForEach.IsSet() {
-			label = itemLabel(s, item)
-			if seen[label]++; seen[label] > 1 {
-				label = fmt.Sprintf("%s#%d", label, seen[label])
+			name = label(s, itemName(item))
+			if seen[name]++; seen[name] > 1 {
+				name = fmt.Sprintf("%s#%d", name, seen[name])
 			}
-			itemLabels = append(itemLabels, label)
+			itemLabels = append(itemLabels, name)
 		}
 		if !s.Batch.IsSet() {
-			parts = append(parts, b.addPart(item, label, ""))
-		} else if parts, err = b.appendBatches(parts, item, label); err != nil {
+			parts = append(parts, b.addPart(item, name, ""))
+		} else if parts, err = b.appendBatches(parts, item, name); err != nil {
 			return nil, err
 		}
 		if len(parts) > maxParts {
@@ -102,16 +102,10 @@ func (b *Block) appendBatches(parts []*Step, item value.Value, itemLabel string)
 	s := b.step
 	scope := s.scope()
 	scope.Item = item
-	targets, err := s.ownTargets(scope)
-	if err != nil {
-		return nil, err
-	}
-	size, err := s.Batch.Eval(scope)
-	if err != nil {
-		return nil, err
-	}
-	tolerance, err := s.tolerance.within(s.MaxFailures, scope, targets)
-	if err != nil {
+	targets, targetsErr := s.ownTargets(scope)
+	size, sizeErr := s.Batch.Eval(scope)
+	tolerance, toleranceErr := s.tolerance.within(s.MaxFailures, scope, targets)
+	if err := cmp.Or(targetsErr, sizeErr, toleranceErr); err != nil {
 		return nil, err
 	}
 	roll, whole := namesOf(targets), s.Path
@@ -146,10 +140,8 @@ func (b *Block) addPart(item value.Value, itemLabel, batchLabel string) *Step {
 	return part
 }
 
-// itemLabel names an item by its content, not its place, so that a finished part stays finished
+// itemName names an item by its content, not its place, so that a finished part stays finished
 // when the list gains, loses or reorders items.
-func itemLabel(s *Step, item value.Value) string { return label(s, itemName(item)) }
-
 func itemName(item value.Value) string {
 	for _, field := range []string{"name", "key", "target"} {
 		if name := item.Get(field); name.Kind() == value.KindString {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/engine/program"
 	"starter/internal/inventory"
@@ -101,9 +102,7 @@ func otherBatches(s *Step) func(program outline.Path, target string) bool {
 			for _, part := range step.parent.block.members() {
 				batches[part.Path+s.Path[len(step.Path):]] = true
 			}
-			for _, target := range step.targets {
-				hosts[target.Name] = true
-			}
+			hosts = lists.Set(namesOf(step.targets))
 			break
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // signal is something that happens once, and can be waited for. The zero value has not happened.
@@ -53,4 +55,17 @@ func surviving(work func() error) (err error) {
 		}
 	}()
 	return work()
+}
+
+// inParallel calls work for each item, at most limit at a time, and returns once all have ended.
+func inParallel[T any](items []T, limit int, work func(T)) {
+	var group errgroup.Group
+	group.SetLimit(limit)
+	for _, item := range items {
+		group.Go(func() error {
+			work(item)
+			return nil
+		})
+	}
+	_ = group.Wait() // none fails
 }

@@ -10,7 +10,7 @@ import (
 // sources remembers the local files that steps have read, so that an edit in the middle of a roll
 // cannot give its hosts different content. It is safe for concurrent use.
 type sources struct {
-	read memo.Once[source, []byte]
+	read memo.Retrying[source, []byte]
 	// localWork counts the attempts on this machine that have ended.
 	localWork atomic.Int64
 }
@@ -27,9 +27,5 @@ func (m *sources) remember(s *Step, name string, read func() ([]byte, error)) ([
 	if s.MayReadOwnOutput {
 		key.version = m.localWork.Load()
 	}
-	content, err := m.read.Do(key, read)
-	if err != nil {
-		m.read.Remove(key) // an earlier step of the next batch may make the file
-	}
-	return content, err
+	return m.read.Do(key, read) // a failure is not kept, since an earlier step of the next batch may make the file
 }

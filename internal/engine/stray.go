@@ -9,8 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"starter/internal/base/lists"
 	"starter/internal/engine/resume"
 	"starter/internal/host"
 	"starter/internal/inventory"
@@ -29,20 +28,15 @@ func (e *Execution) carryOut(walked *Execution, over bool) (collected bool) {
 			e.move(move)
 		}
 	}
-	var strays errgroup.Group
+	due := lists.Filter(walked.accounts.Leftovers(), func(old resume.Leftover) bool {
+		return e.Writer.Work(old.Unit).Open() && (over || old.Gone != resume.NothingGone) && !e.DryRun && !e.decisions.Of(old.Unit).Skipped()
+	})
 	var some atomic.Bool
-	strays.SetLimit(e.Concurrency)
-	for _, old := range walked.accounts.Leftovers() {
-		if work := e.Writer.Work(old.Unit); work.Open() && (over || old.Gone != resume.NothingGone) && !e.DryRun && !e.decisions.Of(old.Unit).Skipped() {
-			strays.Go(func() error {
-				if e.collect(old.Unit, work.Attempt) {
-					some.Store(true)
-				}
-				return nil
-			})
+	inParallel(due, e.Concurrency, func(old resume.Leftover) {
+		if e.collect(old.Unit, e.Writer.Work(old.Unit).Attempt) { // one that cannot be collected stays open, and is asked about
+			some.Store(true)
 		}
-	}
-	_ = strays.Wait() // one that cannot be collected stays open, and is asked about
+	})
 	return some.Load()
 }
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"starter/internal/base/lists"
 	"starter/internal/state/ledger"
 )
 
@@ -18,13 +19,9 @@ type ties struct {
 }
 
 // ownLeaders returns the steps that the redo_with of s names.
-func ownLeaders(s *Step) (leaders []*Step) {
-	for _, name := range s.RedoWith {
-		if leader := s.enclosing().visible(name); leader != nil {
-			leaders = append(leaders, leader)
-		}
-	}
-	return leaders
+func ownLeaders(s *Step) []*Step {
+	leaders := lists.Map(s.RedoWith, func(name string) *Step { return s.enclosing().visible(name) })
+	return lists.Filter(leaders, func(leader *Step) bool { return leader != nil })
 }
 
 // workOf returns the own work of s for target, or its work on no host.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/plan"
 	"starter/internal/plan/outline"
@@ -19,12 +20,12 @@ type trigger struct {
 
 // triggersOf returns the triggers of s itself, without those of the steps that enclose it.
 func triggersOf(s *Step) []trigger {
-	passes := s.Kind == outline.KindSubPlan
-	return follow(s.enclosing(), s.Reads, func(r plan.Reading) bool { return !passes || r.For == "" })
+	// What a step only passes to its sub-plan is followed from the steps in there.
+	return follow(s.enclosing(), lists.Filter(s.Reads, func(r plan.Reading) bool { return s.Kind != outline.KindSubPlan || r.For == "" }))
 }
 
-// follow traces the chosen readings, which are made inside b, through computed values and parameters to the steps that have ended.
-func follow(b *Block, readings []plan.Reading, chosen func(plan.Reading) bool) (triggers []trigger) {
+// follow traces readings, which are made inside b, through computed values and parameters to the steps that have ended.
+func follow(b *Block, readings []plan.Reading) (triggers []trigger) {
 	add := func(found []trigger, through value.Value) {
 		for _, t := range found {
 			if t.sure = t.sure && through.Kind() == value.KindBool; !slices.Contains(triggers, t) {
@@ -33,14 +34,9 @@ func follow(b *Block, readings []plan.Reading, chosen func(plan.Reading) bool) (
 		}
 	}
 	for _, r := range readings {
-		if !chosen(r) {
-			continue
-		}
 		if r.Parameter != "" {
 			if called := b.plan(); called.step.parent != nil {
-				add(follow(called.step.enclosing(), called.step.Reads, func(passed plan.Reading) bool {
-					return passed.For == r.Parameter || passed.For == plan.AnyParameter || passed.For != "" && r.Parameter == plan.AnyParameter
-				}), called.parameters[r.Parameter])
+				add(follow(called.step.enclosing(), r.Sources(called.step.Reads)), called.parameters[r.Parameter])
 			}
 			continue
 		}
@@ -66,7 +62,7 @@ func follow(b *Block, readings []plan.Reading, chosen func(plan.Reading) bool) (
 // passedOn returns the triggers that went into the value of a step which only computes, or of a sub-plan.
 func passedOn(s *Step) []trigger {
 	if sub, isPlan := s.Action.(*plan.SubPlan); isPlan && !s.repeats() {
-		return follow(s.block, sub.Plan.ReturnReads, func(plan.Reading) bool { return true })
+		return follow(s.block, sub.Plan.ReturnReads)
 	}
 	return triggersOf(s)
 }

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/expr"
 )
 
@@ -26,6 +27,13 @@ type Reading struct {
 
 // AnyParameter stands for every parameter.
 const AnyParameter = "*"
+
+// Sources returns those readings of a sub-plan step that go into the parameter which r reads.
+func (r Reading) Sources(passed []Reading) []Reading {
+	return lists.Filter(passed, func(p Reading) bool {
+		return p.For == r.Parameter || p.For == AnyParameter || p.For != "" && r.Parameter == AnyParameter
+	})
+}
 
 var selectsChanged = regexp.MustCompile(`[\])\w]\s*(\.\??\s*changed\b|\[\??["']changed["']\])`)
 

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/memo"
 	"starter/internal/base/value"
 	"starter/internal/plan/outline"
@@ -129,10 +130,9 @@ func runApply(a *kind.Attempt, apply *masterless.Job, secret string, first maste
 }
 
 func applyReport(result masterless.Result, status outline.Status) kind.Report {
-	var changes []kind.Change
-	for _, resource := range result.Resources {
-		changes = append(changes, kind.Change{Subject: resource.Name, Summary: strings.Join(resource.Properties, ", ")})
-	}
+	changes := lists.Map(result.Resources, func(resource masterless.Resource) kind.Change {
+		return kind.Change{Subject: resource.Name, Summary: strings.Join(resource.Properties, ", ")}
+	})
 	return kind.Report{
 		Changes: changes, Status: status, OK: result.OK, Changed: result.Changed, Message: result.Message,
 		Values: value.Fields{"value": result.Value, "pending": value.Bool(result.Pending)},

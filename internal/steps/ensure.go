@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"starter/internal/base/lists"
 	"starter/internal/host"
 	"starter/internal/plan"
 	"starter/internal/steps/ensure"
@@ -39,11 +40,8 @@ func runScript(s kind.Step, a *kind.Attempt, subject string, script ensure.Scrip
 	return compared, stdout.String(), nil
 }
 
-func changesTo(subject string, summaries []string) (changes []kind.Change) {
-	for _, summary := range summaries {
-		changes = append(changes, kind.Change{Subject: subject, Summary: summary})
-	}
-	return changes
+func changesTo(subject string, summaries []string) []kind.Change {
+	return lists.Map(summaries, func(summary string) kind.Change { return kind.Change{Subject: subject, Summary: summary} })
 }
 
 // writeBack installs an edited file, unless the attempt is a check. The placement's owner and mode are only for a new one.

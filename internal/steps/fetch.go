@@ -4,8 +4,8 @@ import (
 	"context"
 	"regexp"
 	"strings"
-	"sync"
 
+	"starter/internal/base/memo"
 	"starter/internal/base/value"
 	"starter/internal/host"
 	"starter/internal/plan"
@@ -46,26 +46,18 @@ func (f *Fetch) Read(r *plan.Reader) {
 }
 
 func (f *Fetch) Work(s kind.Step) (kind.Work, error) {
-	var downloading sync.Mutex
-	sources := map[fetch.Request]host.Source{}
-	// A failure is not remembered, so that `retry` tries again.
-	sourceOf := func(ctx context.Context, request fetch.Request) (host.Source, error) {
-		downloading.Lock()
-		defer downloading.Unlock()
-		if sources[request] != nil {
-			return sources[request], nil
-		}
-		path, err := request.Into(ctx, s.Home.Path("downloads"))
-		if err == nil {
-			sources[request], err = host.LocalPath(path)
-		}
-		return sources[request], err
-	}
+	var sources memo.Retrying[fetch.Request, host.Source] // so that `retry` downloads again
 	return kind.Work{OnHosts: func(site *kind.Site) (kind.Task, error) {
 		k := &keys{scope: site.Scope}
 		request, placement := fetch.Request{Source: get(k, f.Source), SHA256: get(k, f.SHA256), Member: get(k, f.Extract)}, f.eval(k)
 		return transfer([]string{request.SHA256, request.Member}, placement, func(ctx context.Context, a *kind.Attempt, placed host.Placement) (bool, error) {
-			source, err := sourceOf(ctx, request)
+			source, err := sources.Do(request, func() (host.Source, error) {
+				path, err := request.Into(ctx, s.Home.Path("downloads"))
+				if err != nil {
+					return nil, err
+				}
+				return host.LocalPath(path)
+			})
 			if err != nil {
 				return false, err
 			}

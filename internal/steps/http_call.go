@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
@@ -105,9 +104,7 @@ func (c httpCall) send(ctx context.Context, a *kind.Attempt) (*http.Response, er
 	if a.Host == nil {
 		transport.Proxy = http.ProxyFromEnvironment
 	} else {
-		transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
-			return a.Host.Dial(ctx, network, address)
-		}
+		transport.DialContext = a.Host.Dial
 	}
 	return (&http.Client{Transport: transport, CheckRedirect: sameOrigin}).Do(request)
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Table makes its entries under a lock, so they must be quick to make. The zero value is ready.
@@ -67,7 +68,7 @@ type Retrying[K comparable, V any] struct {
 type retried[V any] struct {
 	sync.Mutex
 	value V
-	made  bool
+	made  atomic.Bool
 }
 
 // Do returns what compute gave for key the first time that it succeeded. Callers of one key take turns.
@@ -75,9 +76,15 @@ func (r *Retrying[K, V]) Do(key K, compute func() (V, error)) (_ V, err error) {
 	entry := r.entries.Obtain(key, func() *retried[V] { return new(retried[V]) })
 	entry.Lock()
 	defer entry.Unlock()
-	if !entry.made {
+	if !entry.made.Load() {
 		entry.value, err = compute()
-		entry.made = err == nil
+		entry.made.Store(err == nil)
 	}
 	return entry.value, err
+}
+
+// Has reports whether Do has succeeded for key. It waits for no call that is under way.
+func (r *Retrying[K, V]) Has(key K) bool {
+	entry := r.entries.Get(key)
+	return entry != nil && entry.made.Load()
 }

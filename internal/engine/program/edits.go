@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"starter/internal/base/lists"
 )
 
 // This file decides what an edit of a program means for the calls that it has already made.
@@ -66,23 +68,16 @@ func (c *Earlier) isOpenQuestion(call *Made) bool {
 }
 
 // Removed returns the finished calls whose code is gone, with nothing still to come in its place.
-func (c *Earlier) Removed() (removed []*Made) {
+func (c *Earlier) Removed() []*Made {
 	c.gone = slices.DeleteFunc(c.gone, func(call *Made) bool { return !c.isOpenQuestion(call) })
-	for _, call := range c.gone {
-		if call.successor == "" || c.passed(call) {
-			removed = append(removed, call)
-		}
-	}
-	return removed
+	return lists.Filter(c.gone, func(call *Made) bool { return call.successor == "" || c.passed(call) })
 }
 
 // Unmade returns the finished calls that this execution has not made. One is left out if it is
 // only its host that has left the plan, as when Terraform has given a machine another address.
-func (c *Earlier) Unmade() (unmade []*Made) {
-	for _, call := range c.all {
-		if hostLeft := !call.gone && c.signatures[call.Record.Signature] && !c.targets[call.Target]; !hostLeft && c.isOpenQuestion(call) {
-			unmade = append(unmade, call)
-		}
-	}
-	return unmade
+func (c *Earlier) Unmade() []*Made {
+	return lists.Filter(c.all, func(call *Made) bool {
+		hostLeft := !call.gone && c.signatures[call.Record.Signature] && !c.targets[call.Target]
+		return !hostLeft && c.isOpenQuestion(call)
+	})
 }

@@ -126,23 +126,18 @@ const (
 )
 
 // Leftovers returns the earlier work that is unclaimed so far, oldest first.
-func (a *Accounts) Leftovers() (all []Leftover) {
+func (a *Accounts) Leftovers() []Leftover {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for place := range a.unclaimed {
-		all = append(all, a.leftoversOn(place)...)
-	}
-	return oldestFirst(all)
+	return a.leftoversOn(slices.Collect(maps.Keys(a.unclaimed))...)
 }
 
-func (a *Accounts) leftoversOn(place string) (all []Leftover) {
-	for unit, work := range a.unclaimed[place] {
-		all = append(all, Leftover{unit, work, a.gone(unit)})
+func (a *Accounts) leftoversOn(places ...string) (all []Leftover) {
+	for _, place := range places {
+		for unit, work := range a.unclaimed[place] {
+			all = append(all, Leftover{unit, work, a.gone(unit)})
+		}
 	}
-	return all
-}
-
-func oldestFirst(all []Leftover) []Leftover {
 	slices.SortFunc(all, func(a, b Leftover) int {
 		return cmp.Or(cmp.Compare(a.Work.DoneSince(), b.Work.DoneSince()), cmp.Compare(a.Step, b.Step), cmp.Compare(a.Target, b.Target))
 	})

@@ -37,7 +37,7 @@ const (
 func (a *Accounts) Predecessor(n Newcomer) (Leftover, Kinship) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	candidates := oldestFirst(a.leftoversOn(n.Place))
+	candidates := a.leftoversOn(n.Place)
 	for i, old := range candidates {
 		if old.Target != n.Target && a.IsCall(old.Unit) && a.IsCall(n.Unit) && !a.hosts[old.Target] && !a.isKnown(old.Target) {
 			candidates[i].Gone = HostGone

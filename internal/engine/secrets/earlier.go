@@ -3,6 +3,7 @@ package secrets
 import (
 	"sync"
 
+	"starter/internal/base/lists"
 	"starter/internal/state/ledger"
 	"starter/internal/state/secret"
 )
@@ -15,11 +16,15 @@ type earlier struct {
 
 // FoundIn reports whether text holds a secret of this run, or of one of the last few runs of its plan.
 func (k *Keeper) FoundIn(text []byte) bool {
-	if spans, _ := k.masker.Find(text, false); len(spans) > 0 || len(text) == 0 {
-		return len(spans) > 0
+	if found := holds(&k.masker, text); found || len(text) == 0 {
+		return found
 	}
 	k.earlier.loading.Do(k.loadEarlier)
-	spans, _ := k.earlier.masker.Find(text, false)
+	return holds(&k.earlier.masker, text)
+}
+
+func holds(masker *secret.Masker, text []byte) bool {
+	spans, _ := masker.Find(text, false)
 	return len(spans) > 0
 }
 
@@ -28,12 +33,8 @@ func (k *Keeper) loadEarlier() {
 	const mostRuns = 10
 	own := ledger.Look(k.writer, func(run *ledger.Run) ledger.Header { return run.Header })
 	entries, _ := k.runs.Entries()
-	loaded := 0
-	for _, entry := range entries {
-		if entry.ID == own.ID || !entry.Of(own) || loaded == mostRuns {
-			continue
-		}
-		loaded++
+	others := lists.Filter(entries, func(entry ledger.Entry) bool { return entry.ID != own.ID && entry.Of(own) })
+	for _, entry := range others[:min(len(others), mostRuns)] {
 		if run, err := k.runs.Load(entry.ID); err == nil {
 			_ = maskAll(&k.earlier.masker, k.key, run.Secrets)
 		}

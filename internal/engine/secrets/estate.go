@@ -25,13 +25,17 @@ type estate struct {
 // load reads the estate's secrets, and masks them, since other plans may have put them on its hosts.
 func (k *Keeper) load() error {
 	texts, err := openAll(k.runs, k.key, k.estate.name)
-	for _, text := range texts {
-		mask(&k.masker, text)
-	}
+	k.learn(texts)
+	return err
+}
+
+func (k *Keeper) learn(texts map[string]string) {
 	k.estate.mu.Lock()
 	defer k.estate.mu.Unlock()
-	k.estate.texts = texts
-	return err
+	for name, text := range texts {
+		k.estate.texts[name] = text
+		mask(&k.masker, text)
+	}
 }
 
 func openAll(runs ledger.Ledger, key *secret.Key, estate string) (map[string]string, error) {
@@ -119,21 +123,15 @@ func (k *Keeper) takeFrom(from string) error {
 	if err == nil && k.mode == inEarnest {
 		err = k.runs.TakeSecrets(k.estate.name, from)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		k.learn(texts)
 	}
-	k.estate.mu.Lock()
-	defer k.estate.mu.Unlock()
-	for name, text := range texts {
-		k.estate.texts[name] = text
-		mask(&k.masker, text)
-	}
-	return nil
+	return err
 }
 
 // Vouch implements kind.Secrets.
 func (k *Keeper) Vouch(input string, changesExisting bool) error {
-	if !k.carries([]string{input}) {
+	if !k.carries(input) {
 		return nil
 	}
 	unproven, err := k.runs.Unproven(k.estate.name)

@@ -57,11 +57,8 @@ func (k *Keeper) credentials() map[string]string {
 }
 
 // carries reports whether any of the texts has a secret in it.
-func (k *Keeper) carries(texts []string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool {
-		spans, _ := k.masker.Find([]byte(text), false)
-		return len(spans) > 0
-	})
+func (k *Keeper) carries(texts ...string) bool {
+	return slices.ContainsFunc(texts, func(text string) bool { return holds(&k.masker, []byte(text)) })
 }
 
 // Admit fails if a host holds another value of one of the estate's credentials, unless the operator has said
@@ -71,7 +68,7 @@ func (k *Keeper) Admit(on Host, texts []string) (marks map[string]string, err er
 	if on.Local || len(credentials) == 0 {
 		return nil, nil
 	}
-	marks, carries := map[string]string{}, sync.OnceValue(func() bool { return k.carries(texts) })
+	marks, carries := map[string]string{}, sync.OnceValue(func() bool { return k.carries(texts...) })
 	for _, name := range slices.Sorted(maps.Keys(credentials)) {
 		held, own := strings.Fields(on.Marks[markName(name)]), k.markOf(name, credentials[name])
 		others := slices.DeleteFunc(slices.Clone(held), k.isRetired(name))

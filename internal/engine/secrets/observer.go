@@ -23,10 +23,7 @@ type Observer struct {
 // NewObserver returns the observer of a stored run.
 func NewObserver(runs ledger.Ledger, key *secret.Key, id string) (*Observer, error) {
 	reader, err := runs.Follow(id)
-	if err != nil {
-		return nil, err
-	}
-	return &Observer{runs: runs, key: key, reader: reader, known: -1}, nil
+	return &Observer{runs: runs, key: key, reader: reader, known: -1}, err
 }
 
 // MaskValue masks every secret that the run has recorded so far.

@@ -56,7 +56,7 @@ func (k *Keeper) ForReview(writer *ledger.Writer) (*Keeper, error) {
 func (k *Keeper) UseStandIns() { k.mode = review }
 
 func (k *Keeper) recall() error {
-	k.estate.credentials = map[string]bool{}
+	k.estate.texts, k.estate.credentials = map[string]string{}, map[string]bool{}
 	ofRun := ledger.Look(k.writer, func(run *ledger.Run) [][]byte {
 		k.estate.name, k.estate.environment, k.estate.policy = run.Estate, run.Environment, run.SecretsPolicy
 		return run.Secrets

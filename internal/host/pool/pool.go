@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/memo"
 	"starter/internal/host"
 	"starter/internal/host/journal"
@@ -58,10 +59,7 @@ func (p *pool) Host(endpoint host.Endpoint) host.Host {
 }
 
 func (p *pool) Close() error {
-	var hosts []*session.Host
-	for _, h := range p.hosts.Values() {
-		hosts = append(hosts, h.Host)
-	}
+	hosts := lists.Map(p.hosts.Values(), func(h *realHost) *session.Host { return h.Host })
 	defer p.ssh.Close()
 	defer p.end(host.ErrClosed)
 	return p.group.Leave(hosts)

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 
+	"starter/internal/base/lists"
 	"starter/internal/host"
 )
 
@@ -46,12 +47,7 @@ func archiveSize(parcels []parcel) (int64, error) {
 }
 
 func writeArchive(ctx context.Context, to io.Writer, source *host.Tree, parcels []parcel) error {
-	var files []host.Entry
-	for _, p := range parcels {
-		if p.IsFile() {
-			files = append(files, p.Entry)
-		}
-	}
+	files := lists.Filter(lists.Map(parcels, func(p parcel) host.Entry { return p.Entry }), host.Entry.IsFile)
 	buffered := bufio.NewWriterSize(to, 64<<10)
 	archive := tar.NewWriter(buffered)
 	err := source.Read(ctx, files, func(next host.FileWriter) error {

@@ -10,6 +10,7 @@ import (
 	"path"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/shell"
 	"starter/internal/host"
 	"starter/internal/host/session"
@@ -111,10 +112,7 @@ func listTree(ctx context.Context, s *session.Session, folder string) ([]host.En
 // readFiles has the host print the files one after another. Their sizes part them, and their hashes
 // show that they are still what was listed.
 func readFiles(ctx context.Context, s *session.Session, folder, root string, files []host.Entry, consume func(host.FileWriter) error) error {
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = path.Join(root, file.Name)
-	}
+	names := lists.Map(files, func(file host.Entry) string { return path.Join(root, file.Name) })
 	return s.Exchange(ctx, within(folder, batches("cat", names, "")...)+"; _end $?", func() error {
 		f := s.NextFrame()
 		err := consume(func(to io.Writer, file host.Entry) error {

@@ -102,9 +102,7 @@ func (n *node) origins(readings []plan.Reading, seen map[*node]bool) (found []or
 			for called.subPlan() == nil {
 				called = called.parent
 			}
-			found = append(found, called.parent.origins(slices.DeleteFunc(slices.Clone(called.Reads), func(passed plan.Reading) bool {
-				return passed.For == "" || passed.For != reading.Parameter && passed.For != plan.AnyParameter && reading.Parameter != plan.AnyParameter
-			}), seen)...)
+			found = append(found, called.parent.origins(reading.Sources(called.Reads), seen)...)
 			continue
 		}
 		source := n.source(reading)

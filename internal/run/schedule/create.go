@@ -88,14 +88,6 @@ func draft(ctx context.Context, p *request.Prepared, table Timetable) (stored st
 	return stored, packed, err
 }
 
-func (s storedSchedule) tryOut(ctx context.Context, connection client.Client, p *request.Prepared, packed []byte) error {
-	j, packed, err := s.current(ctx, p.Installation, packed)
-	if err != nil {
-		return err
-	}
-	return dryRunUnattended(ctx, connection, p, j, packed)
-}
-
 func (s storedSchedule) save(inst installation.Installation, packed []byte) error {
 	if err := inst.PutSealed(s.Job.Files, packed); err != nil {
 		return err
@@ -148,7 +140,12 @@ func (t Timetable) explain(err error) error {
 	return err
 }
 
-func dryRunUnattended(ctx context.Context, connection client.Client, p *request.Prepared, j request.Job, packed []byte) error {
+// tryOut makes a dry run of the schedule, with nobody there to answer.
+func (s storedSchedule) tryOut(ctx context.Context, connection client.Client, p *request.Prepared, packed []byte) error {
+	j, packed, err := s.current(ctx, p.Installation, packed)
+	if err != nil {
+		return err
+	}
 	j.Request.DryRun, j.Request.Frozen.Unattended = true, true
 	j.Request.Check, j.Request.AutoApprove = false, p.AutoApprove || p.Check // a check never waits for an approval
 	submitted, err := job.Submit(ctx, connection, p, j, packed)

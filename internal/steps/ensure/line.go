@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 )
 
 // A Line is one that a file is to have, or to lack. Each pattern may be nil.
@@ -78,10 +79,7 @@ func isComment(text string) bool {
 }
 
 func lineNumbers(indexes []int) string {
-	numbers := make([]string, len(indexes))
-	for i, index := range indexes {
-		numbers[i] = strconv.Itoa(index + 1)
-	}
+	numbers := lists.Map(indexes, func(index int) string { return strconv.Itoa(index + 1) })
 	if len(numbers) == 1 {
 		return "line " + numbers[0]
 	}
