@@ -62,7 +62,7 @@ func (d *daemon) startTemporal() (stop func(), err error) {
 		temporal.ForServices(temporal.DefaultServices),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithDynamicConfigClient(tuning()),
-		temporal.WithLogger(log.NewZapLogger(d.log.WithOptions(zap.IncreaseLevel(zap.WarnLevel)))),
+		temporal.WithLogger(sharedLogger{log.NewZapLogger(d.log.WithOptions(zap.IncreaseLevel(zap.WarnLevel)))}),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		// Whoever holds a certificate owns the state folder, and may do anything.
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
@@ -81,6 +81,10 @@ func (d *daemon) startTemporal() (stop func(), err error) {
 	}
 	return func() { _ = services.Stop() }, nil
 }
+
+// sharedLogger hides the With method of zap's logger. Temporal derives a dozen loggers for each task
+// queue, and With would give each its own buffers.
+type sharedLogger struct{ log.Logger }
 
 // dialFrontend connects the daemon's own clients to its Temporal.
 func (d *daemon) dialFrontend(ctx context.Context, _ string) (net.Conn, error) {
@@ -123,7 +127,12 @@ func clusterConfig(store *config.SQL, frontend server.Port) *config.Config {
 
 // tuning trades Temporal's defaults, which protect a shared cluster, for one user's latency.
 func tuning() dynamicconfig.StaticClient {
-	const unthrottled = 100_000
+	const (
+		unthrottled = 100_000
+		longPoll    = 6 * time.Second
+		// SQLite serves one task at a time, so more goroutines would only hold more stacks.
+		taskWorkers = 32
+	)
 	return dynamicconfig.StaticClient{
 		// Would report to version-info.temporal.io.
 		dynamicconfig.EnableServerVersionCheck.Key(): false,
@@ -141,6 +150,22 @@ func tuning() dynamicconfig.StaticClient {
 		dynamicconfig.TransferProcessorEnsureCloseBeforeDelete.Key(): false,
 		// Runs of one estate share a workflow id, and one may follow another at once.
 		dynamicconfig.WorkflowIdReuseMinimalInterval.Key(): time.Duration(0),
+
+		// Each execution has task queues of its own, which take about 300 kB for as long as they are loaded.
+		// A queue counts as idle from the start of its latest poll, so polls must be shorter than this.
+		dynamicconfig.MatchingMaxTaskQueueIdleTime.Key():       longPoll + 2*time.Second,
+		dynamicconfig.MatchingLongPollExpirationInterval.Key(): longPoll,
+		dynamicconfig.MatchingGetUserDataLongPollTimeout.Key(): longPoll,
+		// Workflows that have ended stay in this cache. One that is in use is never evicted.
+		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 512,
+		// The server would list each execution's worker for five minutes after its end.
+		dynamicconfig.WorkerHeartbeatsEnabled.Key(): false,
+
+		dynamicconfig.TransferProcessorSchedulerWorkerCount.Key():               taskWorkers,
+		dynamicconfig.TimerProcessorSchedulerWorkerCount.Key():                  taskWorkers,
+		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():             taskWorkers,
+		dynamicconfig.ReplicationProcessorSchedulerWorkerCount.Key():            1,
+		dynamicconfig.ReplicationLowPriorityProcessorSchedulerWorkerCount.Key(): 1,
 
 		dynamicconfig.FrontendRPS.Key():                                  unthrottled,
 		dynamicconfig.FrontendMaxNamespaceRPSPerInstance.Key():           unthrottled,
