@@ -4,7 +4,7 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -tags=disable_grpc_modules -trimpath -ldflags='-s -w' -o /starter ./cmd/starter
+RUN CGO_ENABLED=0 go build -tags=disable_grpc_modules,release -trimpath -ldflags='-s -w' -o /starter ./cmd/starter
 
 FROM hashicorp/terraform:1.15.5 AS terraform
 

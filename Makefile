@@ -1,6 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
-# Google's storage client is used over HTTP. Without its gRPC modules the binary builds and starts sooner.
-export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules
+# These tags leave out what no command uses, so that the binary builds and starts sooner: the gRPC modules
+# of Google's storage client, and with `release` the Kubernetes client in Temporal's worker autoscaling.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=disable_grpc_modules,release
 
 LAB_PACKAGES := debian-archive-keyring debootstrap iproute2 openssh-client util-linux
 TEST_PACKAGES := $(LAB_PACKAGES) ansible-core busybox-static chromium curl e2fsprogs fish git hiera-eyaml jq ksh93u+m mksh openssh-server openssl podman postgresql procps qemu-system-x86 ruby runc socat sudo tcsh

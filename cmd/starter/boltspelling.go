@@ -22,14 +22,18 @@ func acceptBoltSpellings(parent *cobra.Command) {
 			continue
 		}
 		names := []string{"help"}
-		for _, flags := range []*pflag.FlagSet{command.LocalFlags(), command.InheritedFlags()} {
-			flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+		note := func(flag *pflag.Flag) { names = append(names, flag.Name) }
+		command.Flags().VisitAll(note)
+		for owner := command; owner != nil; owner = owner.Parent() {
+			owner.PersistentFlags().VisitAll(note)
 		}
-		names = slices.DeleteFunc(names, func(name string) bool { return name == "environment" }) // in Bolt, --env is --env-var
+		slices.Sort(names)
+		names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "environment" }) // in Bolt, --env is --env-var
 		command.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, typed string) pflag.NormalizedName {
 			name := strings.ReplaceAll(typed, "_", "-")
-			if meant := slices.DeleteFunc(slices.Clone(names), func(full string) bool { return !strings.HasPrefix(full, name) }); len(meant) == 1 {
-				name = meant[0]
+			abbreviates := func(full string) bool { return strings.HasPrefix(full, name) }
+			if at := slices.IndexFunc(names, abbreviates); at >= 0 && !slices.ContainsFunc(names[at+1:], abbreviates) {
+				name = names[at]
 			}
 			return pflag.NormalizedName(name)
 		})

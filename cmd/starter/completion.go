@@ -52,7 +52,7 @@ func addCompletions(g *globals, command *cobra.Command) {
 		offers["limit"], offers["only"], offers["from"], offers["skip"] = completer.planHosts, completer.planSteps, completer.planSteps, completer.planSteps
 	}
 	for name, offer := range offers {
-		if command.NonInheritedFlags().Lookup(name) != nil {
+		if command.Flags().Lookup(name) != nil || command.PersistentFlags().Lookup(name) != nil {
 			_ = command.RegisterFlagCompletionFunc(name, offering(offer)) // fails only for a flag that is missing or has one
 		}
 	}

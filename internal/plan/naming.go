@@ -12,13 +12,15 @@ import (
 
 // AsGroupName takes the name of a group of hosts, which has the form of a step's.
 var AsGroupName = Parsed("a name of letters, digits, _ and -", TextKinds, func(text string) (string, bool) {
-	return text, stepName.MatchString(text)
+	return text, isStepName(text)
 })
 
 var (
-	stepName   = regexp.MustCompile(`^\w[\w-]{0,99}$`)
+	stepName   = regexp.MustCompile(`^\w[\w-]*$`)
 	notForSlug = regexp.MustCompile(`\$\{\{.*?\}\}|[^a-z0-9]`)
 )
+
+func isStepName(text string) bool { return len(text) <= 100 && stepName.MatchString(text) }
 
 // name gives every entry a name that is unique in the block.
 func (b *block) name(written []*entry) {
@@ -28,7 +30,7 @@ func (b *block) name(written []*entry) {
 			continue
 		}
 		e.step.Name = node.Text()
-		if !stepName.MatchString(e.step.Name) {
+		if !isStepName(e.step.Name) {
 			e.problems.Add(node.Pos, fmt.Sprintf("%q cannot name a step", node.Value().Text()), `use up to 100 ASCII letters, digits, _ and -; prose goes in "description"`)
 		}
 		if other := b.entries[e.step.Name]; other != nil {

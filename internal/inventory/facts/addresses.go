@@ -34,7 +34,7 @@ func (t *tree) setAddresses(rows map[string][][]string) {
 		}
 		t.setText("networking."+key, a.String())
 		t.setText("networking.primary", a.device)
-		if plainWord.MatchString(a.device) {
+		if isPlainWord(a.device) {
 			t.set(value.String(a.String()), "networking", "interfaces", a.device, key)
 		}
 	}

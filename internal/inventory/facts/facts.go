@@ -36,13 +36,18 @@ func Gather(ctx context.Context, from host.Host) (value.Value, error) {
 	return gathered, nil
 }
 
-var plainWord = regexp.MustCompile(`^\w[\w.:+~/-]{0,252}$`)
+var plainWord = regexp.MustCompile(`^\w[\w.:+~/-]*$`)
+
+func isPlainWord(text string) bool {
+	const longestHostName = 253
+	return len(text) <= longestHostName && plainWord.MatchString(text)
+}
 
 // tree collects facts by their paths.
 type tree struct{ value.Value }
 
 func (t *tree) set(fact value.Value, path ...string) {
-	if fact.Kind() == value.KindString && !plainWord.MatchString(fact.Str()) || !slices.Contains(Keys, path[0]) {
+	if fact.Kind() == value.KindString && !isPlainWord(fact.Str()) || !slices.Contains(Keys, path[0]) {
 		return
 	}
 	for _, key := range slices.Backward(path) {
