@@ -90,3 +90,21 @@ return: ${{ params.login }}
 	user.Run("status").Exits(0, "login=[sensitive]")
 	nowhereIn(t, user.State+"/store", "correct-horse")
 }
+
+func TestEnvironmentsDoNotShareATerraformStateUnasked(t *testing.T) {
+	t.Parallel()
+	user := clitest.NewUser(t)
+	for _, name := range []string{"prod", "staging"} {
+		user.Write("environments/"+name+"/inventory.yaml", "targets: []")
+	}
+	user.Write("main.tf", `resource "terraform_data" "machine" {}`)
+	user.Write("plan.yaml", planText("steps: [{terraform: apply}]"))
+	user.Run("run", ".", "--environment", "staging").Exits(1, "would share this step's Terraform state", "run.environment")
+	require.NoFileExists(t, filepath.Join(user.Dir, "terraform.tfstate"))
+
+	user.Write("plan.yaml", planText("steps: [{terraform: apply, workspace: '${{ run.environment }}'}]"))
+	for _, name := range []string{"prod", "staging"} {
+		user.Run("run", ".", "--environment", name, "--auto-approve").Exits(0)
+		require.Contains(t, user.Read("terraform.tfstate.d/"+name+"/terraform.tfstate"), "machine")
+	}
+}

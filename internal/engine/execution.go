@@ -179,7 +179,7 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 	e.triggerPaths = sync.OnceValue(e.findTriggerPaths)
 	e.states = &states{execution: e, planned: maps.Collect(outline.All(e.shape))}
 	e.Run = &kind.Run{
-		Setting: e.Setting, ID: e.header.ID, Folder: e.Tree.Path(e.Move.Forward(e.header.Folder)), Home: e.Home, Key: e.Key, AutoApprove: e.AutoApprove, Check: e.Check,
+		Setting: e.Setting, ID: e.header.ID, Environment: e.header.Environment, Folder: e.Tree.Path(e.Move.Forward(e.header.Folder)), Home: e.Home, Key: e.Key, AutoApprove: e.AutoApprove, Check: e.Check,
 		Secrets: e.Keeper, Inventory: e.Inventory, Hosts: e.machines.pool, Attached: e.machines.attached, Sight: e.states.sight,
 		Memory: &memory{execution: e, own: map[string]bool{}},
 		Standing: func(step, target string) (outline.Status, string) {

@@ -21,6 +21,7 @@ func (s *Step) scopeIn(b *Block, parameters value.Fields) expr.Scope {
 		Item:   s.item,
 		Run: value.Map(value.Fields{
 			"id": value.String(e.header.ID), "plan": value.String(e.header.Plan), "estate": value.String(e.header.Estate), "dir": value.String(e.Plan.Dir),
+			"environment": value.String(e.header.Environment),
 		}),
 		Targets: e.Run.Describe(b.step.targets),
 		Derived: e.HideDerived,

@@ -72,6 +72,9 @@ func (t *Terraform) Work(s kind.Step) (kind.Work, error) {
 	if t.LockTimeout.IsSet() {
 		step.config.LockTimeout = get(k, t.LockTimeout).String()
 	}
+	if k.err == nil && s.Environment != "" && (t.Operation == "apply" || t.Operation == "destroy") {
+		k.err = t.checkSeparate(s.Environment)
+	}
 	if k.err == nil {
 		step.config.Source, k.err = shared(s.Run, step.config.Source)
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"starter/internal/base/diag"
@@ -38,6 +39,19 @@ func readBackend(r *plan.Reader) Backend {
 func (b Backend) eval(k *keys) terraform.Source {
 	return terraform.Source{
 		Dir: get(k, b.Dir), Workspace: get(k, b.Workspace), BackendConfig: get(k, b.BackendConfig), Vars: get(k, b.Vars), VarFiles: get(k, b.VarFiles),
+	}
+}
+
+// checkSeparate fails if nothing could give an environment a state of its own. Staging would then change production's machines.
+func (b Backend) checkSeparate(environment string) error {
+	_, sameDir := b.Dir.Known()
+	_, sameConfig := b.BackendConfig.Known()
+	if b.Workspace.IsSet() || os.Getenv("TF_WORKSPACE") != "" || b.Dir.IsSet() && !sameDir || b.BackendConfig.IsSet() && !sameConfig {
+		return nil
+	}
+	return diag.Problem{
+		Cause:  "the environment " + environment + " would share this step's Terraform state with every other",
+		Remedy: "give the step `workspace: ${{ run.environment }}`, or a backend_config made from parameters; if they are to share it, write `workspace: default`",
 	}
 }
 

@@ -55,7 +55,7 @@ var Target = Object("a target", Fields{
 	"name": String, "uri": String, "host": String, "machine": String, "vars": MapOf(nil), "facts": MapOf(nil),
 })
 
-var runType = Object("the run", Fields{"id": String, "plan": String, "estate": String, "dir": String})
+var runType = Object("the run", Fields{"id": String, "plan": String, "estate": String, "environment": String, "dir": String})
 
 // The names under which CEL knows the objects whose keys depend on the expression's place.
 const (

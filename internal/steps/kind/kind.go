@@ -90,6 +90,8 @@ type Site struct {
 type Run struct {
 	Setting
 	ID string
+	// Environment is the one that --environment named, or "".
+	Environment string
 	// Folder is where the run was started, as this execution reaches it.
 	Folder      string
 	Home        home.Dir
