@@ -182,7 +182,7 @@ func TestATarWithoutLongOptionsUnpacks(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, sshtest.Options{})
 	r.machine.WriteFile("/usr/local/bin/tar", "#!/bin/sh\ncase $1 in --*) echo 'tar: unrecognized option: -' >&2; exit 1; esac; exec /bin/tar \"$@\"\n", 0o755)
-	r.upload("", host.Bytes([]byte("text")), host.Placement{Destination: "file"}, true)
+	r.upload("", host.Files(map[string]string{"file": "text"}), host.Placement{Destination: "."}, true)
 	require.Equal(t, "text", r.machine.ReadFile("/home/deploy/file"))
 }
 

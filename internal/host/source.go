@@ -45,7 +45,9 @@ type Entry struct {
 	Size     int64
 	Links    int    // how many names a host's file has
 	Device   string // the file system that holds it
-	Sum      string // a file's SHA-256, or a link's target
+	// Inode and ChangedAt, which is in seconds, tell one state of a host's file from the next.
+	Inode, ChangedAt string
+	Sum              string // a file's SHA-256, or a link's target
 	// pieces is set for a local file that is not kept in memory. The sum is then that one's.
 	pieces *piecewise
 }

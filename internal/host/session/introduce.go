@@ -24,7 +24,7 @@ func (s *Session) introduce(ctx context.Context, setup string, makeJournal bool)
 		find = "_open_journal"
 	}
 	// Whatever fails here is reported by the first job that needs the journal.
-	request := "_hello; _end $?; " + find + " && _describe_journal; _end 0"
+	request := "_hello; _end $?; " + find + " && _describe_journal; [ -O / ] && [ -e /proc/self/stat ]; _end $?"
 	err := s.greet(ctx, setup, "_leave_login; "+request)
 	if errors.Is(err, errMoved) {
 		return s.greet(ctx, setup, "_ignore_logout; "+request)
@@ -54,7 +54,8 @@ func (s *Session) greet(ctx context.Context, setup, request string) error {
 		if err := s.readFacts(facts); err != nil {
 			return err
 		}
-		journal, _, err := s.TextFrame()
+		journal, status, err := s.TextFrame()
+		s.Privileged = status == "0"
 		s.readJournal(journal)
 		return err
 	})

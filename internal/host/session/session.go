@@ -38,6 +38,7 @@ type Session struct {
 	Umask, Home, StartDir string
 	Journal               string // its folder, if it has one yet
 	Journaled             bool   // it may have files to tidy
+	Privileged            bool   // it is root's, on Linux
 	Near                  bool   // a round trip costs next to nothing
 }
 

@@ -30,13 +30,14 @@ type parcel struct {
 // What is new is created as cp creates it, and then left alone, so that it gets the group of a
 // set-group-id folder and is narrowed by a default ACL.
 type changes struct {
+	survey  *survey
 	stage   string          // the name of every staging folder
 	staging map[string]bool // the folders that get one
 	parcels []parcel
 
 	heirs            grouped // by folder, the files that hand their attributes on to those that replace them
 	witness          string  // one of their staged heirs that is not empty
-	unowned          grouped // by staging folder, the new folders in it for which no user is given
+	unowned          grouped // by staging folder, the new folders below it for which no user is given
 	owners           grouped // by chown's argument
 	modes, lastModes grouped // by chmod's; the last are set after the moves
 	moves            grouped // by the folder that they go to
@@ -50,7 +51,7 @@ type changes struct {
 func (c *changes) any() bool { return len(c.parcels)+len(c.owners)+len(c.modes)+len(c.extra) > 0 }
 
 func planChanges(v *survey, source *host.Tree, mode fs.FileMode, stage string) (*changes, error) {
-	c := &changes{stage: stage, staging: map[string]bool{}, heirs: grouped{}, unowned: grouped{}, owners: grouped{}, modes: grouped{}, lastModes: grouped{}, moves: grouped{}}
+	c := &changes{survey: v, stage: stage, staging: map[string]bool{}, heirs: grouped{}, unowned: grouped{}, owners: grouped{}, modes: grouped{}, lastModes: grouped{}, moves: grouped{}}
 	newFolders := map[string]parcel{}
 	for _, e := range source.Entries {
 		name := v.place(e.Name)
@@ -93,8 +94,7 @@ func planChanges(v *survey, source *host.Tree, mode fs.FileMode, stage string) (
 			p = c.prepareFolder(p, name, folder.granted&syscall.S_ISGID)
 			newFolders[name] = p
 			if who.uid < 0 {
-				above, below, _ := strings.Cut(p.staged, stage+"/")
-				c.unowned.add(relative(above+stage), below)
+				c.unowned.add(c.stageOf(p.staged), seenFrom(c.stageOf(p.staged), p.staged))
 			}
 		case e.IsFile() && exists && !v.dropsAttributes:
 			p = c.prepareHeir(p, old)

@@ -68,7 +68,7 @@ func (h *Host) list(ctx context.Context, s *session.Session, runAs, name string)
 			return nil, err
 		}
 	}
-	sums, err := readSums(ctx, s, folder, entries)
+	_, sums, err := readSums(ctx, s, folder, "", entries)
 	if err != nil {
 		return nil, err
 	}

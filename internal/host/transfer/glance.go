@@ -65,10 +65,7 @@ func readGlances(s *session.Session, reply string, glances ...*glance) {
 		v := &survey{base: path.Dir(destination), root: path.Base(destination), owner: nobodyInParticular, existing: map[string]host.Entry{}}
 		switch letters[i] {
 		case 'm':
-			// Only a comparison can do without the owner's numbers.
-			if g.placement.Compare.Only || g.placement.Owner == "" {
-				g.survey = v
-			}
+			g.survey = v
 		case 'f':
 			f := strings.Split(stats[0], ":")
 			mode, unreadable := strconv.ParseUint(f[0], 16, 32)

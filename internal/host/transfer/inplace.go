@@ -113,7 +113,13 @@ func (c *changes) overwrite(v *survey, e, old host.Entry, permissions uint32, wh
 	// The file has its own name and x bit, which a verifier may need.
 	staged := path.Join(c.stageIn(folder), c.stage+strconv.Itoa(len(c.overwrites)), path.Base(old.Name))
 	c.parcels = append(c.parcels, parcel{e, staged, 0o600 | permissions&0o100})
-	c.overwrites = append(c.overwrites, fmt.Sprintf("_overwrite %s %s %d %d", relative(staged), relative(old.Name), old.Size, e.Size))
+	command := fmt.Sprintf("_overwrite %d %d ", old.Size, e.Size)
+	if stage := c.stageOf(staged); c.exposed(stage) {
+		command = c.inside(stage, "_pinned "+shell.Quote(path.Join(v.physicalBase, old.Name))+" "+command+relative(seenFrom(stage, staged)))
+	} else {
+		command += relative(staged) + " " + relative(old.Name)
+	}
+	c.overwrites = append(c.overwrites, command)
 	if o.ours && (permissions&0o200 == 0 || permissions&setID != 0) { // a write clears the set-id bits
 		c.lastModes.add(octal(permissions), old.Name)
 		permissions |= 0o200

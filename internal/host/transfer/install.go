@@ -14,9 +14,10 @@ type grouped map[string][]string
 
 func (g grouped) add(argument, name string) { g[argument] = append(g[argument], name) }
 
-func (g grouped) commands(command string) (lines []string) {
+// byArgument gives the commands that take the names.
+func (c *changes) byArgument(command string, g grouped) (lines []string) {
 	for _, argument := range slices.Sorted(maps.Keys(g)) {
-		lines = append(lines, batches(command+argument, g[argument], "")...)
+		lines = append(lines, c.each(command+argument, g[argument])...)
 	}
 	return lines
 }
@@ -26,8 +27,8 @@ func (c *changes) commands(v *survey) []string {
 	var lines []string
 	for _, folder := range slices.Sorted(maps.Keys(c.heirs)) {
 		// The new files get the ACLs, extended attributes and SELinux labels of the old.
-		lines = append(lines, batches("cp -P --attributes-only --preserve=all --no-preserve=timestamps,links,ownership",
-			c.heirs[folder], " "+relative(path.Join(folder, c.stage))+"/")...)
+		stage := path.Join(folder, c.stage)
+		lines = append(lines, c.from(stage, "cp -P --attributes-only --preserve=all --no-preserve=timestamps,links,ownership", c.heirs[folder], stage)...)
 	}
 	if c.witness != "" { // before version 8.17, GNU cp empties the files
 		lines = append(lines, "[ -s "+relative(c.witness)+" ] || { echo 'cp: too old to copy only attributes'; false; }")
@@ -35,12 +36,15 @@ func (c *changes) commands(v *survey) []string {
 	if len(c.overwrites) > 0 {
 		lines = append(lines, strings.Join(session.Statements(overwriteFile), "\n"))
 	}
-	lines = slices.Concat(lines, c.unowned.commands("_give_to_home "), c.owners.commands("chown -h "), c.modes.commands("chmod "), batches("rm -rf", c.obstacles, ""), c.overwrites)
+	for _, stage := range slices.Sorted(maps.Keys(c.unowned)) {
+		lines = append(lines, c.inside(stage, batches("_give_to_home .", c.unowned[stage], "")...))
+	}
+	lines = slices.Concat(lines, c.byArgument("chown -h ", c.owners), c.byArgument("chmod ", c.modes), c.each("rm -rf", c.obstacles), c.overwrites)
 	for _, folder := range slices.Sorted(maps.Keys(c.moves)) {
 		// Naming the folder, not the file, makes mv replace a link and never follow it.
-		lines = append(lines, batches("mv -f", c.moves[folder], " "+relative(folder)+"/")...)
+		lines = append(lines, c.from(path.Join(folder, c.stage), "mv -f", c.moves[folder], folder)...)
 	}
-	return slices.Concat(lines, c.lastModes.commands("chmod "), batches("rm -rf", c.extra, ""), c.flush(v))
+	return slices.Concat(lines, c.byArgument("chmod ", c.lastModes), c.each("rm -rf", c.extra), c.flush(v))
 }
 
 // flush writes the changes to the disk. Otherwise a power cut in the next half minute would leave

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -61,17 +62,17 @@ func parseListing(text string) ([]host.Entry, error) {
 	var entries []host.Entry
 	for text != "" {
 		line, rest, _ := strings.Cut(text, "//\n")
-		fields := strings.SplitN(line, " ", 7)
-		if len(fields) < 7 {
+		fields := strings.SplitN(line, " ", 9)
+		if len(fields) < 9 {
 			return nil, fmt.Errorf("stat on the host printed something unexpected: %s", transport.Excerpt(line))
 		}
 		mode, modeErr := strconv.ParseUint(fields[0], 16, 32)
 		size, sizeErr := strconv.ParseUint(fields[3], 10, 63)
-		name := strings.TrimPrefix(fields[6], "./")
+		name := strings.TrimPrefix(fields[8], "./")
 		if modeErr != nil || sizeErr != nil || !isBelow(name) {
 			return nil, fmt.Errorf("stat on the host printed something unexpected: %s", transport.Excerpt(line))
 		}
-		entries = append(entries, host.Entry{Name: name, Mode: uint32(mode), UID: session.Number(fields[1]), GID: session.Number(fields[2]), Size: int64(size), Links: session.Number(fields[4]), Device: fields[5]})
+		entries = append(entries, host.Entry{Name: name, Mode: uint32(mode), UID: session.Number(fields[1]), GID: session.Number(fields[2]), Size: int64(size), Links: session.Number(fields[4]), Device: fields[5], Inode: fields[6], ChangedAt: fields[7]})
 		text = rest
 	}
 	slices.SortFunc(entries, func(a, b host.Entry) int { return strings.Compare(sortKey(a.Name), sortKey(b.Name)) })
@@ -91,8 +92,9 @@ func isBelow(name string) bool {
 }
 
 // readSums gives the hash of each file and the target of each link, by name. A file that cannot be read has none.
-func readSums(ctx context.Context, s *session.Session, folder string, entries []host.Entry) (map[string]string, error) {
-	sums := map[string]string{}
+// first, if given, is shell text that is run before, and answers with a line.
+func readSums(ctx context.Context, s *session.Session, folder, first string, entries []host.Entry) (firstAnswer string, sums map[string]string, err error) {
+	sums = map[string]string{}
 	var singly []host.Entry
 	var lines, plain []string
 	for _, e := range entries {
@@ -107,12 +109,13 @@ func readSums(ctx context.Context, s *session.Session, folder string, entries []
 		}
 	}
 	if lines = append(lines, batches("$_sha256", plain, "; true")...); len(lines) == 0 {
-		return sums, nil
+		return "", sums, nil
 	}
-	text, err := s.Call(ctx, within(folder, append([]string{quietly}, lines...)...))
+	text, err := s.Call(ctx, within(folder, append([]string{quietly, cmp.Or(first, "echo")}, lines...)...))
 	if err != nil {
-		return nil, err
+		return "", nil, err
 	}
+	firstAnswer, text, _ = strings.Cut(text, "\n")
 	for _, e := range singly {
 		var answer string
 		answer, text, _ = strings.Cut(text, "\x00")
@@ -121,7 +124,7 @@ func readSums(ctx context.Context, s *session.Session, folder string, entries []
 		}
 	}
 	maps.Copy(sums, readHashes(strings.Split(text, "\n")))
-	return sums, nil
+	return firstAnswer, sums, nil
 }
 
 // readHashes reads what sha256sum prints, by name. It leaves out a name that has been escaped.

@@ -24,9 +24,8 @@ func newPacer(s *session.Session, size int64) *pacer {
 	return &pacer{session: s, size: size, part: max(smallestPart, size/mostParts+1)}
 }
 
-// request is the shell text that takes the parts.
-func (p *pacer) request() string {
-	text := "_unpack"
+// sizes lists those of the parts, as arguments.
+func (p *pacer) sizes() (text string) {
 	for left := p.size; left > 0; left -= p.part {
 		text += fmt.Sprint(" ", min(left, p.part))
 	}
@@ -37,7 +36,7 @@ func (p *pacer) Write(data []byte) (written int, err error) {
 	for written < len(data) && err == nil {
 		// The first part waits too: data that came before the host asks could be read as a part of the request.
 		if p.sent%p.part == 0 {
-			if err := succeeded(p.session); err != nil {
+			if _, err := succeeded(p.session); err != nil {
 				return written, err
 			}
 		}

@@ -38,10 +38,14 @@ func (u *upload) trySmall(ctx context.Context, source *host.Tree) error {
 			if done, err := u.replace(ctx, s, g, text); done || err != nil {
 				return err
 			}
-		} else if err := takeGlances(ctx, s, g); err != nil {
-			return err
+		} else if u.placement.Compare.Only {
+			if err := takeGlances(ctx, s, g); err != nil {
+				return err
+			} else if g.survey != nil {
+				return u.compareOnly(ctx, s, source, g.survey)
+			}
 		}
-		return u.try(ctx, s, source, g.survey)
+		return u.try(ctx, s, source)
 	})
 }
 
@@ -100,7 +104,7 @@ func (u *upload) replace(ctx context.Context, s *session.Session, g *glance, tex
 	if err := u.report(ctx, s, g.source, g.survey, c); err != nil {
 		return false, err
 	}
-	_, done, err = u.put(ctx, s, g, u.putRequest(s, text, 0, "_inherit "+relative(g.survey.root)))
+	_, done, err = u.put(ctx, s, g, u.putRequest(s, text, 0, "_inherit "+shell.Quote(c.differences[0].Path)))
 	return done, err
 }
 
@@ -110,8 +114,9 @@ func (u *upload) putRequest(s *session.Session, text string, permissions uint32,
 		permissions = 0o200
 	}
 	destination, suffix := s.Absolute(u.placement.Destination), s.Identity+"."+rand.Text()[:10]
-	u.inlineFile = path.Join(path.Dir(destination), u.prefix+"."+suffix)
-	words := []string{path.Dir(destination), path.Base(destination), u.prefix, suffix, octal(0o777 &^ permissions), fmt.Sprintf("%o", permissions), prepare}
+	prefix := path.Join(path.Dir(destination), u.prefix)
+	u.inlineFile = prefix + "." + suffix
+	words := []string{destination, prefix, suffix, octal(0o777 &^ permissions), fmt.Sprintf("%o", permissions), prepare}
 	return "_content=" + shell.Quote(text) + "; _put " + shell.QuoteAll(words) + " || printf " + declined
 }
 

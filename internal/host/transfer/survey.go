@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"starter/internal/base/shell"
@@ -42,6 +43,9 @@ type survey struct {
 	listing  []host.Entry
 	existing map[string]host.Entry
 
+	privileged  bool            // the shell is root's
+	holdsOthers map[string]bool // the folders in which something is listed that is not root's
+
 	// These are set by findOverwrites.
 	overwrites   map[string]overwrite
 	physicalBase string // base, with no link in it
@@ -63,6 +67,7 @@ func takeSurvey(ctx context.Context, s *session.Session, source *host.Tree, p ho
 	}
 	isTree := source.Entries[0].IsFolder()
 	v := &survey{base: path.Dir(destination), root: path.Base(destination), purge: p.Purge && isTree, existing: map[string]host.Entry{}}
+	v.privileged, v.holdsOthers = s.Privileged, map[string]bool{}
 	if v.owner, err = lookUpOwner(ctx, s, p.Owner); p.Compare.Only && errors.As(err, new(missingOwner)) {
 		v.owner = ownerToCome
 	} else if err != nil {
@@ -78,6 +83,9 @@ func takeSurvey(ctx context.Context, s *session.Session, source *host.Tree, p ho
 	for i, e := range source.Entries {
 		names[i] = path.Join(cmp.Or(rootInside, "."), e.Name)
 	}
+	if !isTree {
+		names = append(names, ".")
+	}
 	const missingIsFine = " 2>/dev/null; true"
 	inside := batches("_stat", names, missingIsFine)
 	if v.purge {
@@ -91,8 +99,12 @@ func takeSurvey(ctx context.Context, s *session.Session, source *host.Tree, p ho
 	} else {
 		request = fmt.Sprintf("{ [ -d %s ] || (umask %s && _make_folder %[1]s); } && %[3]s", shell.Quote(parent), shell.Quote(s.Umask), request)
 	}
-	text, err := s.Call(ctx, request)
-	if err != nil {
+	known := newMemory(s, source, destination)
+	text, err := s.Call(ctx, known.request()+request)
+	if text = known.read(text); err != nil {
+		if _, byHost := errors.AsType[session.Complaint](err); byHost {
+			err = session.Failure(text, "1")
+		}
 		return nil, err
 	}
 	text, isFolder := strings.CutSuffix(text, "i")
@@ -113,7 +125,7 @@ func takeSurvey(ctx context.Context, s *session.Session, source *host.Tree, p ho
 	if v.listing, err = parseListing(text); err != nil {
 		return nil, err
 	}
-	return v, compare(ctx, s, v, source)
+	return v, compare(ctx, s, v, source, known)
 }
 
 // absolute resolves a path as the host would: ".." after a link leads to the parent of its target.
@@ -133,17 +145,28 @@ func absolute(ctx context.Context, s *session.Session, name string) (string, err
 }
 
 // compare fills in what exists, with the sums of whatever may be unchanged.
-func compare(ctx context.Context, s *session.Session, v *survey, source *host.Tree) error {
+func compare(ctx context.Context, s *session.Session, v *survey, source *host.Tree, known *memory) error {
 	for _, e := range v.listing {
-		v.existing[e.Name] = e
+		if v.existing[e.Name] = e; e.UID != 0 {
+			v.holdsOthers[path.Dir(e.Name)] = true
+		}
 	}
-	var alike, originals []host.Entry
+	var same, alike, originals []host.Entry
 	for _, e := range source.Entries {
-		if old, found := v.existing[v.place(e.Name)]; found && old.Kind() == e.Kind() && (e.IsLink() || old.Size == e.Size) {
+		switch old, found := v.existing[v.place(e.Name)]; {
+		case !found || old.Kind() != e.Kind() || e.IsFolder() || e.IsFile() && old.Size != e.Size:
+		case len(known.tokens) > 0 && known.tokens[known.token(old, e.Sum)]:
+			old.Sum = e.Sum
+			v.existing[old.Name], same = old, append(same, old)
+		default:
 			alike, originals = append(alike, old), append(originals, e)
 		}
 	}
-	sums, err := readSums(ctx, s, v.base, alike)
+	question := ""
+	if known.file != "" && slices.ContainsFunc(alike, host.Entry.IsFile) {
+		question = askClock
+	}
+	clock, sums, err := readSums(ctx, s, v.base, question, alike)
 	if err != nil {
 		return err
 	}
@@ -151,9 +174,11 @@ func compare(ctx context.Context, s *session.Session, v *survey, source *host.Tr
 		if old.Sum, err = originals[i].OwnSum(sums[old.Name]); err != nil {
 			return err
 		}
-		v.existing[old.Name] = old
+		if v.existing[old.Name] = old; old.Sum == originals[i].Sum {
+			same = append(same, old)
+		}
 	}
-	return nil
+	return known.save(ctx, s, clock, v.existing["."], same)
 }
 
 // lookUpOwner reads "user", "user:group" or ":group", by name or number.

@@ -58,7 +58,7 @@ func (h *Host) place(ctx context.Context, runAs string, p host.Placement, small 
 		if small && len(u.abandoned) == 0 {
 			return u.trySmall(ctx, source)
 		}
-		return h.Use(ctx, runAs, func(s *session.Session) error { return u.try(ctx, s, source, nil) })
+		return h.Use(ctx, runAs, func(s *session.Session) error { return u.try(ctx, s, source) })
 	}
 	err := h.Persist(ctx, nil, func(func()) error {
 		source, err := list()
@@ -89,8 +89,7 @@ func (h *Host) place(ctx context.Context, runAs string, p host.Placement, small 
 	return u.changed && err == nil, err
 }
 
-// try takes a survey unless it is given one.
-func (u *upload) try(ctx context.Context, s *session.Session, source *host.Tree, v *survey) (err error) {
+func (u *upload) try(ctx context.Context, s *session.Session, source *host.Tree) error {
 	if len(u.abandoned) > 0 {
 		request := within("/", batches("rm -rf", u.abandoned, "")...)
 		if u.lost != "" { // see _put
@@ -101,10 +100,9 @@ func (u *upload) try(ctx context.Context, s *session.Session, source *host.Tree,
 		}
 		u.abandoned = nil
 	}
-	if v == nil {
-		if v, err = takeSurvey(ctx, s, source, u.placement); err != nil {
-			return err
-		}
+	v, err := takeSurvey(ctx, s, source, u.placement)
+	if err != nil {
+		return err
 	}
 	if u.placement.Compare.Only {
 		return u.compareOnly(ctx, s, source, v)

@@ -1,11 +1,11 @@
 # shellcheck shell=sh disable=SC2034,SC2086,SC2094,SC2154
 # Listing and receiving files.
 
-# _stat PATH... lists mode, owner, group, size, link count, device and name. No name holds the "//" that ends each.
+# _stat PATH... lists mode, owner, group, size, link count, device, inode, change time and name. No name holds the "//" that ends each.
 if [ -e /proc/self/stat ]; then
-	_stat_flag=-c _stat_format='%f %u %g %s %h %d %n//' _sha256=sha256sum
+	_stat_flag=-c _stat_format='%f %u %g %s %h %d %i %.9Z %n//' _sha256=sha256sum
 else
-	_stat_flag=-f _stat_format='%Xp %u %g %z %l %d %N//' _sha256='shasum -a 256'
+	_stat_flag=-f _stat_format='%Xp %u %g %z %l %d %i %c %N//' _sha256='shasum -a 256'
 fi
 _stat() {
 	stat $_stat_flag "$_stat_format" "$@"
@@ -58,8 +58,8 @@ _stage() {
 
 # _take SIZE copies that much. head does so 8 KB at a time, so dd is worth asking for a large stream.
 _take() {
-	if [ "$1" -gt 8000000 ] && dd iflag=fullblock,count_bytes count=0 </dev/null 2>/dev/null; then
-		dd iflag=fullblock,count_bytes count="$1" bs=65536 2>/dev/null
+	if [ "$1" -gt 8000000 ] && dd iflag=fullblock,count_bytes status=none count=0 </dev/null 2>/dev/null; then
+		dd iflag=fullblock,count_bytes status=none count="$1" bs=65536
 	else
 		head -c "$1"
 	fi
@@ -89,6 +89,24 @@ _unpack() {
 		exit $_code
 	)
 } 3>&1
+
+# _append FILE TOTAL SIZE... asks for each part of a large file, and flushes one while the next comes. After a failure
+# nobody knows how much of a part is unread, so the rest of our input is thrown away.
+_append() {
+	_file=$1 _total=$2
+	shift 2
+	for _size in "$@"; do
+		if [ -s "$_file" ]; then sync "$_file" >/dev/null 2>&1 & fi
+		_end 0
+		{ _take "$_size" >>"$_file"; } 2>&1 && continue
+		rm -f "$_file"
+		_end 1
+		cat >/dev/null
+		return 1
+	done
+	wait
+	[ "$(wc -c <"$_file")" -eq "$_total" ]
+}
 
 # _await_consent says that the files are staged, and fails unless the client then answers yes.
 _await_consent() {

@@ -23,25 +23,22 @@ _glance() {
 	return 0
 }
 
-# _put FOLDER NAME PREFIX SUFFIX UMASK MODE PREPARE writes $_content to a new file, renames it, prints "installed" and
-# flushes. The file gets another mode than MODE if the folder has a default ACL, and is then given up while it is empty.
+# _put FILE PREFIX SUFFIX UMASK MODE PREPARE writes $_content to PREFIX.SUFFIX, renames that, prints "installed" and
+# flushes. The new file gets another mode than MODE if the folder has a default ACL, and is then given up while it is empty.
 # The shell text PREPARE reaches it only through its descriptor, since another user may replace its name with a link.
 # A Korn shell would show the content in the command line of printf.
-_put() (
-	exec 2>/dev/null
-	[ -z "$KSH_VERSION" ] && [ -n "$_journal" ] && [ -e /proc/self/stat ] && cd "$1" && umask $5 || exit
-	_sweep "./$3"
-	set -C
-	if {
+_put() {
+	[ -z "$KSH_VERSION" ] && [ -n "$_journal" ] && [ -e /proc/self/stat ] && [ -w "${1%/*}/" ] || return
+	_sweep "$2"
+	umask $4 && set -C
+	{
 		# A client that has lost this shell leaves that file, and then removes ours. So a late request installs nothing.
-		[ ! -e "$_journal/.lost.$$-$_born" ] && [ "$(stat -Lc %a /proc/self/fd/8)" = $6 ] && eval "$7" && printf %s "$_content" >&8
-	} 8>"./$3.$4" && mv -fT "./$3.$4" "./$2"; then
-		printf installed
-		exec sync "./$2" .
-	fi
-	rm -f "./$3.$4"
-	exit 1
-)
+		[ ! -e "$_journal/.lost.$$-$_born" ] && [ "$(stat -Lc %a /proc/self/fd/8)" = $5 ] && eval "$6" && printf %s "$_content" >&8
+	} 8>"$2.$3" && mv -fT "$2.$3" "$1"
+	_code=$?
+	umask 077 && set +C
+	if [ $_code = 0 ]; then printf installed && sync "$1" "${1%/*}/"; else rm -f "$2.$3" && false; fi
+} 2>/dev/null
 
 # _inherit FILE gives the new file of _put the owner, mode, ACL and extended attributes of the old one. cp would
 # silently keep neither another user's ownership nor, through a descriptor, an SELinux label.
