@@ -186,7 +186,7 @@ func (e *estate) checkFindsDrift() {
 	e.lab.Run("theirs", "service salt-minion stop")
 	const setup = "pgrep -x salt-minion || true; find /etc/salt -type f -printf '%p %C@\\n' | sort"
 	ours, theirs := e.lab.Run("ours", setup), e.lab.Run("theirs", setup)
-	e.Run("check", "salt").Exits(4, "differs     minions/minion/config on ours.lab.test\n", "-# edited",
+	e.Run("check", "salt").Exits(4, "differs     minions/minion/config on ours.lab.test\n", "-# [hidden]",
 		"differs     minions/minion/refresh/restart on ours.lab.test:", "differs     minions/minion/service on theirs.lab.test")
 	e.prints("ours", setup, ours)
 	e.prints("theirs", setup, theirs)

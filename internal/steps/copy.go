@@ -43,6 +43,14 @@ func (c *Copy) Work(s kind.Step) (kind.Work, error) {
 			if _, err := a.Connect(from, kind.Patience{}); err != nil {
 				return false, err
 			}
+			// The content is not the plan's, so nothing is known of the secrets in it.
+			found := placed.Compare.Found
+			placed.Compare.MaxContent, placed.Compare.Found = 0, func(changes []host.FileChange) {
+				for i := range changes {
+					changes[i].Unread = "it is copied from a host"
+				}
+				found(changes)
+			}
 			return a.Host.Copy(ctx, a.User, from.Host, from.RunAs, path, placed)
 		}), nil
 	}}, nil

@@ -115,7 +115,7 @@ func editLine(a *kind.Attempt, line ensure.Line, placement host.Placement, creat
 	if !old.Exists {
 		mode, summary = placement.Mode, "create"
 	}
-	content := &kind.Content{Before: []byte(old.Content), After: []byte(edited), Edited: true, Private: (old.Exists || mode != 0) && mode&0o004 == 0}
+	content := &kind.Content{Before: []byte(old.Content), After: []byte(edited), Edited: true, Line: line.Text, Private: (old.Exists || mode != 0) && mode&0o004 == 0}
 	if max(len(old.Content), len(edited)) > kind.MaxDiffSize {
 		content = &kind.Content{Unread: "the file is too large"}
 	}

@@ -60,7 +60,7 @@ func TestWhatLooksLikeACredentialIsHidden(t *testing.T) {
 		"ssl_key /etc/ssl/a.key; token hunter", "Server=db;Pwd=hunter;", "password: |\n  first\n\n  hunter", "tokens:\n- hunter", "password = hunter\r",
 		"hook https://example.com/T0a1B2c3D4e5hunter6g7H8", "CREATE USER a IDENTIFIED BY 'hunter';",
 	} {
-		shown := show(texts(old+"\n", ""))
+		shown := show(texts("", old+"\n"))
 		assert.NotContains(t, shown.Diff, "hunter")
 		assert.Contains(t, shown.Diff, "[sensitive]", old)
 	}
@@ -68,14 +68,14 @@ func TestWhatLooksLikeACredentialIsHidden(t *testing.T) {
 		"PasswordAuthentication no", "server_tokens off;", "proxy_pass http://app;", "ssl_certificate_key /etc/ssl/private/site.key;", "keepalive 32",
 		"server web-1 10.0.0.11:8080 check", "ExecStart=/usr/lib/x86_64-linux-gnu/app-server --port 80", "ClientAliveCountMaximumInterval 3", "0 3 * * * root backup",
 	} {
-		assert.Equal(t, "@@ -1,1 +0,0 @@\n-"+line+"\n", show(texts(line+"\n", "")).Diff)
+		assert.Equal(t, "@@ -0,0 +1,1 @@\n+"+line+"\n", show(texts("", line+"\n")).Diff)
 	}
 }
 
 func TestAnEditShowsNoLineRoundIt(t *testing.T) {
-	edit := texts("one\ntwo\nthree\nfour", "one\n2\nthree\n3.5\nfour")
-	edit.Edited = true
-	assert.Equal(t, "@@ -2,1 +2,1 @@\n-two\n+2\n@@ -3,0 +4,1 @@\n+3.5\n", show(edit).Diff)
+	edit := texts("one\nport 1\nthree\nport 3\nfour", "one\nport 2\nthree\nfour")
+	edit.Edited, edit.Line = true, "port 2"
+	assert.Equal(t, "@@ -2,1 +2,1 @@\n-port 1\n+port 2\n@@ -4,1 +3,0 @@\n-port 3\n", show(edit).Diff)
 }
 
 func TestALongDiffIsCutShort(t *testing.T) {
@@ -90,7 +90,7 @@ func TestALongDiffIsCutShort(t *testing.T) {
 	assert.Contains(t, shown[100].Withheld, "too many")
 }
 
-// Git applies each diff, to show that it is one.
+// Git applies each diff before anything in it is hidden, to show that it is one.
 func TestADiffTurnsOneTextIntoTheOther(t *testing.T) {
 	dir := t.TempDir()
 	lines := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c", "d", "e", "f", "g", "", "-- x", "@@"}), 0, 25)
@@ -99,8 +99,8 @@ func TestADiffTurnsOneTextIntoTheOther(t *testing.T) {
 	for seed := range 200 {
 		name, content := strings.Repeat("f", seed+1), texts(strings.Join(lines.Example(seed), "\n"), strings.Join(lines.Example(seed+1), "\n"))
 		content.Edited = seed%2 == 0
-		if diff := show(content).Diff; diff != "" {
-			patch.WriteString("--- a/" + name + "\n+++ b/" + name + "\n" + diff)
+		if diff := diffLines(&content); len(diff) > 0 {
+			patch.WriteString("--- a/" + name + "\n+++ b/" + name + "\n" + strings.Join(diff, "\n") + "\n")
 		}
 		wanted[name] = string(content.After)
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), content.Before, 0o600))

@@ -7,13 +7,12 @@ import (
 	"starter/internal/state/secret"
 )
 
-// A host's file may hold a secret that no run has known, such as one that was put there by hand. This
-// file finds those by their look, and errs towards hiding.
+// A plan's own text may hold a secret that is not marked as one. This file finds those by their look, and errs towards hiding.
 
 var (
 	privateKey = regexp.MustCompile(`PRIVATE KEY( BLOCK)?-----|-----BEGIN OpenVPN|PuTTY-User-Key-File|AGE-SECRET-KEY-`)
 	// setting matches a name that suggests a secret, and captures that name and the rest of the line.
-	setting = regexp.MustCompile(`(?i)([\w.-]*(?:(?:passw(?:or)?d|passphrase|secret|token|credential|authorization|community)[\w.-]*|pass|pwd?|psk|key|auth|salt|encrypt|identified by))` +
+	setting = regexp.MustCompile(`(?i)([\w.-]*(?:(?:passw(?:or)?d|passphrase|secret|token|credential|authorization|community)[\w.-]*|pass|pwd?|psk|pin|key|auth|salt|encrypt|identified by))` +
 		`["'\]]*(?:\s*(?:=>|[:=>,])\s*|\s+|$)(.*)`)
 	// forwarding and plain are the names and values of such settings that are no secret.
 	forwarding = regexp.MustCompile(`^(proxy|fastcgi|uwsgi|scgi|grpc|memcached)_pass$`)

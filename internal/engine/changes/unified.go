@@ -23,27 +23,24 @@ type hunk struct {
 	lines         []string
 }
 
-// unified returns the hunks of a diff, without whatever looks like a credential.
+// unified returns the hunks of a diff. It hides what looks like a credential, and the text that only the host has.
 func unified(c *kind.Content) string {
-	hidden := credentials(string(c.Before), string(c.After))
-	var lines []string
-	for _, h := range hunks(c) {
-		lines = append(lines, h.header())
-		for _, line := range h.lines {
-			if masked, found := hidden[line[1:]]; found {
-				line = line[:1] + masked
-			}
-			lines = append(lines, line)
-		}
-	}
+	lines := diffLines(c)
 	if rest := len(lines) - maxDiffLines; rest > 0 {
 		lines = append(lines[:maxDiffLines], fmt.Sprintf(`\ %d more lines are left out`, rest))
 	}
 	var text strings.Builder
-	for _, line := range lines {
+	for _, line := range redact(c, lines) {
 		text.WriteString(printable(line) + "\n")
 	}
 	return text.String()
+}
+
+func diffLines(c *kind.Content) (lines []string) {
+	for _, h := range hunks(c) {
+		lines = append(append(lines, h.header()), h.lines...)
+	}
+	return lines
 }
 
 // hunks leaves out the context of an edit, which is the host's own text.

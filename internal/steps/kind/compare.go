@@ -36,9 +36,9 @@ const MaxDiffSize = 256 << 10
 // Content is the whole of a file, before and after a change. It is empty where there is no file.
 type Content struct {
 	Before, After []byte
-	// Edited says that After is Before with an edit. Its other lines are then the host's and not the
-	// plan's, so they are not shown as context.
+	// Edited says that After is Before with Line set or removed. Its other lines are then the host's and not the plan's.
 	Edited bool
+	Line   string
 	// Private says that, before or after, the file's mode keeps other users from reading it. It gets no diff.
 	Private bool
 	// Unread, if set, says why Before and After are not given, as in "the file is too large".
