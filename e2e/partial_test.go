@@ -20,6 +20,7 @@ steps:
           ${{ end }}
       - {name: reload, command: echo reload >>tally && test -e mended, on_change: config}
       - {name: mend, needs: [], command: touch mended, unless: test -e mended, when: params.mend}
+  - {name: last, message: done}
 parameters: {mend: {type: Boolean, default: false}}
 `)
 	w.Run("run", ".", "--only", "confg").Exits(2, `did you mean "config"?`)
@@ -30,6 +31,8 @@ parameters: {mend: {type: Boolean, default: false}}
 	w.Run("check", ".", "--limit", "host2", "--from", "reload").Exits(4, "reload on host2", "It is partial: --limit host2 --from ")
 	full := w.Run("run", ".", "--format", "json").Exits(1).Document().ID
 	partial := w.Run("run", ".", "--limit", "host1", "--skip", "config", "--format", "json").Exits(1, `"partial":{"limit":["host1"]`).Document().ID
+	assert.Contains(t, w.Run("status", full).Stdout, "Never ran: last")
+	assert.NotContains(t, w.Run("run", ".", "--limit", "host2", "--only", "reload").Exits(1).String(), "Never ran")
 	w.Run("run", ".", "--only", "mend", "mend=true").Exits(0)
 	w.Run("resume", partial, "--redo", "config").Exits(2, "the run is partial")
 	w.Run("resume", partial).Exits(0, "It is partial: --limit host1")

@@ -15,10 +15,7 @@ import (
 
 // This file has what a partial run does otherwise than a full one.
 
-const (
-	leftOutMessage = "left out of this partial run"
-	limitedMessage = "--limit leaves it no host"
-)
+const limitedMessage = "--limit leaves it no host"
 
 // hostLimit is what --limit has come to so far. Lookups may add to the hosts that its words name.
 type hostLimit struct {

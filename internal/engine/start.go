@@ -84,7 +84,7 @@ func (s *Step) evaluate() (outcome, error) {
 		if s.Kind != "message" {
 			s.leaveUnmet()
 		}
-		return outcome{status: outline.Skipped, message: leftOutMessage}, nil
+		return outcome{status: outline.Skipped, message: outline.LeftOutMessage}, nil
 	}
 	if s.When != nil {
 		early := s.scope()

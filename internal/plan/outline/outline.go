@@ -19,9 +19,14 @@ type Step struct {
 	Repeats bool `json:"repeats,omitempty"`
 	// Program is set on a sub-plan whose steps are known only as it runs.
 	Program bool `json:"program,omitempty"`
+	// LeftOut is set in the outline of a partial run that does not do the step.
+	LeftOut bool `json:"left_out,omitempty"`
 	// Steps is the content of a group or a sub-plan.
 	Steps []Step `json:"steps,omitempty"`
 }
+
+// LeftOutMessage is why a step that is LeftOut is skipped.
+const LeftOutMessage = "left out of this partial run"
 
 // The kinds of step that hold other steps.
 const (

@@ -169,3 +169,12 @@ func (c *chooser) refuse(n, missing *node, cause string) {
 	}
 	c.problems.Add(cmp.Or(n.Pos, missing.Pos), cause, fmt.Sprintf("%s, or leave both out with --skip %s", remedy, n.path))
 }
+
+// Mark sets LeftOut in the outline of the steps inside parent, which is "" for the plan.
+func (p Part) Mark(parent outline.Path, steps []outline.Step) {
+	for i, step := range steps {
+		path := parent.Child(step.Name)
+		steps[i].LeftOut = p.LeftOut[path]
+		p.Mark(path, step.Steps)
+	}
+}

@@ -20,6 +20,7 @@ func (p *Prepared) choosePart() error {
 		p.Selection = p.Stored.Selection
 	}
 	part, err := partial.Choose(p.Project.Plan, p.Selection)
+	part.Mark("", p.Begin.Outline)
 	problems := diag.Of(err)
 	if p.Run == "" {
 		p.Selection = part.Selection

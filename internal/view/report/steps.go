@@ -100,7 +100,9 @@ func (v *view) layOut() {
 	var add func(*step, outline.Path, outline.Step)
 	add = func(parent *step, path outline.Path, planned outline.Step) {
 		s := &step{path: path, kind: planned.Kind, parent: parent}
-		v.fill(s)
+		if v.fill(s); planned.LeftOut && s.status == outline.Pending {
+			s.status, s.message = outline.Skipped, outline.LeftOutMessage
+		}
 		v.steps = append(v.steps, s)
 		if parent != nil {
 			parent.inner = append(parent.inner, s)

@@ -23,6 +23,7 @@ import (
 
 // fixture is a site over a real ledger. It notes the actions that it is asked for.
 type fixture struct {
+	selection outline.Selection
 	Control
 	t       *testing.T
 	ledger  ledger.Ledger
@@ -52,7 +53,7 @@ func newFixture(t *testing.T) *fixture {
 // store adds a run of one step, named "work", with a result for each host.
 func (f *fixture) store(plan string, status outline.Status, results ...ledger.Result) string {
 	f.started = f.started.Add(time.Second)
-	header := ledger.Header{ID: ledger.NewID(), Plan: plan, PlanFile: plan, Estate: "estate of " + plan, Started: f.started}
+	header := ledger.Header{ID: ledger.NewID(), Plan: plan, PlanFile: plan, Estate: "estate of " + plan, Selection: f.selection, Started: f.started}
 	require.NoError(f.t, f.ledger.Create(header))
 	w, err := f.ledger.Begin(ledger.NewRun(header), ledger.Begin{Execution: 1, Outline: []outline.Step{{Name: "work", Kind: "command"}}})
 	require.NoError(f.t, err)
@@ -193,6 +194,18 @@ func TestALargeFleetIsPagedWithTroubleFirst(t *testing.T) {
 	require.Equal(t, "work@web-77: failed", cells("")[0])
 	require.Equal(t, "work@web-99: succeeded", cells("?hosts=4")[9])
 	require.Equal(t, []string{"work@web-05: succeeded"}, cells("?host=WEB-05"))
+}
+
+func TestAPartialRunIsLabelledOnEachOfItsPages(t *testing.T) {
+	f := newFixture(t)
+	const label = `title="--limit web-1">partial<`
+	full := f.store("site", outline.Succeeded, on("web-1", outline.Succeeded))
+	require.NotContains(t, f.page("/runs/"+full), "partial")
+	f.selection.Limit = []string{"web-1"}
+	id := f.store("site", outline.Succeeded, on("web-1", outline.Succeeded))
+	for _, path := range []string{"/", "/runs/" + id, "/runs/" + id + "/step?path=work"} {
+		require.Equal(t, 1, strings.Count(f.page(path), label), path)
+	}
 }
 
 func TestWhatIsNotThereIsSaidSo(t *testing.T) {
