@@ -84,16 +84,16 @@ steps:
 	w.Run("run", ".", "--auto-approve").Exits(0)
 	w.Run("check", ".").Exits(0, "found no difference, and it cannot tell for 2 steps", "stamped on host1, host2: it depends on")
 
-	w.hosts[1].Run(`cd /var/tmp/app; printf 'name = host2\nport = 80\nlog = \033[2Jdebug\n' >etc/app.conf; chmod 666 www/index.html; touch www/old; rm ready`)
+	w.hosts[1].Run(`cd /var/tmp/app; printf 'name = host2\r\nport = 80\nlog = \033[2Jdebug\n' >etc/app.conf; chmod 666 www/index.html; touch www/old; rm ready`)
 	before, store := w.hosts[1].Run(listing), w.stored()
-	drifted := w.Run("check", ".").Exits(4, `-log = \x1b[2Jdebug`, "index.html: mode 0666 -> 0644", "/var/tmp/app/www/old: delete",
-		"init on host2: it would run, since its `unless` fails", "4 steps would change 1 host")
+	drifted := w.Run("check", ".").Exits(4, `-name = host2\r`, "-[hidden]", "index.html: mode 0666 -> 0644", "/var/tmp/app/www/old: delete",
+		"init on host2: its `unless` fails now, but app/config would change the host first", "3 steps would change 1 host")
 	assert.NotContains(t, drifted.Stdout, "\x1b")
 	found := findings(t, w.Run("check", ".", "--format", "json").Exits(4))
 	assert.Equal(t, before, w.hosts[1].Run(listing))
 	assert.Equal(t, store, w.stored())
 
-	repair := w.Run("run", ".", "--auto-approve", "--diff", "--format", "json").Exits(0, `-log = \x1b[2Jdebug`, ", changed on host2", ", unchanged")
+	repair := w.Run("run", ".", "--auto-approve", "--diff", "--format", "json").Exits(0, `-name = host2\r`, ", changed on host2", ", unchanged")
 	assert.Regexp(t, `HOSTS +CHANGED +UNCHANGED +SKIPPED +FAILED\nhost1 +1 +7 +1 +0\nhost2 +5 +4 +0 +0\n`, repair.Stderr)
 	for _, unit := range repair.Document().Changes() {
 		if found[unit] != "cannot_tell" {
@@ -105,6 +105,8 @@ steps:
 		assert.False(t, finding == "differs" && strings.Contains(unit, "@"), "the run did not change %s", unit)
 	}
 	w.Run("check", ".").Exits(0)
+	w.hosts[1].Run("rm /var/tmp/app/ready")
+	w.Run("check", ".").Exits(4, "init on host2: it would run, since its `unless` fails")
 }
 
 func TestNoDiffShowsASecret(t *testing.T) {
@@ -124,19 +126,21 @@ steps:
       - {name: line, line: "greeting ${{ params.word }}", match: ^greeting, destination: /var/tmp/app/line}
       - {name: beside, line: "port 80", match: ^port, destination: /var/tmp/app/beside}
       - {name: private, content: "port 80\n", destination: /var/tmp/app/private}
+      - {name: plain, content: "greeting all\n", destination: /var/tmp/app/plain}
+      - {name: copied, copy: /var/tmp/app/source, from: host1, destination: /var/tmp/app/copied}
 `)
 	w.Write("app.conf", "greeting ${{ params.word }}\n")
-	w.hosts[0].Run("mkdir /var/tmp/app; cd /var/tmp/app; touch line beside; chmod 644 *; chown -R " + sshtest.User + " .")
+	w.hosts[0].Run("mkdir /var/tmp/app; cd /var/tmp/app; touch line beside source; chmod 644 *; chown -R " + sshtest.User + " .")
 	w.Run("run", ".", "word="+replaced, "other="+removed).Exits(0)
 	w.hosts[0].Run("cd /var/tmp/app; echo 'greeting " + planted + "' >old; printf 'port 81\\ndb_password = " + byHand + "\\n' >edited; echo " + private + " >private; chmod 640 private")
-	w.hosts[0].Run("cd /var/tmp/app; printf '" + byHand + "\\nport 82\\n' >beside; echo 'greeting " + byHand + "' >line")
+	w.hosts[0].Run("cd /var/tmp/app; printf '" + byHand + "\\nport 82\\n' >beside; echo 'greeting " + byHand + "' | tee line plain >source")
 
-	check := w.Run("check", ".", "word="+planted).Exits(4, "-port 81", "-port 82", "-db_password = [sensitive]",
+	check := w.Run("check", ".", "word="+planted).Exits(4, "-port 81", "-port 82", "-greeting [hidden]", "copied: content (no diff, since it is copied from a host)",
 		"template: content (no diff, since the file holds a secret)", "dropped: content (no diff, since the file holds a secret)",
 		"old: content (no diff, since the file holds a secret)", "private: content (no diff, since other users may not read the file)")
 	everything := check.String() + w.Run("check", ".", "word="+planted, "--format", "json").Exits(4, `"withheld":"the file holds a secret"`).String()
 	run := w.Run("run", ".", "word="+planted, "--diff", "--format", "json").Exits(0, "-port 81")
-	require.Len(t, run.Document().Changes(), 7)
+	require.Len(t, run.Document().Changes(), 9)
 	require.Contains(t, w.stored(), "-port 81")
 	everything += run.String() + w.stored()
 	for _, word := range []string{planted, replaced, removed, byHand, private} {

@@ -66,8 +66,8 @@ func checkFindsDrift(t *testing.T, e *estate) {
 	before := e.onEach(setup)
 	e.Run("check", "puppet").Exits(4,
 		"differs     estate/configure_servers/java/options on compiler-1.lab.test", "differs     estate/start_servers/service/due on compiler-1.lab.test",
-		"-# edited", "differs     estate/balancer/haproxy/load on balancer.lab.test", "differs     estate/agents/service on agent-1.lab.test",
-		"5 steps would change 3 hosts")
+		"-# [hidden]", "cannot tell estate/balancer/haproxy/load on balancer.lab.test", "differs     estate/agents/service on agent-1.lab.test",
+		"4 steps would change 3 hosts")
 	if got := changed(before, e.onEach(setup)); len(got) > 0 {
 		t.Errorf("a check changed %v", got)
 	}

@@ -144,7 +144,8 @@ func (e *estate) disturb(seed uint64) (units, services []string) {
 	return sorted(units), sorted(services)
 }
 
-// check returns the units that `starter check` says would change, and makes sure that it has written no file.
+// check returns the units that `starter check` says would change, or whose `unless` fails after one that would.
+// It makes sure that the check has written no file.
 func (e *estate) check(exitStatus int) (units []string) {
 	for _, machine := range machines {
 		e.lab.Run(machine, "touch /run/stamp")
@@ -152,13 +153,13 @@ func (e *estate) check(exitStatus int) (units []string) {
 	var document struct {
 		Steps []struct {
 			Name    string
-			Targets []struct{ Target, Finding string }
+			Targets []struct{ Target, Finding, Message string }
 		}
 	}
 	require.NoError(e.t, json.Unmarshal([]byte(e.starter("check").Exits(exitStatus).Stdout), &document))
 	for _, step := range document.Steps {
 		for _, target := range step.Targets {
-			if target.Finding == "differs" {
+			if target.Finding == "differs" || strings.HasPrefix(target.Message, "its `unless` fails now") {
 				units = append(units, unit(step.Name, target.Target))
 			}
 		}

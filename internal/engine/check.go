@@ -87,6 +87,8 @@ func (u *unit) judge(result *ledger.Result, report kind.Report) {
 			result.Status, result.Message = outline.Pending, excuse
 		}
 	case report.CannotTell == "" && (u.reaction.own == nil || result.Changed): // a handler that is due counts as a change
+	case len(s.undoneBy) == 0 && u.unlessMayHold() != "":
+		result.Status, result.Changed, result.Message = outline.Pending, false, u.unlessMayHold()
 	case len(s.undoneBy) == 0 && u.dueBecause() != "":
 		result.Changed, result.Message = true, "it would run, since "+u.dueBecause()
 	default:
@@ -105,6 +107,17 @@ func doubtfulTrigger(h *Step, host string) error {
 		}
 	}
 	return nil
+}
+
+// unlessMayHold says why an `unless` that fails now may hold by the time a run comes to it, or is "".
+func (u *unit) unlessMayHold() string {
+	if !u.step.Unless.IsSet() || u.site.On == nil {
+		return ""
+	}
+	if earlier := u.step.changeBefore(u.site.On.Name); earlier != "" {
+		return "its `unless` fails now, but " + string(earlier) + " would change the host first"
+	}
+	return ""
 }
 
 // dueBecause says what shows that a unit which has not been skipped has something to change, or is "".

@@ -8,6 +8,7 @@ import (
 
 	"starter/internal/plan"
 	"starter/internal/plan/outline"
+	"starter/internal/state/ledger"
 )
 
 // unapplied names steps that a check has passed without doing their work: one that would change
@@ -48,6 +49,49 @@ func (s *Step) unappliedBefore() (before unapplied) {
 		}
 	}
 	return before
+}
+
+// changeBefore names a step that would change a host before a run came to s, or is "".
+func (s *Step) changeBefore(host string) (found outline.Path) {
+	seen := map[*Step]bool{}
+	var search func(steps []*Step)
+	search = func(steps []*Step) {
+		for _, step := range steps {
+			if seen[step] || !step.ended.isRaised() || step.unapplied.change == "" {
+				continue
+			}
+			seen[step] = true
+			if search(step.needs); found == "" && step.block != nil && step.outcome.changed {
+				search(step.block.members())
+			}
+			if found == "" && step.wouldChange(host) {
+				found = step.Path.Plain()
+			}
+			if found != "" {
+				return
+			}
+		}
+	}
+	for step := s; step != nil && found == ""; step = step.parent {
+		search(step.needs)
+	}
+	return found
+}
+
+// wouldChange reports whether a task of s would change a host, for that host or on another's behalf.
+func (s *Step) wouldChange(host string) bool {
+	changes := func(work ledger.Work) bool {
+		return work.Result != nil && work.Result.Changed && cmp.Or(work.Attempt.On, work.Result.Target) == host
+	}
+	c := s.crew.Load()
+	if c == nil || !s.outcome.changed {
+		return false
+	}
+	if !s.RunOn.IsSet() {
+		work, _ := workOf(s, host)
+		return changes(work)
+	}
+	return slices.ContainsFunc(c.units, func(u *unit) bool { return changes(u.work()) })
 }
 
 // excuse returns what a check says in place of a failure that a run might not meet, or "" if the failure stands.
