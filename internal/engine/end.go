@@ -105,6 +105,8 @@ func outcomeOf(s *Step, err error) outcome {
 		return outcome{status: outline.Pending, message: keptUnlessChanged}
 	case s.Execution.unforeseeable(err):
 		return outcome{status: outline.Pending, message: "would be reached; " + kind.ErrNotYet.Error()}
+	case errors.Is(err, errUndecided):
+		return outcome{status: outline.Waiting, message: err.Error()}
 	case errors.Is(err, errHalted):
 		return outcome{status: outline.Cancelled}
 	case s.decisions("").Skipped():

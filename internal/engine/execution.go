@@ -89,12 +89,14 @@ type Execution struct {
 	states   *states
 	sources  sources
 	gatherer gatherer
-	// books holds the debts to on_change steps by machine, journal and user. triggerPaths is findTriggerPaths.
-	books        memo.Table[[3]string, *debt.Book]
-	triggerPaths func() map[string]bool
-	root         *Step
-	steps        memo.Table[outline.Path, *Step]
-	itemSlots    chan struct{}
+	// books holds the debts to on_change steps, by machine and host key. plannedTriggers is
+	// findTriggers, and loopItems has the itemDigests of the loops that a debt has been compared with.
+	books           memo.Table[[2]string, *debt.Book]
+	plannedTriggers func() []debt.Traits
+	loopItems       memo.Once[outline.Path, []string]
+	root            *Step
+	steps           memo.Table[outline.Path, *Step]
+	itemSlots       chan struct{}
 
 	earlierWork
 	// findings is nil unless the execution is a review.
@@ -176,7 +178,7 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 	e.interrupted = sync.OnceValue(func() map[ledger.Unit]ledger.Seq { return ledger.Look(e.Writer, resume.Interrupted) })
 	e.finishedSince = sync.OnceValue(func() map[ledger.Unit]ledger.Seq { return ledger.Look(e.Writer, resume.FinishedSince) })
 	e.itemSlots = make(chan struct{}, maxItemsUnderWay)
-	e.triggerPaths = sync.OnceValue(e.findTriggerPaths)
+	e.plannedTriggers = sync.OnceValue(e.findTriggers)
 	e.states = &states{execution: e, planned: maps.Collect(outline.All(e.shape))}
 	e.Run = &kind.Run{
 		Setting: e.Setting, ID: e.header.ID, Environment: e.header.Environment, Folder: e.Tree.Path(e.Move.Forward(e.header.Folder)), Home: e.Home, Key: e.Key, AutoApprove: e.AutoApprove, Check: e.Check,

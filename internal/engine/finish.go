@@ -46,8 +46,8 @@ func (e *Execution) end() (ledger.End, string) {
 			end.Status = outline.Cancelled
 		}
 	}
-	if queries := e.inquiry.queries.Load(); queries != nil {
-		end.Queries = *queries
+	if queries := e.inquiry.all(); len(queries) > 0 {
+		end.Queries = queries
 		result.cause = e.oneLine(fmt.Sprintf("step %s: %s", end.Queries[0].Unit, end.Queries[0].Reason))
 	}
 	switch {
@@ -86,6 +86,8 @@ func (e *Execution) end() (ledger.End, string) {
 	}
 	if e.Check {
 		e.tidyCheck()
+	} else if !e.DryRun && end.Status == outline.Succeeded {
+		e.closeBooks()
 	}
 	if err := e.machines.pool.Close(); err != nil {
 		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))

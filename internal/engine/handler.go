@@ -2,12 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"starter/internal/engine/debt"
 	"starter/internal/inventory"
@@ -26,31 +25,27 @@ type due struct {
 	// Work that began after it has reacted to them all.
 	seq ledger.Seq
 	// err says why the host could not be asked.
-	err      error
-	payments []payment
+	err error
+	// debts are paid when the handler succeeds. doubts may be owed too.
+	debts, doubts []debt.Debt
 	// unmet is set if a step inside a group that is a handler has been left undone.
 	unmet atomic.Bool
-}
-
-type payment struct {
-	debt.Debt
-	// handlers is nil unless the marks are to be removed once these have paid.
-	handlers []string
 }
 
 // isHandler reports whether s itself, and not each of its parts, reacts to changes.
 func (s *Step) isHandler() bool { return len(s.OnChange) > 0 && !s.repeats() }
 
-// dueOn finds what the handler h owes on a target. waiting hears why a host is waited for.
-func dueOn(h *Step, target *inventory.Target, waiting func(error)) *due {
-	d := &due{}
+// find takes in what the handler h owes on a target. waiting hears why a host is waited for.
+func (d *due) find(h *Step, target *inventory.Target, waiting func(error)) {
 	for _, name := range h.OnChange {
 		d.err = cmp.Or(d.err, d.add(h, h.enclosing().visible(name), target, waiting))
+	}
+	if d.err == nil && len(d.doubts) > 0 {
+		d.err = d.resolveDoubts(h, target.Name)
 	}
 	if h.Execution.Check && d.seq == 0 && d.err == nil {
 		d.err = doubtfulTrigger(h, target.Name)
 	}
-	return d
 }
 
 // add takes in the changes of one trigger. The ledger has those of this run, and the host those of every run.
@@ -69,93 +64,81 @@ func (d *due) add(h, trigger *Step, target *inventory.Target, waiting func(error
 	// A host where the trigger has worked has to answer, unless the handler has dealt with that work already.
 	successes := h.before.Successes
 	mustAnswer := len(successes) == 0 || successes[len(successes)-1].Seq < attempted
+	visited, own := len(sites) > 0, siteOf(h, target)
+	if !visited { // so its user may not even exist
+		sites = slices.DeleteFunc([]*kind.Site{siteOf(trigger, target), own}, func(site *kind.Site) bool { return site == nil })
+	}
+	// All the journals are opened first, since one of them may hold what another has only the notice of.
+	type place struct {
+		book   *debt.Book
+		target string
+	}
+	places := map[place]*kind.Site{}
 	for _, site := range sites {
-		if err := d.read(h, trigger, target, site, mustAnswer, waiting); err != nil {
+		book, err := openBook(h, site, mustAnswer && (visited || site == own && h.block == nil), waiting)
+		if err != nil {
 			return err
 		}
-	}
-	if len(sites) > 0 {
-		return nil
-	}
-	// The trigger has not been here in this run, so its user may not even exist.
-	for _, s := range []*Step{trigger, h} {
-		scope := s.scope()
-		scope.Target = target.Value()
-		if site, err := siteFor(s, target, scope); err == nil {
-			if err := d.read(h, trigger, target, site, mustAnswer && s == h && h.block == nil, waiting); err != nil {
-				return err
-			}
+		if at := (place{book, site.Target.Name}); book != nil && places[at] == nil {
+			places[at] = site
 		}
+	}
+	for at, site := range places {
+		described := asHandler(h, trigger, site)
+		debts, doubts := at.book.Owed(described)
+		if slices.ContainsFunc(doubts, func(doubt debt.Debt) bool { return doubt.Foreign }) {
+			// The trigger may have been run by another of the users that the plan works as.
+			for _, user := range []string{"", cmp.Or(own, site).RunAs} {
+				login := *site
+				login.RunAs = user
+				_, _ = openBook(h, &login, false, waiting) // the doubt stands if that fails
+			}
+			debts, doubts = at.book.Owed(described)
+		}
+		d.owe(e, debts)
+		d.doubts = append(d.doubts, doubts...)
 	}
 	return nil
 }
 
-// read takes in the debts that the journal at a site has.
-func (d *due) read(h, trigger *Step, target *inventory.Target, site *kind.Site, mustAnswer bool, waiting func(error)) error {
+// siteOf returns where s would work for a target, or nil if that cannot be said.
+func siteOf(s *Step, target *inventory.Target) *kind.Site {
+	scope := s.scope()
+	scope.Target = target.Value()
+	if site, err := siteFor(s, target, scope); err == nil {
+		return site
+	}
+	return nil
+}
+
+// openBook logs in at a site for the handler h. It returns nil for one that need not answer, and does not.
+func openBook(h *Step, site *kind.Site, mustAnswer bool, waiting func(error)) (*debt.Book, error) {
 	e, patience := h.Execution, kind.Patience{}
 	if e.unreached.Get(loginOf(site)) {
-		return cannotTell("an earlier step could not reach the host")
+		return nil, cannotTell("an earlier step could not reach the host")
 	}
 	if !mustAnswer || e.DryRun && !e.Check {
 		patience.Until = time.Now()
 	}
 	contact, err := e.machines.connect(h.halt, site, patience, h.deadline, waiting)
 	switch {
-	case err != nil && !mustAnswer:
-		return nil
-	case err != nil && e.DryRun && !e.Check:
-		return kind.ErrNotYet
-	case err != nil:
-		return err
+	case err == nil:
+		return e.bookAt(site, contact), nil
+	case !mustAnswer:
+		return nil, nil
+	case e.DryRun && !e.Check:
+		return nil, kind.ErrNotYet
 	}
-	now := asTrigger(trigger, site.Target.Name)
-	own, all := handlerNames(h, trigger, now.Setting)
-	for _, owed := range e.bookAt(site, contact).Owed(own, func(recorded debt.Trigger) bool {
-		// A host's name may have changed, but two names of the inventory may also share one machine.
-		isForTarget := recorded.Target == now.Target || proxyOf(site) == "" && !namesAnother(h, recorded.Target)
-		return now.Is(recorded, e.triggerPaths()) && isForTarget
-	}) {
-		p := payment{Debt: owed}
-		if owed.Subject == now.Subject && owed.Setting == now.Setting { // otherwise another use of the plan may be owed it too
-			p.handlers = all
-		}
-		d.payments = append(d.payments, p)
+	return nil, err
+}
+
+func (d *due) owe(e *Execution, debts []debt.Debt) {
+	d.debts = append(d.debts, debts...)
+	for _, owed := range debts {
 		for _, change := range owed.Changes {
 			d.seq = max(d.seq, e.firstSeen(change))
 		}
 	}
-	return nil
-}
-
-// handlerNames returns how the marks know h, and all the handlers of its trigger if they can be listed.
-func handlerNames(h, trigger *Step, setting string) (own string, all []string) {
-	loops := false
-	for _, handler := range trigger.Handlers {
-		if all, loops = append(all, debt.Digest(string(handler.Path), setting)), loops || handler.Loops; handler.Step == h.Step {
-			own = debt.Digest(append([]string{string(handler.Path), setting}, itemsBetween(trigger.parent, h)...)...)
-		}
-	}
-	if loops {
-		return own, nil
-	}
-	return own, all
-}
-
-// namesAnother reports whether a digest is that of the name of some host that the run knows.
-func namesAnother(h *Step, digest string) bool {
-	names := slices.Concat(h.Execution.Inventory.Names(), h.roll, namesOf(h.targets))
-	return slices.ContainsFunc(names, func(name string) bool { return debt.Digest(name) == digest })
-}
-
-// findTriggerPaths returns the digests of the paths of all the plan's triggers.
-func (e *Execution) findTriggerPaths() map[string]bool {
-	paths := map[string]bool{}
-	for path, step := range e.Plan.All() {
-		if len(step.Handlers) > 0 {
-			paths[debt.Digest(string(path))] = true
-		}
-	}
-	return paths
 }
 
 // firstSeen returns the place at which the run first found a change in a host's marks.
@@ -173,11 +156,11 @@ func (e *Execution) firstSeen(change string) ledger.Seq {
 // pay tells the host that its handler has succeeded.
 func (d *due) pay(h *Step, target string) {
 	e := h.Execution
-	for _, p := range d.payments {
+	for _, owed := range d.debts {
 		if e.DryRun {
 			return
 		}
-		if err := p.Pay(e.Run.Attached, p.handlers); err != nil {
+		if err := owed.Pay(e.Run.Attached); err != nil {
 			e.Notify(fmt.Sprintf("%s has succeeded on %s, but the next run will do it again: %v", h.Path, target, err))
 			return
 		}
@@ -195,41 +178,33 @@ type groupDues struct {
 // findDues asks the hosts of a group that is a handler, and reports whether its steps are to be walked.
 func (b *Block) findDues() (walk bool, err error) {
 	s := b.step
-	dues := make([]*due, len(s.targets))
-	var asking errgroup.Group
-	asking.SetLimit(s.Execution.Concurrency)
-	for i, target := range s.targets {
-		asking.Go(func() error {
-			if dues[i] = (&due{}); !s.decisions(target.Name).Skipped() && !s.tolerance.dropped(target.Name, s.forgivenSeq) {
-				dues[i] = dueOn(s, target, func(error) { s.markBusy() })
-			}
-			return nil
-		})
+	b.dues.on = make(map[string]*due, len(s.targets))
+	for _, target := range s.targets {
+		b.dues.on[target.Name] = &due{}
 	}
-	_ = asking.Wait() // the steps inside fail on a host that has not answered
-	b.dues.on = make(map[string]*due, len(dues))
-	for i, d := range dues {
-		if s.Execution.unforeseeable(d.err) && !s.Execution.Check { // which answers for each host
+	// The steps inside fail on a host that has not answered.
+	inParallel(s.targets, s.Execution.Concurrency, func(target *inventory.Target) {
+		if !s.decisions(target.Name).Skipped() && !s.tolerance.dropped(target.Name, s.forgivenSeq) {
+			b.dues.on[target.Name].find(s, target, func(error) { s.markBusy() })
+		}
+	})
+	for _, target := range s.targets {
+		d := b.dues.on[target.Name]
+		if errors.Is(d.err, errUndecided) || s.Execution.unforeseeable(d.err) && !s.Execution.Check { // which answers for each host
 			return false, d.err
 		} else if s.Execution.unforeseeable(d.err) {
 			b.dues.doubt = d.err
 		}
-		b.dues.on[s.targets[i].Name], b.dues.seq, walk = d, max(b.dues.seq, d.seq), walk || d.err != nil
+		b.dues.seq, walk = max(b.dues.seq, d.seq), walk || d.err != nil
 	}
 	return walk || b.dues.seq > 0 || s.before.Execution > 0 && s.before.Message != notDueMessage, nil
 }
 
 // payDues is for a group that is a handler, once its steps have all succeeded.
 func (b *Block) payDues() {
-	var paying errgroup.Group
-	paying.SetLimit(b.step.Execution.Concurrency)
-	for target, d := range b.dues.on {
-		if !d.unmet.Load() {
-			paying.Go(func() error {
-				d.pay(b.step, target)
-				return nil
-			})
+	inParallel(b.step.targets, b.step.Execution.Concurrency, func(target *inventory.Target) {
+		if d := b.dues.on[target.Name]; d != nil && !d.unmet.Load() {
+			d.pay(b.step, target.Name)
 		}
-	}
-	_ = paying.Wait() // each reports its own failure
+	})
 }

@@ -1,8 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"maps"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"starter/internal/base/memo"
@@ -20,6 +23,17 @@ type inquiry struct {
 	again memo.Once[outline.Path, bool]
 	// queries is what the execution ends with.
 	queries atomic.Pointer[[]ledger.Query]
+	// doubts has the questions of handlers, which only the walk comes to.
+	mu     sync.Mutex
+	doubts []ledger.Query
+}
+
+// all returns the questions that the execution ends with.
+func (i *inquiry) all() []ledger.Query {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	slices.SortFunc(i.doubts, func(a, b ledger.Query) int { return cmp.Compare(a.Unit.String(), b.Unit.String()) })
+	return slices.Concat(*cmp.Or(i.queries.Load(), new([]ledger.Query)), i.doubts)
 }
 
 var errQuestions = errors.New("the resume has questions")

@@ -29,7 +29,8 @@ func (u *unit) awaitsChange() (bool, error) {
 		case h == s && u.target == nil:
 			continue
 		case h == s:
-			d = dueOn(s, u.target, func(cause error) { u.mark(outline.Running, "waiting to connect: "+cause.Error()) })
+			d = &due{}
+			d.find(s, u.target, func(cause error) { u.mark(outline.Running, "waiting to connect: "+cause.Error()) })
 			u.reaction.own = d
 		case ownHosts && h.block.dues.seq == 0:
 			d = &due{err: h.block.dues.doubt}

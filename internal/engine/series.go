@@ -103,7 +103,9 @@ func seriesFrom(s *Step, length int) (members []member) {
 		files := &sources{} // the step's own reading must come when it is due
 		work, err := step.Action.(kind.Action).Work(kind.Step{
 			Run: s.Execution.Run, Scope: scope, Ahead: true,
-			Remember: func(name string, read func() ([]byte, error)) ([]byte, error) { return files.remember(step, name, read) },
+			Remember: func(name string, read func() ([]byte, error)) ([]byte, error) {
+				return files.remember(step, name, read)
+			},
 		})
 		if err != nil {
 			break

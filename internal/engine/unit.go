@@ -67,6 +67,8 @@ func (u *unit) settle(scope expr.Scope, prepare kind.Prepare) {
 		}
 	case u.work().Open():
 		u.mark(outline.Unknown, fmt.Sprintf("it may still be running, and a resume collects it: %v", err))
+	case errors.Is(err, errUndecided):
+		u.mark(outline.Waiting, err.Error())
 	case errors.Is(err, errHalted):
 		u.mark(outline.Cancelled, "not started")
 	default: // a failure that came before any attempt, such as that to reach the host

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
 
 	"starter/internal/engine/debt"
 	"starter/internal/host"
-	"starter/internal/plan"
 	"starter/internal/plan/outline"
 	"starter/internal/state/ledger"
 	"starter/internal/steps/kind"
@@ -65,57 +63,14 @@ func (u *unit) noteVisit() {
 	}
 }
 
-// asTrigger returns how the marks on hosts know s, when it works for target.
-func asTrigger(s *Step, target string) debt.Trigger {
-	e := s.Execution
-	// The folder in an estate's name differs from one checkout to the next.
-	setting := []string{e.header.Estate}
-	if filepath.IsAbs(e.header.Estate) {
-		setting = []string{e.header.Environment}
-	}
-	for _, handler := range s.Handlers {
-		for _, name := range parametersRead(handler.Step) {
-			setting = append(setting, e.Tree.Original(e.MaskValue(s.parameters[name]).Text()))
-		}
-	}
-	return debt.Trigger{
-		Plan: debt.Digest(e.Plan.Name), Path: debt.Digest(string(s.Path.Plain())), Subject: debt.Digest(s.Kind, s.Subject),
-		Items: debt.Digest(itemsBetween(nil, s)...), Target: debt.Digest(target), Setting: debt.Digest(setting...),
-	}
-}
-
-func parametersRead(step *plan.Step) (names []string) {
-	for _, reading := range step.Reads {
-		if reading.Parameter != "" {
-			names = append(names, reading.Parameter)
-		}
-	}
-	if group, isGroup := step.Action.(*plan.Group); isGroup {
-		for _, inner := range group.Steps {
-			names = append(names, parametersRead(inner)...)
-		}
-	}
-	return names
-}
-
-// itemsBetween names the items of the loops that hold s and are inside outer.
-func itemsBetween(outer, s *Step) (items []string) {
-	for ; s != outer; s = s.parent {
-		if s.isPart && s.ForEach.IsSet() {
-			items = append(items, s.Execution.Tree.Original(itemName(s.item)))
-		}
-	}
-	return items
-}
-
-// bookAt returns the marks of a site's user. Only this execution changes them while it runs.
+// bookAt returns the marks of a site's machine, with those of its user.
 func (e *Execution) bookAt(site *kind.Site, contact host.Contact) *debt.Book {
-	key := [...]string{identityOf(site.On.Endpoint), contact.Journal, site.RunAs}
-	if contact.Journal != "" {
-		key[2] = "" // the login user may also be named by run_as
-	}
-	return e.books.Obtain(key, func() *debt.Book { return debt.Open(site.Host, site.RunAs, contact) })
+	book := e.books.Obtain([...]string{identityOf(site.On.Endpoint), contact.HostKey}, debt.NewBook)
+	book.Add(userAt(site), contact)
+	return book
 }
+
+func userAt(site *kind.Site) debt.User { return debt.User{Host: site.Host, RunAs: site.RunAs} }
 
 // entry is the record, on a host, of a change that an attempt may make.
 type entry struct {
@@ -154,8 +109,9 @@ func (a *attempt) incur() error {
 			break
 		}
 		change := debt.Change{Trigger: asTrigger(trigger, a.Target), Run: debt.Digest(e.header.ID), Attempt: debt.Digest(e.job(a.record).Key)}
-		a.debts = append(a.debts, entry{e.bookAt(a.site, contact), change})
-		if err = e.bookAt(a.site, contact).Record(e.Run.Attached, change, strconv.Itoa(int(e.began))); err != nil {
+		book := e.bookAt(a.site, contact)
+		a.debts = append(a.debts, entry{book, change})
+		if err = book.Record(e.Run.Attached, userAt(a.site), change, strconv.Itoa(int(e.began))); err != nil {
 			err = fmt.Errorf("cannot record what on_change is owed: %w", err)
 		}
 	}

@@ -69,7 +69,14 @@ type Contact struct {
 	Journal string
 	// Marks has what SetMark has left for this user, by name. It must not be changed.
 	Marks map[string]string
+	// Notices has the names of the marks that were Posted, by any user, at the time of the login. The value
+	// is true for this user's own. It must not be changed.
+	Notices map[string]bool
 }
+
+// Posted ends the text of a mark whose name all users of the host are to see. A
+// mark with other text, or none, takes the notice of that name down, if the user is its owner or root.
+const Posted = " posted"
 
 // CheckMark refuses a mark that a host cannot hold.
 func CheckMark(name, text string) error {

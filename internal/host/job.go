@@ -81,7 +81,7 @@ func isNameCharacter(r rune) bool {
 
 // CheckName accepts what may be part of a file name in the journal.
 func CheckName(name string) error {
-	if name == "" || len(name) > 120 || strings.ContainsFunc(name, func(r rune) bool { return !isNameCharacter(r) }) {
+	if name == "" || len(name) > 200 || strings.ContainsFunc(name, func(r rune) bool { return !isNameCharacter(r) }) {
 		return fmt.Errorf("%q cannot name a file of the journal", name)
 	}
 	return nil

@@ -30,8 +30,10 @@ func TestMain(m *testing.M) {
 		fmt.Println(err)
 		return
 	}
-	if err := errors.Join(os.Setenv("HOME", "/nonexistent"), os.Unsetenv("SSH_AUTH_SOCK")); err != nil {
+	notices, err := os.MkdirTemp("", "notices")
+	if err := errors.Join(err, os.Setenv("HOME", "/nonexistent"), os.Unsetenv("SSH_AUTH_SOCK"), os.Setenv("STARTER_NOTICES", notices)); err != nil {
 		panic(err)
 	}
-	os.Exit(m.Run())
+	defer os.RemoveAll(notices)
+	m.Run()
 }

@@ -149,6 +149,15 @@ var promises = map[string]func(*trial){
 		c.start(resumed(unsent)).ends(host.Unknown)
 		c.ran(2)
 	},
+	"a posted mark has a notice until it is replaced or removed": func(c *trial) {
+		for _, step := range [][2]string{{"up", "1" + host.Posted}, {"down", "1" + host.Posted}, {"gone", "1" + host.Posted}, {"down", "1"}, {"gone", ""}} {
+			require.NoError(c, c.host.SetMark(c.Context(), "", step[0], step[1]))
+		}
+		c.reconnect()
+		require.Equal(c, map[string]bool{"up": true}, c.contact.Notices)
+		require.Equal(c, map[string]string{"up": "1" + host.Posted, "down": "1"}, c.contact.Marks)
+		require.NoError(c, c.host.SetMark(c.Context(), "", "up", ""))
+	},
 	"pruning takes one run, and leaves marks": func(c *trial) {
 		for name, text := range map[string]string{"estate": ` it's \n $x `, "gone": "soon"} {
 			require.NoError(c, c.host.SetMark(c.Context(), "", name, text))
@@ -166,6 +175,7 @@ var promises = map[string]func(*trial){
 		c.start(kept).exits(3, "\n")
 		require.NoError(c, c.host.Prune(c.Context(), "", pruned.Run))
 		c.reconnect()
+		same.Notices = c.contact.Notices // which the tests on this machine share
 		require.Equal(c, same, c.contact)
 		c.start(resumed(kept)).exits(3, "\n")
 		c.exec(deleteRecords + c.journal + "/*.job")

@@ -58,9 +58,12 @@ func (r *Reader) watch(trigger *entry) {
 	r.step.Reads = append(r.step.Reads, Reading{Step: []string{trigger.step.Name}, Changed: true, Standing: true, OnChange: true})
 }
 
-// checkHandler refuses a handler that cannot be run on only some of its hosts.
+// checkHandler notes what a handler works on, and refuses one that cannot be run on only some of its hosts.
 func (r *Reader) checkHandler() {
-	if len(r.step.OnChange) > 0 && anyStep([]*Step{r.step}, (*Step).isProgram) {
+	if len(r.step.OnChange) == 0 {
+		return
+	}
+	if r.step.Subject = subjectOf(r.entry); anyStep([]*Step{r.step}, (*Step).isProgram) {
 		r.problems.Add(r.node.Get("on_change").Pos, `a Bolt plan chooses its own hosts, so it cannot run under "on_change"`, "give the key to a task or command")
 	}
 }

@@ -70,7 +70,7 @@ type Step struct {
 	// OnChange names the steps whose changes this one reacts to, and Handlers lists the steps that react to its own.
 	OnChange []string
 	Handlers []Handler
-	// Subject is what a step with Handlers works on, as it is written. It outlasts a new name.
+	// Subject is what a step with Handlers or OnChange works on, as it is written. It outlasts a new name.
 	Subject string
 
 	// Reads is what the step's own keys use of other steps and of parameters.

@@ -1,5 +1,6 @@
-// Package debt keeps, on a host, the changes that on_change steps have yet to react to. They are marks beside
-// the journal, so every run finds them, whichever store it has. docs/internals/journal.md specifies them.
+// Package debt keeps, on a host, the changes that on_change steps have yet to react to. Each is a mark in the
+// journal of the user who made it, and is posted for all other users to see. So every run finds it, whichever
+// store it has and whoever it logs in as. docs/internals/journal.md specifies the marks.
 //
 // A step that may change a host is a trigger, and one that reacts to it a handler. Where the two
 // conflict, a handler runs once too often rather than not at all.
@@ -12,108 +13,107 @@ import (
 	"strings"
 	"sync"
 
-	"starter/internal/base/checksum"
 	"starter/internal/host"
 )
 
-// Digest stands for texts in a mark. It takes no key, so it is the same from every state folder.
-func Digest(texts ...string) string { return checksum.Of([]byte(strings.Join(texts, "\x00")))[:10] }
-
-// Trigger says which step has made a change. Each field is a Digest.
-type Trigger struct {
-	// Plan is the plan's name, Path the step's, and Subject what the step works on.
-	Plan, Path, Subject string
-	// Items are those of the loops round the step, and Target the host that its work was for.
-	Items, Target string
-	// Setting tells apart the uses of one plan that share a host.
-	Setting string
+// A User can write one journal of a host.
+type User struct {
+	Host  host.Host
+	RunAs string
 }
 
-// Is reports whether a recorded trigger is the step that is now t. Any one of the plan's name, the step's path
-// and its subject may have been edited since. planned has the paths of the plan's present triggers.
-func (t Trigger) Is(recorded Trigger, planned map[string]bool) bool {
-	samePlan, samePath, sameSubject := t.Plan == recorded.Plan, t.Path == recorded.Path, t.Subject == recorded.Subject
-	return t.Items == recorded.Items && (samePath && (samePlan || sameSubject) || samePlan && sameSubject && !planned[recorded.Path])
+// A mark has no text once it has been removed. It stays in the book, since a login that is older may still list it.
+type mark struct {
+	text   string
+	holder User
+	// noticed is set if only its notice has been seen, and foreign if another user has posted that.
+	noticed, foreign bool
 }
 
-const changePrefix, receiptPrefix = "change_", "paid_"
+func (m mark) posted() bool    { return strings.HasSuffix(m.text, host.Posted) }
+func (m mark) version() string { return strings.TrimSuffix(m.text, host.Posted) }
 
-// changes is how the names of the marks of its changes start.
-func (t Trigger) changes() string {
-	return changePrefix + strings.Join([]string{t.Plan, t.Path, t.Subject, t.Items, t.Target, t.Setting}, "-") + "_"
-}
-
-// receipts is how the names of the receipts for its changes start.
-func (t Trigger) receipts() string { return receiptPrefix + Digest(t.changes()) + "_" }
-
-func parseTrigger(mark string) (Trigger, bool) {
-	rest, isChange := strings.CutPrefix(mark, changePrefix)
-	rest, _, _ = strings.Cut(rest, "_")
-	if f := strings.Split(rest, "-"); isChange && len(f) == 6 {
-		return Trigger{f[0], f[1], f[2], f[3], f[4], f[5]}, true
-	}
-	return Trigger{}, false
-}
-
-// Change is one attempt by a trigger. Run and Attempt are Digests.
-type Change struct {
-	Trigger
-	Run, Attempt string
-}
-
-func (c Change) mark() string { return c.changes() + c.Run + "-" + c.Attempt }
-
-// Book is the marks of one user on one host. It is safe for concurrent use.
+// Book is the marks of one machine, as far as its users have been asked. It is safe for concurrent use.
 type Book struct {
-	host  host.Host
-	runAs string
 	mu    sync.Mutex
-	marks map[string]string
+	marks map[string]mark
+	// paid has the handlers that have paid for each trigger in this execution. finished has the changes that Close takes down.
+	paid     map[Trigger][]string
+	finished []string
 }
 
-// Open starts from the marks that a connection has found.
-func Open(on host.Host, runAs string, contact host.Contact) *Book {
-	b := &Book{host: on, runAs: runAs, marks: map[string]string{}}
-	maps.Copy(b.marks, contact.Marks)
-	return b
+// NewBook returns an empty book.
+func NewBook() *Book { return &Book{marks: map[string]mark{}, paid: map[Trigger][]string{}} }
+
+// Add takes in what a user's login has found.
+func (b *Book) Add(user User, contact host.Contact) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for name, text := range contact.Marks {
+		if old, known := b.marks[name]; !known || old.noticed {
+			b.marks[name] = mark{text: text, holder: user}
+		}
+	}
+	for name, own := range contact.Notices {
+		if old, known := b.marks[name]; strings.HasPrefix(name, changePrefix) && (!known || old.foreign && own) {
+			b.marks[name] = mark{text: "0" + host.Posted, holder: user, noticed: true, foreign: !own}
+		}
+	}
 }
 
-func (b *Book) set(ctx context.Context, name, text string) error {
-	if b.marks[name] == text {
+// set writes a mark where it is already, or else in the user's journal.
+func (b *Book) set(ctx context.Context, user User, name, text string) error {
+	old := b.marks[name]
+	if old.text == text && !old.noticed {
 		return nil
 	}
-	if err := b.host.SetMark(ctx, b.runAs, name, text); err != nil {
-		return err
+	if old.text != "" && !old.foreign || user.Host == nil {
+		user = old.holder
 	}
-	if b.marks[name] = text; text == "" {
-		delete(b.marks, name)
+	err := user.Host.SetMark(ctx, user.RunAs, name, text)
+	if err == nil {
+		b.marks[name] = mark{text: text, holder: user}
 	}
-	return nil
+	return err
 }
 
-func (b *Book) remove(ctx context.Context, chosen func(name string) bool) error {
-	for _, name := range slices.Sorted(maps.Keys(b.marks)) {
-		if chosen(name) {
-			if err := b.set(ctx, name, ""); err != nil {
-				return err
-			}
+// names returns those of the marks that start with prefix, in order.
+func (b *Book) names(prefix string) (names []string) {
+	for name := range maps.Keys(b.marks) {
+		if strings.HasPrefix(name, prefix) && b.marks[name].text != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// trusted is names without other users' notices, which anybody on the host can forge.
+func (b *Book) trusted(prefix string) []string {
+	return slices.DeleteFunc(b.names(prefix), func(name string) bool { return b.marks[name].foreign })
+}
+
+func (b *Book) remove(ctx context.Context, names []string) error {
+	for _, name := range names {
+		if err := b.set(ctx, User{}, name, ""); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Record notes a change that is about to be made. With another version, one that was paid for is owed again.
-func (b *Book) Record(ctx context.Context, c Change, version string) error {
+// Record notes a change that the user is about to make. With another version, one that was paid for is owed again.
+func (b *Book) Record(ctx context.Context, user User, c Change, version string) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.set(ctx, c.mark(), version)
+	return b.set(ctx, user, c.mark(), version+host.Posted)
 }
 
 // Withdraw takes back the record of an attempt that has changed nothing.
 func (b *Book) Withdraw(ctx context.Context, c Change) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.set(ctx, c.mark(), "")
+	return b.set(ctx, User{}, c.mark(), "")
 }
 
 // Confirm says that a recorded change stands. It takes the place of its trigger's changes in other
@@ -121,64 +121,20 @@ func (b *Book) Withdraw(ctx context.Context, c Change) error {
 func (b *Book) Confirm(ctx context.Context, c Change) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.remove(ctx, func(name string) bool {
-		return strings.HasPrefix(name, c.changes()) && !strings.HasPrefix(name, c.changes()+c.Run)
-	})
+	return b.remove(ctx, slices.DeleteFunc(b.trusted(c.changes()), func(name string) bool { return strings.HasPrefix(name, c.changes()+c.Run) }))
 }
 
-// Debt is the changes of one trigger that a handler has not paid for.
-type Debt struct {
-	Trigger
-	// Changes has a text for each that no other change has.
-	Changes []string
-	book    *Book
-	handler string
-}
-
-// Owed returns what a handler, which is a Digest, owes to the chosen triggers.
-func (b *Book) Owed(handler string, chosen func(Trigger) bool) (debts []Debt) {
+// Close is for a run that has done all of its plan. It takes down the notices of the changes which that run
+// has dealt with but could not remove, so that they raise no doubt again. Their handlers still find the marks.
+func (b *Book) Close(ctx context.Context) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	seen := map[Trigger]bool{}
-	for name := range b.marks {
-		t, ok := parseTrigger(name)
-		if !ok || seen[t] {
-			continue
-		}
-		seen[t] = true
-		if changes := b.changesOf(t); b.marks[t.receipts()+handler] != Digest(changes...) && chosen(t) {
-			debts = append(debts, Debt{t, changes, b, handler})
+	for _, name := range b.finished {
+		// A notice that stays up costs a question at most.
+		if m := b.marks[name]; m.foreign {
+			_ = b.set(ctx, User{}, name, "")
+		} else if m.posted() {
+			_ = b.set(ctx, User{}, name, m.version())
 		}
 	}
-	return debts
-}
-
-func (b *Book) changesOf(t Trigger) (changes []string) {
-	for name, version := range b.marks {
-		if strings.HasPrefix(name, t.changes()) {
-			changes = append(changes, name+" "+version)
-		}
-	}
-	slices.Sort(changes)
-	return changes
-}
-
-// Pay says that the handler has succeeded. If handlers lists all that the trigger has, and they have all
-// paid, the marks are removed. Otherwise the handler leaves a receipt.
-func (d Debt) Pay(ctx context.Context, handlers []string) error {
-	b := d.book
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	receipt, changes := Digest(d.Changes...), b.changesOf(d.Trigger)
-	if len(changes) == 0 {
-		return nil
-	}
-	owes := func(handler string) bool { return handler != d.handler && b.marks[d.receipts()+handler] != receipt }
-	if len(handlers) == 0 || slices.ContainsFunc(handlers, owes) || !slices.Equal(changes, d.Changes) {
-		return b.set(ctx, d.receipts()+d.handler, receipt)
-	}
-	// The changes sort before the receipts, so a removal that is cut short makes no other handler owe them again.
-	return b.remove(ctx, func(name string) bool {
-		return strings.HasPrefix(name, d.changes()) || strings.HasPrefix(name, d.receipts())
-	})
 }

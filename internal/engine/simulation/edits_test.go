@@ -29,6 +29,7 @@ const (
 	removeStep  verb = "remove step"
 	swapSteps   verb = "swap steps"
 	changeInput verb = "change input"
+	rewriteFile verb = "rewrite file step"
 
 	addItem    verb = "add item"
 	removeItem verb = "remove item"
@@ -84,6 +85,8 @@ func (e *estate) editSteps(change edit) bool {
 	switch s := p.step(); {
 	case change.Do == renameStep:
 		s.Renames++
+	case change.Do == rewriteFile && s.File:
+		s.Renames, s.Rewrites = s.Renames+1, s.Rewrites+1
 	case change.Do == changeInput && s.Steps == nil:
 		s.Version++
 	case change.Do == wrapStep:

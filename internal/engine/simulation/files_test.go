@@ -69,7 +69,8 @@ func listText(list []step, indent, items string, files map[string]string) string
 			text.WriteString(listText(s.Steps, indent+"    ", items, files))
 		case s.File:
 			key(true, `content: "%d%s"`, s.Version, used)
-			key(true, `destination: "/%d/file%s"`, s.ID, items)
+			key(true, `destination: "/%d/file%s%s"`, s.ID, items, strings.Repeat("${{ '' }}", s.Rewrites))
+			key(s.Rewrites > 0, "run_as: user%d", s.Rewrites)
 		default:
 			key(true, "command: step %d", s.ID)
 			key(true, `env_vars: {INPUT: "%d%s", ITEMS: "%s", HOST: "%s"}`, s.Version, used, items, map[bool]string{true: "${{ target.host }}"}[s.OnBalancer])

@@ -60,6 +60,11 @@ func generate(seed uint64) scenario {
 	if len(s.Rounds) > 1 && slices.ContainsFunc(positions(&s.Steps), func(p position) bool { return p.step().Handler }) && g.chance(40) {
 		at := 1 + g.IntN(len(s.Rounds)-1)
 		s.Rounds[at].Edits = append(s.Rounds[at].Edits, edit{Do: startAfresh})
+		for _, p := range positions(&s.Steps) {
+			if p.step().Handler && g.chance(50) {
+				s.Rounds[at].Edits = append(s.Rounds[at].Edits, edit{Do: rewriteFile, Step: p.step().OnChange})
+			}
+		}
 	}
 	return s
 }

@@ -28,14 +28,16 @@ func TestAHandlerRunsOnlyWhereSomethingHasChanged(t *testing.T) {
 	require.Zero(t, l.marks("a", "")+l.marks("b", ""))
 }
 
-func TestADebtOutlivesItsRunAndAnyOneEdit(t *testing.T) {
+func TestADebtOutlivesItsRunAndAnEdit(t *testing.T) {
 	for name, edit := range map[string]func(*lab) string{
-		"none":             func(*lab) string { return reloaded },
-		"handler's name":   func(*lab) string { return strings.Replace(reloaded, "{command", "{name: other, command", 1) },
-		"trigger's name":   func(*lab) string { return strings.ReplaceAll(reloaded, "config", "settings") },
-		"group's name":     func(*lab) string { return strings.Replace(reloaded, "- targets", "- name: tier\n  targets", 1) },
-		"trigger's `when`": func(*lab) string { return strings.Replace(reloaded, "content:", "when: false, content:", 1) },
-		"plan's name":      func(l *lab) string { l.plan = "checkout"; return reloaded },
+		"none":                      func(*lab) string { return reloaded },
+		"handler's name":            func(*lab) string { return strings.Replace(reloaded, "{command", "{name: other, command", 1) },
+		"trigger's name":            func(*lab) string { return strings.ReplaceAll(reloaded, "config", "settings") },
+		"group's name":              func(*lab) string { return strings.Replace(reloaded, "- targets", "- name: tier\n  targets", 1) },
+		"trigger's `when`":          func(*lab) string { return strings.Replace(reloaded, "content:", "when: false, content:", 1) },
+		"trigger's user":            func(*lab) string { return strings.Replace(reloaded, "content:", "run_as: deploy, content:", 1) },
+		"state folder of localhost": func(l *lab) string { l.machine("b").DeleteJournal(); return reloaded },
+		"plan's name":               func(l *lab) string { l.plan = "checkout"; return reloaded },
 		"host's name": func(l *lab) string {
 			l.inventory = "groups: [{name: web, targets: [a, {name: new, uri: b}]}]"
 			return reloaded
@@ -65,7 +67,7 @@ func TestAnotherPlanDoesNotTakeADebtAway(t *testing.T) {
 	l.run(instance("z"), ok)
 	l.plan = "other"
 	l.machine("a").WriteFile("/elsewhere", "one")
-	l.run("steps:\n- {name: config, targets: a, content: one, destination: /elsewhere}\n- {command: other, targets: a, on_change: config}", ok)
+	l.run("steps:\n- {name: file, targets: a, content: one, destination: /elsewhere}\n- {command: other, targets: a, on_change: file}", ok)
 	l.plan = "site"
 	l.run(instance("x"), ok, "reload x@a")
 	require.Zero(t, l.marks("a", ""))

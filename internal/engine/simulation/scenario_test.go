@@ -43,6 +43,8 @@ func (h server) name() string { return fmt.Sprint("h", h.ID, strings.Repeat("r",
 type step struct {
 	ID      int `yaml:"id"`
 	Renames int `yaml:"renames,omitempty"`
+	// Rewrites counts the times that a File has been given another user, and another spelling of its destination.
+	Rewrites int `yaml:"rewrites,omitempty"`
 	// Version is part of its input.
 	Version int    `yaml:"version,omitempty"`
 	File    bool   `yaml:"file,omitempty"`

@@ -24,7 +24,7 @@ func (s *Session) introduce(ctx context.Context, setup string, makeJournal bool)
 		find = "_open_journal"
 	}
 	// Whatever fails here is reported by the first job that needs the journal.
-	request := "_hello; _end $?; " + find + " && _describe_journal; [ -O / ] && [ -e /proc/self/stat ]; _end $?"
+	request := "_hello; _end $?; " + find + " && _describe_journal; [ -O / ] && [ -e /proc/self/stat ]; _end $?; _list_notices; _end 0"
 	err := s.greet(ctx, setup, "_leave_login; "+request)
 	if errors.Is(err, errMoved) {
 		return s.greet(ctx, setup, "_ignore_logout; "+request)
@@ -55,8 +55,13 @@ func (s *Session) greet(ctx context.Context, setup, request string) error {
 			return err
 		}
 		journal, status, err := s.TextFrame()
+		if err != nil {
+			return err
+		}
 		s.Privileged = status == "0"
 		s.readJournal(journal)
+		notices, _, err := s.TextFrame()
+		s.readNotices(notices)
 		return err
 	})
 	return cmp.Or(err, moved)
@@ -91,6 +96,17 @@ func (s *Session) readJournal(text string) {
 		}
 	}
 	s.Contact.Marks = marks
+}
+
+func (s *Session) readNotices(text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		if owner, name, _ := strings.Cut(line, " "); host.CheckName(name) == nil {
+			if s.Contact.Notices == nil {
+				s.Contact.Notices = map[string]bool{}
+			}
+			s.Contact.Notices[name] = owner == "own"
+		}
+	}
 }
 
 // word keeps what is safe as one word of a request or a record.

@@ -108,7 +108,7 @@ func (u *User) Read(name string) string {
 func (u *User) Command(args ...string) *exec.Cmd {
 	command := exec.Command(u.Binary, args...)
 	command.Dir = u.Dir
-	command.Env = slices.Concat(Environment(), []string{"HOME=" + u.Home, "STARTER_HOME=" + u.State}, u.Env)
+	command.Env = slices.Concat(Environment(), []string{"HOME=" + u.Home, "STARTER_HOME=" + u.State, "STARTER_NOTICES=" + u.Home}, u.Env)
 	return command
 }
 

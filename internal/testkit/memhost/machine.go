@@ -20,6 +20,7 @@ type Machine struct {
 	powerOff        context.CancelFunc
 	unreachable     bool
 	journals        map[string]*journal // by user
+	notices         map[string]string   // the user who has posted each
 	files           map[string]file     // by absolute path
 }
 
@@ -47,6 +48,7 @@ func (m *Machine) reboot() {
 func (m *Machine) Replace() {
 	m.change(func() {
 		m.reboot()
+		m.notices = map[string]string{}
 		m.hostKey, m.journals, m.files = m.fleet.newID("key"), map[string]*journal{}, map[string]file{"/": folder}
 	})
 }
@@ -54,7 +56,7 @@ func (m *Machine) Replace() {
 // SetReachable cuts the machine off, or brings it back. Its commands go on either way.
 func (m *Machine) SetReachable(reachable bool) { m.change(func() { m.unreachable = !reachable }) }
 
-// DeleteJournal removes every user's journal, with the marks. Commands go on.
+// DeleteJournal removes every user's journal, with the marks. Their notices stay, and commands go on.
 func (m *Machine) DeleteJournal() { m.change(func() { clear(m.journals) }) }
 
 // DeleteRecords removes the records of all jobs and leaves the rest, as a cleaner of old files may.

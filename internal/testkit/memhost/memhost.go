@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -115,6 +116,12 @@ func (c *client) Connect(ctx context.Context, runAs string) (contact host.Contac
 		if contact = (host.Contact{BootID: m.bootID, Journal: j.identity, Marks: maps.Clone(j.marks)}); !c.endpoint.IsLocal() {
 			contact.HostKey = m.hostKey
 		}
+		for name, poster := range m.notices {
+			if contact.Notices == nil {
+				contact.Notices = map[string]bool{}
+			}
+			contact.Notices[name] = poster == c.user(runAs)
+		}
 		return nil
 	})
 	return contact, err
@@ -128,6 +135,11 @@ func (c *client) SetMark(ctx context.Context, runAs, name, text string) error {
 		marks := m.journal(c.user(runAs)).marks
 		if marks[name] = text; text == "" {
 			delete(marks, name)
+		}
+		if user := c.user(runAs); strings.HasSuffix(text, host.Posted) {
+			m.notices[name] = cmp.Or(m.notices[name], user)
+		} else if user == m.notices[name] || user == "root" {
+			delete(m.notices, name)
 		}
 		return nil
 	})

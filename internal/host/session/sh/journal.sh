@@ -64,15 +64,38 @@ _describe_journal() {
 	done
 }
 
+# A notice is an empty file that tells all users the name of a mark. Anybody can make one, so none is ever opened.
+_notices=${STARTER_NOTICES:-/var/tmp}/.starter-notice.
+
+_list_notices() {
+	for _entry in "$_notices"*; do
+		case ${_entry#"$_notices"} in *[!A-Za-z0-9_-]*) continue ;; esac
+		_poster=other
+		# shellcheck disable=SC3067
+		if [ ! -h "$_entry" ] && [ -O "$_entry" ]; then _poster=own; fi
+		echo "$_poster ${_entry#"$_notices"}"
+	done
+}
+
+# _post NAME sets the sticky bit, which keeps systemd-tmpfiles from removing the notice as it ages.
+_post() {
+	[ -e "$_notices$1" ] || [ -h "$_notices$1" ] || (set -C && : >"$_notices$1" && exec chmod +t "$_notices$1") 2>/dev/null
+	[ -f "$_notices$1" ] && return
+	echo "cannot create a file in ${_notices%/*}; let all users write there, or name such a folder in the host's STARTER_NOTICES"
+	return 1
+}
+
 # _set_mark NAME TEXT replaces a mark in one step and flushes it, or removes it if the text is empty.
 _set_mark() {
 	_open_journal || return
 	if [ -z "$2" ]; then
-		rm -f "$_journal/.mark.$1"
-	else
-		printf '1 %s\n' "$2" >"$_journal/.new.$$" && mv -f "$_journal/.new.$$" "$_journal/.mark.$1" || return
-		sync "$_journal/.mark.$1" "$_journal" 2>/dev/null || :
+		rm -f "$_notices$1" "$_journal/.mark.$1" 2>/dev/null || rm -f "$_journal/.mark.$1"
+		return
 	fi
+	case $2 in *' posted') _post "$1" && set -- "$1" "$2" "$_notices$1" || return ;; esac
+	printf '1 %s\n' "$2" >"$_journal/.new.$$" && mv -f "$_journal/.new.$$" "$_journal/.mark.$1" || return
+	if [ $# = 2 ] && [ -e "$_notices$1" ]; then rm -f "$_notices$1" 2>/dev/null; fi
+	sync "$_journal/.mark.$1" "$_journal" ${3:+"$3" "${3%/*}"} 2>/dev/null || :
 }
 
 # _note_if_lost NAME IDENTITY blocks a job that has no record, unless the journal proves that it never
