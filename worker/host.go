@@ -47,6 +47,11 @@ func (s *Service) host(ctx context.Context, hosting workflows.Hosting) (workflow
 		s.Log.Info("passed the run to the worker that has its files", "run", hosting.Run, "queue", outcome.Pinned)
 		return outcome, nil
 	default:
+		if outcome.Run != "" && status == outline.Succeeded {
+			if err := s.Installation.Pack(outcome.Run); err != nil {
+				s.Log.Warn("cannot pack the run's files", "run", hosting.Run, "cause", err)
+			}
+		}
 		s.Log.Info("the job has ended", "run", hosting.Run, "status", status, "reason", outcome.Reason)
 	}
 	if s.Ended != nil {

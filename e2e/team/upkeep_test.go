@@ -123,7 +123,8 @@ func TestFiringsStoreEqualFilesOnceAndPruneGivesSpaceBack(t *testing.T) {
 	grown := diskUse(t, user.State) - before
 	t.Logf("%d firings added %.1f MB", firings, float64(grown)/1e6)
 	require.Less(t, grown, int64(min(50e6, project+firings*150e3)))
-	clitest.Eventually(t, "old firings' workflows are gone", func() bool { return workflows("Firing") < 14 })
+	clitest.Eventually(t, "every firing has its workflows", func() bool { return workflows("Firing") >= firings && workflows("Host") >= firings })
+	require.Less(t, diskUse(t, user.State+"/store/runs"), int64(firings+8)*5000, "a run takes one block")
 	require.Greater(t, workflows("plan"), firings, "the workflows of the runs, and of the dry runs")
 
 	user.Run("server", "stop").Exits(0)
@@ -132,7 +133,7 @@ func TestFiringsStoreEqualFilesOnceAndPruneGivesSpaceBack(t *testing.T) {
 	user.Run("prune", "--older-than", "0s").Exits(0)
 	t.Logf("prune took the database from %.1f MB to %.1f MB", float64(full)/1e6, float64(diskUse(t, database))/1e6)
 	require.Less(t, diskUse(t, database), full, "the database")
-	require.Zero(t, workflows("plan"))
+	require.Zero(t, workflows("plan")+workflows("Firing")+workflows("Host"))
 	require.Less(t, diskUse(t, user.State+"/store/snapshots"), int64(project/4))
 	require.Len(t, decode[[]struct{}](t, line(user.Run("runs", "--all", "--format", "json"))), firings, "the audit record")
 	require.Equal(t, "succeeded", statusOf(user, fire(t, user, "s")))

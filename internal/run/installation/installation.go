@@ -94,6 +94,14 @@ func isOpen(ctx context.Context, temporal client.Client, workflowID string) bool
 	return description.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING
 }
 
+// Pack has a run of the state folder take less room. The caller must be hosting it, so that nobody resumes it meanwhile.
+func (inst Installation) Pack(run string) error {
+	if inst.shared != nil {
+		return nil
+	}
+	return store.Folder(inst.Address()).Pack(run)
+}
+
 // TreesFolder is the part of the state folder in which snapshots are unpacked.
 const TreesFolder = "trees"
 

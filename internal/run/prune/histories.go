@@ -18,7 +18,7 @@ import (
 )
 
 // RemoveHistories removes from the embedded server the workflows of every run that has been pruned. With
-// loose, it also removes those of dry runs, checks and firings that ended at least OlderThan ago.
+// loose, it also removes those of dry runs, checks, firings and the scheduler that ended at least OlderThan ago.
 func (p Pruner) RemoveHistories(ctx context.Context, temporal client.Client, loose bool) error {
 	entries, err := p.Ledger.History(true)
 	if err != nil {
@@ -28,10 +28,13 @@ func (p Pruner) RemoveHistories(ctx context.Context, temporal client.Client, loo
 	for _, entry := range entries {
 		pruned[entry.ID] = entry.Pruned
 	}
-	closed, err := listClosed(ctx, temporal)
-	if err != nil {
+	closed, err := list(ctx, temporal, `ExecutionStatus != "Running"`)
+	// Temporal lists the past histories of its own scheduler only if they are asked for.
+	past, pastErr := list(ctx, temporal, `TemporalNamespaceDivision = "TemporalScheduler" AND ExecutionStatus != "Running"`)
+	if err = errors.Join(err, pastErr); err != nil {
 		return err
 	}
+	closed = append(closed, past...)
 	doomed := map[string]bool{} // by Temporal's run id
 	for _, w := range closed {
 		run, isLoose := runOf(w)
@@ -64,11 +67,12 @@ func runOf(w *workflow.WorkflowExecutionInfo) (run string, isLoose bool) {
 		return strings.TrimPrefix(id, workflows.HostID("")), true
 	}
 	_ = converter.GetDefaultDataConverter().FromPayload(w.GetMemo().GetFields()["run"], &run) // a child has none
-	return run, strings.HasPrefix(id, "dry-run:")
+	kind, _, _ := strings.Cut(id, ":")
+	return run, kind == "dry-run" || kind == "check" || kind == "temporal-sys-scheduler"
 }
 
-func listClosed(ctx context.Context, temporal client.Client) (closed []*workflow.WorkflowExecutionInfo, _ error) {
-	for request := (&workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: `ExecutionStatus != "Running"`}); ; {
+func list(ctx context.Context, temporal client.Client, query string) (closed []*workflow.WorkflowExecutionInfo, _ error) {
+	for request := (&workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000, Query: query}); ; {
 		page, err := temporal.ListWorkflow(ctx, request)
 		closed = append(closed, page.GetExecutions()...)
 		if request.NextPageToken = page.GetNextPageToken(); err != nil || len(request.NextPageToken) == 0 {

@@ -44,9 +44,6 @@ func Enlist(ctx context.Context, inst installation.Installation, name string) (h
 	if err != nil {
 		return hosting, err
 	}
-	if inst.Cluster() == nil {
-		tidy(ctx, activity.GetClient(ctx), name)
-	}
 	hosting.Run = ledger.DerivedID(info.WorkflowExecution.RunID) // so that asking twice makes one run
 	hosting.Job = ledger.JobKey(hosting.Run, 0, name)
 	j.Request.Frozen.ID, j.Expires = hosting.Run, info.ScheduledTime.Add(schedule.CatchUp)

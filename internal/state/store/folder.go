@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -21,7 +23,12 @@ func (f Folder) path(key string) string { return filepath.Join(string(f), filepa
 func (f Folder) Put(key string, data []byte) error { return f.write(key, data, os.Rename) }
 
 // Create implements Store.
-func (f Folder) Create(key string, data []byte) error { return f.write(key, data, os.Link) }
+func (f Folder) Create(key string, data []byte) error {
+	if err := f.refusePacked(key); err != nil {
+		return err
+	}
+	return f.write(key, data, os.Link)
+}
 
 func (f Folder) write(key string, data []byte, publish func(from, to string) error) error {
 	path := f.path(key)
@@ -46,6 +53,9 @@ func (f Folder) write(key string, data []byte, publish func(from, to string) err
 
 // Append implements Store.
 func (f Folder) Append(key string) (Appender, error) {
+	if err := f.refusePacked(key); err != nil {
+		return nil, err
+	}
 	path := f.path(key)
 	if err := makeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
@@ -63,6 +73,11 @@ func (f Folder) Append(key string) (Appender, error) {
 // Open implements Store.
 func (f Folder) Open(key string, offset int64) (io.ReadCloser, error) {
 	file, err := os.Open(f.path(key))
+	if errors.Is(err, fs.ErrNotExist) {
+		if data, err := f.readPacked(key); !errors.Is(err, fs.ErrNotExist) {
+			return io.NopCloser(bytes.NewReader(data[min(offset, int64(len(data))):])), err
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -76,15 +91,21 @@ func (f Folder) Open(key string, offset int64) (io.ReadCloser, error) {
 func (f Folder) List(folder string) ([]string, error) {
 	entries, err := os.ReadDir(f.path(folder))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) && isFile(f.path(folder)) {
-		return nil, nil
+		err = nil
 	}
-	names := make([]string, 0, len(entries))
-	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), unfinishedPrefix) {
-			names = append(names, entry.Name())
+	packed, packErr := f.listPacked(folder) // last, since a pack is written before its files are removed
+	var names []string
+	for _, entry := range append(entries, packed...) {
+		switch name := entry.Name(); {
+		case strings.HasPrefix(name, unfinishedPrefix):
+		case folder == packable:
+			names = append(names, strings.TrimSuffix(name, packSuffix))
+		default:
+			names = append(names, name)
 		}
 	}
-	return names, err
+	slices.Sort(names)
+	return slices.Compact(names), errors.Join(err, packErr)
 }
 
 func isFile(path string) bool {
@@ -93,7 +114,9 @@ func isFile(path string) bool {
 }
 
 // Delete implements Store.
-func (f Folder) Delete(key string) error { return os.RemoveAll(f.path(key)) }
+func (f Folder) Delete(key string) error {
+	return errors.Join(f.deletePacked(key), os.RemoveAll(f.path(key)))
+}
 
 // makeFolder is os.MkdirAll with each new folder's name made durable.
 func makeFolder(path string) error {
