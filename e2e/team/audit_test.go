@@ -76,3 +76,17 @@ steps:
 	user.Run("logs", first).Exits(2, "has been pruned")
 	nowhereIn(t, user.State+"/store", "undeclared-secret")
 }
+
+func TestABoltPlansParametersAreOnRecordFromItsStartAndLeakNoSecret(t *testing.T) {
+	t.Parallel()
+	user := clitest.NewUser(t)
+	user.Write("bolt-project.yaml", "name: shop")
+	user.Write("plans/init.pp", `plan shop(Integer $build, String $word, String $pin) {
+  run_command('cd `+user.Dir+`; cat `+user.State+`/store/runs/*/ledger/* >early', 'localhost')
+  run_command('true', 'localhost', '_env_vars' => {'PIN' => Sensitive($pin)})
+}`)
+	user.Run("run", "shop", "build=7", "word=hello", "pin=later-secret").Exits(0)
+	require.Contains(t, user.Read("early"), `"build":7,"pin":"[shown at the end]"`)
+	user.Run("status").Exits(0, "build=7 word=hello pin=[sensitive]")
+	nowhereIn(t, user.State+"/store", "later-secret")
+}

@@ -19,8 +19,9 @@ var secretName = regexp.MustCompile(`(?i)(pass(word|wd|phrase)?|pwd|secret|token
 // addressPassword matches the login in an address such as ssh://user:password@host, with or without the scheme.
 var addressPassword = regexp.MustCompile(`((?:\w+://)?[^\s:/@,]*:)[^\s/][^\s,]*@`)
 
-// recordParameters records the plan's parameters, masked with the secrets that are known by now.
-func (e *Execution) recordParameters() {
+// recordParameters records the plan's parameters, masked with the secrets that are known by now. While
+// a step may yet make a secret of one, those that have any text are held back.
+func (e *Execution) recordParameters(holdText bool) {
 	const longest = 1000
 	if len(e.Parameters) == 0 || e.Plan.IsTask {
 		return
@@ -36,11 +37,21 @@ func (e *Execution) recordParameters() {
 		}
 		if text := shown.Values[parameter.Name].Text(); parameter.Sensitive && !given.IsZero() {
 			shown.Values[parameter.Name] = value.String(secret.Placeholder) // which the masker does not do to a short value
+		} else if holdText && hasText(given) {
+			shown.Values[parameter.Name] = value.String(heldBack)
 		} else if len(text) > longest {
 			shown.Values[parameter.Name] = value.String(strings.ToValidUTF8(text[:longest], "") + "…")
 		}
 	}
 	e.Writer.Add(ledger.Record{Parameters: &shown})
+}
+
+// heldBack stands for a parameter's value until its execution ends.
+const heldBack = "[shown at the end]"
+
+func hasText(v value.Value) (found bool) {
+	v.Leaves(func(leaf value.Value) { found = found || leaf.Kind() == value.KindString && leaf.Str() != "" })
+	return found
 }
 
 func withoutSecrets(v value.Value) value.Value {
@@ -63,7 +74,7 @@ func withoutSecrets(v value.Value) value.Value {
 }
 
 // makesSecretsOfParameters reports whether the steps may hand a parameter to something that takes it
-// as sensitive. The parameters are then recorded only at the end.
+// as sensitive. The parameters are then recorded again at the end.
 func makesSecretsOfParameters(steps []*plan.Step) bool {
 	return slices.ContainsFunc(steps, func(step *plan.Step) bool {
 		sub, isSub := step.Action.(*plan.SubPlan)

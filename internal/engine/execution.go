@@ -162,9 +162,7 @@ func New(config Config) (_ *Execution, err error) {
 	}
 	e.machines = &machines{pool: e.NewPool(options), key: e.Key, writer: e.Writer, attached: attached}
 	e.assemble(hooks, lock.Reserve(run.Work, e.outlast))
-	if !makesSecretsOfParameters(e.Plan.Steps) {
-		e.recordParameters()
-	}
+	e.recordParameters(makesSecretsOfParameters(e.Plan.Steps))
 	return e, nil
 }
 

@@ -93,7 +93,7 @@ func (e *Execution) end() (ledger.End, string) {
 		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))
 	}
 	if makesSecretsOfParameters(e.Plan.Steps) {
-		e.recordParameters()
+		e.recordParameters(false)
 	}
 	_ = e.Writer.End(end) // Finish reports the writer's failure
 	return end, cmp.Or(end.Message, result.cause, string(end.Status))
