@@ -34,7 +34,8 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 	t.Parallel()
 	// A run knows its plan by the full path, so the path has to be the same on every machine.
 	const project = "/tmp/starter-stored-run"
-	for format := 1; format <= ledger.Format; format++ {
+	for turn := range 2 * ledger.Format {
+		format, moved := 1+turn/2, turn%2 == 1
 		stored, user := fmt.Sprintf("testdata/format-%d", format), clitest.NewUser(t)
 		user.Dir = project
 		user.Write("plan.yaml", storedPlan)
@@ -46,6 +47,13 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 		require.NoError(t, os.CopyFS(user.State, os.DirFS(stored)))
 		require.NoError(t, os.Chmod(filepath.Join(user.State, "key"), 0o600))
 
+		if moved {
+			key := filepath.Join(t.TempDir(), "key")
+			require.NoError(t, os.WriteFile(key, []byte(strings.Repeat("k", 40)), 0o600))
+			user.Env = append(user.Env, "STARTER_STORE="+t.TempDir(), "STARTER_KEY_FILE="+key)
+			user.Run("store", "move").Exits(0, "1 run and 1 secret")
+			require.NoError(t, os.Remove(filepath.Join(user.State, "key")))
+		}
 		user.Run("runs").Exits(0, "failed")
 		if logs := user.Run("logs", "--step", "once", "--raw").Exits(0).Stdout; !strings.HasPrefix(logs, "[sensitive]\n[sensitive]\n1\n") || !strings.HasSuffix(logs, "\n2000\n") {
 			t.Errorf("format %d: the output is %.80q…", format, logs)

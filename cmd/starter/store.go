@@ -1,14 +1,19 @@
 package main
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/base/diag"
+	"starter/internal/engine"
 	"starter/internal/run/installation"
+	"starter/internal/run/launch"
 	"starter/internal/run/request"
+	"starter/internal/state/secret"
 	"starter/internal/view/report"
+	"starter/internal/view/terminal"
 )
 
 func newStoreCommand(g *globals) *cobra.Command {
@@ -48,6 +53,7 @@ type movedEstate struct {
 
 func newStoreMoveCommand(g *globals) *cobra.Command {
 	var from string
+	var giveUp []string
 	command := &cobra.Command{
 		Use:   "move [PLAN] [name=value...]",
 		Short: "Move a plan's estate from the state folder into the shared store",
@@ -56,7 +62,7 @@ names. PLAN is by default this folder's. It must name its estate; parameters are
 
 The state folder keeps its copy, and refuses to run the estate from then on.`,
 		PreRunE: g.refuseTargets,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			inst, err := installation.Open()
 			if err != nil {
 				return err
@@ -71,7 +77,7 @@ The state folder keeps its copy, and refuses to run the estate from then on.`,
 			if err != nil {
 				return err
 			}
-			moved, err := moveEstate(inst, names, from)
+			moved, err := moveEstate(command.Context(), inst, names, from, giveUp)
 			if err != nil {
 				return err
 			}
@@ -80,10 +86,11 @@ The state folder keeps its copy, and refuses to run the estate from then on.`,
 		},
 	}
 	command.Flags().StringVar(&from, "from", "", "the `ESTATE` in the state folder (default: the one of the same name, or else the plan's folder)")
+	command.Flags().StringArrayVar(&giveUp, "give-up", nil, "move this `RUN` of an earlier release only as a record, which cannot be resumed")
 	return command
 }
 
-func moveEstate(inst installation.Installation, names request.EstateNames, from string) (moved movedEstate, err error) {
+func moveEstate(ctx context.Context, inst installation.Installation, names request.EstateNames, from string, giveUp []string) (moved movedEstate, err error) {
 	if names.Named == "" {
 		return moved, diag.Problem{Cause: "in a shared store a plan must name its estate", Remedy: "add `estate: NAME` to the plan, and run this again"}
 	}
@@ -98,7 +105,17 @@ func moveEstate(inst installation.Installation, names request.EstateNames, from 
 			continue
 		}
 		moved = movedEstate{From: estate, Estate: names.Named}
-		if moved.Runs, err = inst.MoveIn(estate, names.Named, func(file string) string { return request.KnownAs(inst, file) }); err != nil {
+		moved.Runs, err = inst.MoveIn(installation.Move{
+			Estate: estate, As: names.Named, GiveUp: giveUp, KnownAs: func(file string) string { return request.KnownAs(inst, file) },
+			Translate: func(run string) (*secret.Translation, error) {
+				var asked engine.Operator // which must be nil itself if there is no terminal
+				if operator := terminal.Find(); operator != nil {
+					asked = operator
+				}
+				return launch.Translate(ctx, installation.Local(inst.Home), run, asked)
+			},
+		})
+		if err != nil {
 			return moved, err
 		}
 		secrets, err := inst.Ledger.Secrets(names.Named)

@@ -24,7 +24,7 @@ type runners struct {
 
 func newRunners(t *testing.T, store string, files map[string]string) *runners {
 	key := filepath.Join(t.TempDir(), "key")
-	require.NoError(t, os.WriteFile(key, []byte(strings.Repeat("k", 40)), 0o600))
+	require.NoError(t, os.WriteFile(key, []byte(teamKey), 0o600))
 	return &runners{t: t, env: []string{"STARTER_STORE=" + store, "STARTER_KEY_FILE=" + key}, files: files}
 }
 
@@ -154,6 +154,7 @@ steps:
 	for range 2 {
 		laptop.Run("store", "move").Exits(0, "is now shop", "1 run and 1 secret")
 	}
+	requireNoKeyOf(t, laptop, store)
 	laptop.Env = nil
 	laptop.Run("run", ".").Exits(2, "has moved to the store "+store)
 
@@ -166,5 +167,11 @@ steps:
 	passwords := strings.Fields(fleet.Hosts[0].ReadFile("/var/tmp/passwords"))
 	require.Equal(t, []string{passwords[0], passwords[0]}, passwords)
 	runner.Run("doctor").Exits(0)
+
+	backup := filepath.Join(t.TempDir(), "backup")
+	require.NoError(t, os.WriteFile(filepath.Join(store, "team.key"), []byte(teamKey+"\r\n"), 0o600))
+	runner.Run("store", "backup", backup).Exits(0)
+	require.NoFileExists(t, filepath.Join(backup, "team.key"))
+	requireNoKeyOf(t, laptop, backup)
 	runner.Run("prune", id).Exits(0, "Removed")
 }

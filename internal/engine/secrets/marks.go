@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -30,8 +31,13 @@ type Host struct {
 
 func markName(credential string) string { return "secret-" + checksum.Of([]byte(credential))[:16] }
 
-func (k *Keeper) markOf(credential, text string) string {
-	return k.key.Fingerprint("mark", credential, text)[:16]
+// held returns a host's marks of a credential. One that was left before its estate moved here is given as this store makes it.
+func (k *Keeper) held(on Host, credential string) []string {
+	marks := strings.Fields(on.Marks[markName(credential)])
+	for i, mark := range marks {
+		marks[i] = cmp.Or(k.movedMarks()[mark], mark)
+	}
+	return marks
 }
 
 // Expect takes over the names of the credentials that a review has come across, and reports whether any is yet to be made.
@@ -70,7 +76,7 @@ func (k *Keeper) Admit(on Host, texts []string) (marks map[string]string, err er
 	}
 	marks, carries := map[string]string{}, sync.OnceValue(func() bool { return k.carries(texts...) })
 	for _, name := range slices.Sorted(maps.Keys(credentials)) {
-		held, own := strings.Fields(on.Marks[markName(name)]), k.markOf(name, credentials[name])
+		held, own := k.held(on, name), k.key.Mark(name, credentials[name])
 		others := slices.DeleteFunc(slices.Clone(held), k.isRetired(name))
 		switch policy := k.estate.policy; {
 		case slices.Contains(held, own):
@@ -98,7 +104,7 @@ func (k *Keeper) isRetired(credential string) func(mark string) bool {
 	retired := map[string]bool{}
 	for stored, text := range k.estate.texts {
 		if name, _ := ledger.Retired(stored); name == credential {
-			retired[k.markOf(credential, text)] = true
+			retired[k.key.Mark(credential, text)] = true
 		}
 	}
 	return func(mark string) bool { return retired[mark] }
@@ -140,7 +146,7 @@ func (k *Keeper) relatives() (found []relative) {
 // holderOf names the estate whose value of a credential a host has, or is "".
 func (k *Keeper) holderOf(on Host, credential string) string {
 	for _, other := range k.relatives() {
-		if strings.Contains(on.Marks[markName(credential)], k.markOf(credential, other.texts[credential])) {
+		if slices.Contains(k.held(on, credential), k.key.Mark(credential, other.texts[credential])) {
 			return other.name
 		}
 	}
@@ -152,11 +158,11 @@ func (k *Keeper) holderOf(on Host, credential string) string {
 func (k *Keeper) hasServed(other relative, on Host, machines map[string]bool) bool {
 	marked := false
 	for name := range k.credentials() {
-		held := on.Marks[markName(name)]
-		if strings.Contains(held, k.markOf(name, other.texts[name])) {
+		held := k.held(on, name)
+		if slices.Contains(held, k.key.Mark(name, other.texts[name])) {
 			return true
 		}
-		marked = marked || held != ""
+		marked = marked || len(held) > 0
 	}
 	return !marked && machines[on.Machine]
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"regexp"
+	"sync"
 
 	"starter/internal/base/value"
 	"starter/internal/plan/expr"
@@ -26,6 +27,8 @@ type Keeper struct {
 	masker  secret.Masker
 	estate  estate
 	earlier earlier
+	// movedMarks is Ledger.MovedMarks, read when a host first has a mark.
+	movedMarks func() map[string]string
 }
 
 // mode is what a keeper does about a secret that the estate lacks.
@@ -40,6 +43,10 @@ const (
 // Open returns the keeper of the execution that writer records.
 func Open(runs ledger.Ledger, writer *ledger.Writer, key *secret.Key, isDryRun bool) (*Keeper, error) {
 	k := &Keeper{runs: runs, writer: writer, key: key}
+	k.movedMarks = sync.OnceValue(func() map[string]string {
+		marks, _ := runs.MovedMarks() // a host whose mark is not known is refused
+		return marks
+	})
 	if isDryRun {
 		k.mode = dryRun
 	}
@@ -48,7 +55,7 @@ func Open(runs ledger.Ledger, writer *ledger.Writer, key *secret.Key, isDryRun b
 
 // ForReview returns a keeper that knows the same secrets, and stores none.
 func (k *Keeper) ForReview(writer *ledger.Writer) (*Keeper, error) {
-	fork := &Keeper{runs: k.runs, writer: writer, key: k.key, mode: review}
+	fork := &Keeper{runs: k.runs, writer: writer, key: k.key, mode: review, movedMarks: k.movedMarks}
 	return fork, fork.recall()
 }
 

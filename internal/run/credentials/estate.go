@@ -30,7 +30,7 @@ func OpenEstate(inst installation.Installation, name string) (*Estate, error) {
 		return nil, err
 	}
 	sealed, err := inst.Ledger.Secrets(name)
-	return &Estate{name, inst, key.For(name), sealed}, cmp.Or(err, inst.CheckNotMoved(name))
+	return &Estate{name, inst, key, sealed}, cmp.Or(err, inst.CheckNotMoved(name))
 }
 
 // Listed is a secret without its value.

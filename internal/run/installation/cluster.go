@@ -70,7 +70,7 @@ func openShared(dir home.Dir) (_ Installation, err error) {
 	inst := Installation{Home: dir, Ledger: ledger.Ledger{Store: store.RetryReads(blobs)}, keyFile: keyFile}
 	inst.shared = &shared{
 		cluster: cluster, store: address,
-		key: sync.OnceValues(func() (*secret.Key, error) { return inst.wholeKey() }), //nolint:gocritic // a method value would copy inst before it has shared
+		key: sync.OnceValues(func() (*secret.Key, error) { return inst.checkedKey() }), //nolint:gocritic // a method value would copy inst before it has shared
 		watcher: sync.OnceValues(func() (*server.Connection, error) {
 			ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 			defer cancel()

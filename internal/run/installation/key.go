@@ -29,15 +29,7 @@ func (inst Installation) Key() (*secret.Key, error) {
 	if inst.shared != nil {
 		return inst.shared.key()
 	}
-	return inst.wholeKey()
-}
-
-func (inst Installation) wholeKey() (*secret.Key, error) {
-	key, err := inst.checkedKey()
-	if err != nil {
-		return nil, err
-	}
-	return key, inst.adoptKeys(key)
+	return inst.checkedKey()
 }
 
 func (inst Installation) checkedKey() (*secret.Key, error) {

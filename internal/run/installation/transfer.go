@@ -3,7 +3,6 @@ package installation
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"starter/internal/base/checksum"
 	"starter/internal/base/diag"
 	"starter/internal/state/ledger"
 	"starter/internal/state/owner"
@@ -20,36 +18,8 @@ import (
 	"starter/internal/state/store"
 )
 
-const (
-	// keysFolder has the key of each estate that has moved in, sealed with the store's.
-	keysFolder = "keys"
-	// incomplete marks a backup until it is whole.
-	incomplete = "incomplete"
-)
-
-type estateKey struct {
-	Estate string `json:"estate"`
-	Key    []byte `json:"key"`
-}
-
-func keyOf(estate string) string { return keysFolder + "/" + checksum.Of([]byte(estate))[:24] }
-
-// adoptKeys gives key those of the estates that have moved in. One that it does not open is passed
-// over: that estate's runs and secrets are then refused as they are used.
-func (inst Installation) adoptKeys(key *secret.Key) error {
-	names, err := inst.Ledger.Store.List(keysFolder)
-	for _, name := range names {
-		sealed, err := store.Get(inst.Ledger.Store, keysFolder+"/"+name)
-		if err != nil {
-			return err
-		}
-		var stored versioned[estateKey]
-		if encoded, err := key.Open(sealed); err == nil && json.Unmarshal(encoded, &stored) == nil && stored.Format <= jobFormat {
-			_ = key.Adopt(stored.Content.Estate, stored.Content.Key)
-		}
-	}
-	return err
-}
+// incomplete marks a backup until it is whole.
+const incomplete = "incomplete"
 
 // Address names the store for people. It leaves out a bucket's settings.
 func (inst Installation) Address() string {
@@ -63,43 +33,70 @@ func (inst Installation) Address() string {
 // KeyFile is the path of the store's key.
 func (inst Installation) KeyFile() string { return inst.keyFile }
 
-// MoveIn gives this shared store an estate of the state folder, under the name as. The state folder
-// keeps its copy, and from then on refuses to run that estate. A move that was cut short can be repeated.
-func (inst Installation) MoveIn(estate, as string, knownAs func(planFile string) string) (runs int, err error) {
+// Move asks for an estate of the state folder to be given to a shared store.
+type Move struct {
+	// Estate is its name in the state folder, and As in the store. KnownAs gives the KnownAs of a plan file there.
+	Estate, As string
+	KnownAs    func(planFile string) string
+	// Translate is called for each run of the first release that can be resumed, unless GiveUp names it.
+	Translate func(run string) (*secret.Translation, error)
+	GiveUp    []string
+}
+
+// MoveIn gives this shared store an estate, and returns how many runs that has. The state folder keeps its copy,
+// and from then on refuses to run that estate. A move that was cut short can be repeated.
+func (inst Installation) MoveIn(move Move) (int, error) {
 	local := Local(inst.Home)
-	key, err := local.Key()
+	from, fromErr := local.Key()
+	to, err := inst.Key()
+	if err = cmp.Or(fromErr, err); err != nil {
+		return 0, err
+	}
+	transfer := ledger.Transfer{From: local.Ledger, To: inst.Ledger, FromKey: from, ToKey: to, Estate: move.Estate, As: move.As, KnownAs: move.KnownAs}
+	if err := cmp.Or(inst.checkRoomFor(transfer), local.checkAtRest(move.Estate)); err != nil {
+		return 0, err
+	}
+	runs, all, err := transfer.Runs()
+	for i := 0; err == nil && i < len(runs); i++ {
+		if run := &runs[i]; run.Key == nil && run.Status == "" && !slices.Contains(move.GiveUp, run.ID) {
+			run.Key, err = move.ownKey(local, from, run.ID)
+		}
+	}
+	for _, name := range []string{move.Estate, move.As} {
+		if err == nil {
+			err = local.Ledger.SetMoved(name, inst.Address())
+		}
+	}
 	if err != nil {
 		return 0, err
 	}
-	adopted := estateKey{as, key.For(estate).Export()}
-	if err := cmp.Or(inst.checkRoomFor(adopted), local.checkAtRest(estate)); err != nil {
-		return 0, err
-	}
-	for _, name := range []string{estate, as} {
-		if err := local.Ledger.SetMoved(name, inst.Address()); err != nil {
-			return 0, err
-		}
-	}
-	if err := Save(inst, keyOf(as), adopted); err != nil {
-		return 0, err
-	}
-	return local.Ledger.CopyEstate(estate, inst.Ledger, as, knownAs)
+	return all, transfer.Copy(runs)
 }
 
-func (inst Installation) checkRoomFor(adopted estateKey) error {
-	earlier, err := Load[estateKey](inst, keyOf(adopted.Estate))
-	if err == nil && bytes.Equal(earlier.Key, adopted.Key) || err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+// ownKey makes a key for a run that has used the state folder's. One that cannot be resumed needs none.
+func (m Move) ownKey(local Installation, key *secret.Key, id string) ([]byte, error) {
+	if run, err := local.Ledger.Summary(id); err != nil || !run.Resumable() {
+		return nil, err
 	}
-	secrets, secretsErr := inst.Ledger.Secrets(adopted.Estate)
-	known, knownErr := inst.Ledger.Knows(adopted.Estate)
-	if err == nil || known {
-		return diag.Problem{
-			Cause:  fmt.Sprintf("%s already has an estate %s, with runs and %d secrets of its own", inst.Address(), adopted.Estate, len(secrets)),
-			Remedy: "give the plan another `estate:`; or copy single secrets with `starter secret show` and `starter secret set`",
+	translation, err := m.Translate(id)
+	if err != nil {
+		return nil, diag.Problem{
+			Cause:  fmt.Sprintf("nothing was moved, since the shared store could not tell the finished work of run %s, which an earlier release stored: %v", id, err),
+			Remedy: fmt.Sprintf("put that right, or first resume the run with %s unset; or add --give-up %s, to move it only as a record", StoreVariable, id),
 		}
 	}
-	return cmp.Or(secretsErr, knownErr)
+	return translation.Seal(key), nil
+}
+
+func (inst Installation) checkRoomFor(transfer ledger.Transfer) error {
+	if clashes, err := transfer.Clashes(); err != nil || !clashes {
+		return err
+	}
+	secrets, _ := inst.Ledger.Secrets(transfer.As) // only to count them
+	return diag.Problem{
+		Cause:  fmt.Sprintf("%s already has an estate %s, with runs and %d secrets of its own", inst.Address(), transfer.As, len(secrets)),
+		Remedy: "give the plan another `estate:`; or copy single secrets with `starter secret show` and `starter secret set`",
+	}
 }
 
 // checkAtRest refuses an estate that a run holds. Such a run may have work that is tied to this disk.
@@ -126,6 +123,10 @@ func (inst Installation) BackUp(address string) error {
 		return err
 	}
 	from := inst.Ledger.Store
+	to, err = withoutKey(to, inst.keyFile)
+	if err != nil {
+		return err
+	}
 	names, err := from.List("")
 	if err = cmp.Or(err, to.Put(incomplete, nil)); err != nil {
 		return err
@@ -140,6 +141,24 @@ func (inst Installation) BackUp(address string) error {
 		}
 	}
 	return to.Delete(incomplete)
+}
+
+// keyless is a store that is given no copy of a key file, which someone may have put in the folder that is backed up.
+type keyless struct {
+	store.Store
+	key []byte
+}
+
+func withoutKey(to store.Store, keyFile string) (store.Store, error) {
+	key, err := os.ReadFile(keyFile)
+	return keyless{to, bytes.TrimSpace(key)}, err
+}
+
+func (k keyless) Put(name string, data []byte) error {
+	if bytes.Equal(bytes.TrimSpace(data), k.key) {
+		return nil
+	}
+	return k.Store.Put(name, data)
 }
 
 func (inst Installation) openBackup(address string) (store.Store, error) {

@@ -28,13 +28,13 @@ func (p *Prepared) name() error {
 		p.Stored.Header = ledger.Header{
 			ID: id, Plan: compiled.Name, PlanFile: p.Frozen.Tree.Original(compiled.File), Folder: p.Spec.Folder, Estate: estate,
 			Environment: p.Spec.Environment, Started: time.Now().UTC(), Parameters: p.Begin.Parameters, Spec: p.Begin.Spec, AdHoc: adHoc,
-			Selection: p.Selection,
+			Selection: p.Selection, Key: p.Key.NewRunKey(id),
 		}
 		if !adHoc {
 			p.Stored.KnownAs = KnownAs(p.Installation, p.Stored.PlanFile)
 		}
 	}
-	if p.Header = p.Stored.Header; estate != p.Header.Estate {
+	if p.Header = p.Stored.Header; estate != p.Header.Estate && !p.Moving {
 		return diag.Problem{
 			Cause:  fmt.Sprintf("run %s belongs to estate %s, but the plan now names %s", p.Run, p.Header.Estate, estate),
 			Remedy: "put that back to resume, or start a new run",

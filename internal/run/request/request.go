@@ -48,6 +48,8 @@ type Request struct {
 	// Check compares the estate with the plan, and is a dry run too. Diff, as in every check, asks for the diffs of files.
 	Check bool `json:"check,omitempty"`
 	Diff  bool `json:"diff,omitempty"`
+	// Moving is set on the dry run of a resume that `store move` makes. The plan may name its new estate already.
+	Moving bool `json:"-"`
 	// Browser is set if the request comes from the web UI.
 	Browser bool `json:"browser,omitempty"`
 	// Secrets says what to do about hosts that hold other secrets than the estate's.
@@ -143,8 +145,17 @@ func Prepare(inst installation.Installation, request Request) (*Prepared, error)
 	if inst.IsRunner() {
 		err = p.checkShareable()
 	}
-	p.Key = p.Key.For(p.Header.Estate)
-	return p, errors.Join(err, inst.CheckNotMoved(p.Header.Estate), p.checkSecrets())
+	if !p.Moving {
+		err = errors.Join(err, inst.CheckNotMoved(p.Header.Estate))
+	}
+	return p, errors.Join(err, p.checkSecrets(), p.useRunKey())
+}
+
+func (p *Prepared) useRunKey() (err error) {
+	if p.Key, err = p.Key.ForRun(p.Header.Key); err != nil {
+		return diag.Problem{Cause: fmt.Sprintf("run %s cannot be carried on in this store: %v", p.Header.ID, err), Remedy: "start a new run"}
+	}
+	return nil
 }
 
 // checkSecrets refuses an estate whose secrets cannot be read, which a run could neither use nor mask.

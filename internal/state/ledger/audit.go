@@ -149,7 +149,7 @@ func (l Ledger) KeepAudit(run Summary) error {
 	if err != nil {
 		return err
 	}
-	run.Format, run.Parameters, run.Spec = Format, nil, nil
+	run.Format, run.Parameters, run.Spec, run.Key = Format, nil, nil, nil
 	line, err := json.Marshal(Pruned{run.Header, run.Status, run.Ended, audit})
 	if err != nil {
 		return err

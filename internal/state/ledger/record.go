@@ -26,6 +26,8 @@ type Header struct {
 	// Parameters are those of the first execution, in case it dies before it has begun.
 	Parameters []byte `json:"parameters,omitempty"`
 	Spec       []byte `json:"spec,omitempty"` // likewise
+	// Key is that of the run's fingerprints. A run of the first release has none.
+	Key []byte `json:"key,omitempty"`
 	// KnownAs, on a cluster, stands for PlanFile in telling which runs are of one plan: checkouts have different paths.
 	KnownAs string `json:"known_as,omitempty"`
 	// Environment is the one that --environment named.

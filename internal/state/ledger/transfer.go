@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 
+	"starter/internal/state/secret"
 	"starter/internal/state/store"
 )
 
@@ -17,7 +19,14 @@ func estateFolder(estate string) string { return "estates/" + digest(estate) }
 func (l Ledger) Knows(estate string) (bool, error) {
 	secrets, err := l.Store.List(secretsFolder(estate))
 	holder, holderErr := l.LastHolder(estate)
-	return len(secrets) > 0 || holder != "", cmp.Or(err, holderErr)
+	if err = cmp.Or(err, holderErr); err != nil || len(secrets) > 0 || holder != "" {
+		return err == nil, err
+	}
+	latest, err := l.LatestOfEachPlan() // the first release recorded no holders
+	return slices.ContainsFunc(latest, func(entry Entry) bool {
+		header, _ := l.Header(entry.ID) // one that cannot be read names no estate
+		return header.Estate == estate
+	}), err
 }
 
 type departure struct {
@@ -39,68 +48,156 @@ func (l Ledger) MovedTo(estate string) (string, error) {
 	return moved.To, unlessMissing(err)
 }
 
-// CopyEstate gives another store an estate's secrets, runs and audit record, and every pinned host key.
-// as is the estate's name there, and knownAs gives the KnownAs of a plan file. It replaces no secret, pin
-// or run that is there already, so it can be repeated. It returns the number of runs that the estate has.
-func (l Ledger) CopyEstate(estate string, to Ledger, as string, knownAs func(planFile string) string) (runs int, err error) {
-	there, err := to.History(true)
-	if err != nil {
-		return 0, err
+// arrivalsFolder has a blob for each estate that has moved into the store.
+const arrivalsFolder = "arrived"
+
+type arrival struct {
+	Format int `json:"format"`
+	// From tells the estate from others of its name. It is a fingerprint, made with the key of the store that it left.
+	From string `json:"from"`
+	// Marks maps the marks that its secrets have left on hosts to those that this store's key makes of them.
+	Marks map[string]string `json:"marks,omitempty"`
+}
+
+// MovedMarks maps the marks that estates left on hosts before they moved in to those of this store.
+func (l Ledger) MovedMarks() (map[string]string, error) {
+	marks := map[string]string{}
+	names, err := l.Store.List(arrivalsFolder)
+	for _, name := range names {
+		arrived, readErr := get[arrival](l, arrivalsFolder+"/"+name)
+		maps.Copy(marks, arrived.Marks)
+		err = errors.Join(err, readErr)
 	}
-	entries, err := l.History(true)
-	if err = cmp.Or(err, l.copyNew("pins", to, "pins"), l.copyNew(estateFolder(estate), to, estateFolder(as))); err != nil {
-		return 0, err
+	return marks, err
+}
+
+// Transfer is the move of an estate to another store. That gets nothing of the first store's key.
+type Transfer struct {
+	From, To       Ledger
+	FromKey, ToKey *secret.Key
+	// Estate is its name in From, and As in To. KnownAs gives the KnownAs of a plan file.
+	Estate, As string
+	KnownAs    func(planFile string) string
+}
+
+func (t Transfer) arrivalKey() string { return arrivalsFolder + "/" + digest(t.As) + ".json" }
+
+func (t Transfer) identity() string { return t.FromKey.Fingerprint("moved estate", t.Estate) }
+
+// Clashes reports whether To has another estate of that name.
+func (t Transfer) Clashes() (bool, error) {
+	earlier, err := get[arrival](t.To, t.arrivalKey())
+	if errors.Is(err, fs.ErrNotExist) {
+		return t.To.Knows(t.As)
+	}
+	return earlier.From != t.identity(), err
+}
+
+// Runs returns the estate's runs that To lacks, oldest first, and how many it has in all. Of one that is not pruned it gives only the header.
+func (t Transfer) Runs() (lacking []Pruned, all int, err error) {
+	there, thereErr := t.To.History(true)
+	entries, err := t.From.History(true)
+	if err = cmp.Or(thereErr, err); err != nil {
+		return nil, 0, err
+	}
+	arrived := map[string]bool{}
+	for _, entry := range there {
+		arrived[entry.ID] = true
 	}
 	for _, entry := range slices.Backward(entries) {
 		var line Pruned
 		if entry.Pruned {
-			line, err = l.Pruned(entry)
+			line, err = t.From.Pruned(entry)
 		} else {
-			line.Header, err = l.Header(entry.ID)
+			line.Header, err = t.From.Header(entry.ID)
 		}
 		if unlessMissing(err) != nil {
-			return runs, err
-		} else if line.Estate != estate {
+			return nil, 0, err
+		} else if line.Estate != t.Estate {
 			continue
 		}
-		runs++
-		line.Estate, line.KnownAs = as, knownAs(line.PlanFile)
-		switch {
-		case slices.ContainsFunc(there, func(other Entry) bool { return other.ID == entry.ID }):
-		case entry.Pruned:
-			err = put(to, prunedFolder+"/"+entryName(line.Header), line)
-		default:
-			err = l.copyRun(line.Header, to)
-		}
-		if err != nil {
-			return runs, err
+		if all++; !arrived[entry.ID] {
+			lacking = append(lacking, line)
 		}
 	}
-	return runs, nil
+	return lacking, all, nil
 }
 
-// copyRun lists the run last. It leaves out its jobs, which only this machine's daemon could serve.
-func (l Ledger) copyRun(header Header, to Ledger) error {
-	names, err := l.Store.List(runKey(header.ID))
-	for _, name := range names {
-		if key := runKey(header.ID, name); err == nil && name != oldJobsFolder && !IsJobOf(header.ID, key) && name != "run.json" {
-			err = store.Copy(l.Store, key, to.Store, key)
+// Copy gives To the estate's secrets, these of its runs, and every pinned host key. It replaces no secret or pin
+// that is there already, so it can be repeated.
+func (t Transfer) Copy(runs []Pruned) error {
+	arrived := arrival{Format, t.identity(), map[string]string{}}
+	secrets, err := t.From.Secrets(t.Estate)
+	for name, sealed := range secrets {
+		if current, until := Retired(name); !until.IsZero() {
+			name = current
+		}
+		if text, err := t.FromKey.Open(sealed); err == nil {
+			arrived.Marks[t.FromKey.Mark(name, string(text))] = t.ToKey.Mark(name, string(text))
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return to.Create(header)
+	if err := put(t.To, t.arrivalKey(), arrived); err != nil {
+		return err
+	}
+	to := keeping{t.To.Store, resealer{t.FromKey, t.ToKey}}
+	if err := cmp.Or(store.Copy(t.From.Store, "pins", to, "pins"), store.Copy(t.From.Store, estateFolder(t.Estate), to, estateFolder(t.As))); err != nil {
+		return err
+	}
+	for _, line := range runs {
+		if line.Estate, line.KnownAs = t.As, t.KnownAs(line.PlanFile); line.Status != "" {
+			err = put(t.To, prunedFolder+"/"+entryName(line.Header), line)
+		} else {
+			err = t.copyRun(line.Header, to.resealer)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (l Ledger) copyNew(folder string, to Ledger, as string) error {
-	return store.Copy(l.Store, folder, keeping{to.Store}, as)
+// copyRun lists the run last. It leaves out its jobs and the approvals for its terminal, which are of use only on this machine.
+func (t Transfer) copyRun(header Header, r resealer) error {
+	segments, segmentsErr := t.From.Store.List(runKey(header.ID, segmentFolder))
+	names, err := t.From.Store.List(runKey(header.ID))
+	err = cmp.Or(err, segmentsErr)
+	for _, name := range names {
+		key := runKey(header.ID, name)
+		if err == nil && !slices.Contains([]string{oldJobsFolder, "approvals", segmentFolder, "run.json"}, name) && !IsJobOf(header.ID, key) {
+			err = store.Copy(t.From.Store, key, t.To.Store, key)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range segments {
+		key := runKey(header.ID, segmentFolder, name)
+		text, err := store.Get(t.From.Store, key)
+		if err == nil {
+			err = t.To.Store.Put(key, r.segment(text))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if header.Key == nil {
+		header.Key = t.ToKey.LeftBehind()
+	}
+	header.Parameters, header.Spec, header.Key = r.value(header.Parameters), r.value(header.Spec), r.value(header.Key)
+	return t.To.Create(header)
 }
 
-// keeping is a store in which Put replaces nothing.
-type keeping struct{ store.Store }
+// keeping is a store in which Put reseals a secret, and replaces nothing.
+type keeping struct {
+	store.Store
+	resealer
+}
 
 func (k keeping) Put(key string, data []byte) error {
+	data, _ = reseal[kept](k.resealer, data)
 	if err := k.Create(key, data); !errors.Is(err, fs.ErrExist) {
 		return err
 	}

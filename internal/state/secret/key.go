@@ -4,6 +4,7 @@ package secret
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/hkdf"
 	"crypto/hmac"
 	"crypto/rand"
@@ -34,7 +35,9 @@ type Key struct {
 	sealing, hashing []byte
 	// normal, if set, rewrites each part of a fingerprint.
 	normal func(string) string
-	ring   []estateKey
+	// run is set on the key of one run, and translation while such a key is being made.
+	run         runKey
+	translation *Translation
 }
 
 // LoadKey reads a key file: any random text of 32 or more characters.
@@ -51,7 +54,7 @@ func LoadKey(path string) (*Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return split(material), nil
+	return &Key{sealing: material[:chacha20poly1305.KeySize], hashing: material[chacha20poly1305.KeySize:]}, nil
 }
 
 // EnsureKey is LoadKey, making the file first if there is none. Of several callers at once, one wins.
@@ -87,9 +90,6 @@ func (k *Key) Open(sealed []byte) ([]byte, error) {
 	}
 	aead, _ := chacha20poly1305.NewX(k.sealing)
 	data, err := aead.Open(nil, sealed[1:start], sealed[start:], nil)
-	for i := 0; err != nil && i < len(k.ring); i++ {
-		data, err = k.ring[i].key.Open(sealed)
-	}
 	if err != nil {
 		return nil, ErrWrongKey
 	}
@@ -107,18 +107,41 @@ func (k *Key) Key() []byte { return k.sealing }
 
 // Normalising returns the same key, with fingerprints that cover each part as normal rewrites it.
 func (k *Key) Normalising(normal func(string) string) *Key {
-	return &Key{k.sealing, k.hashing, normal, k.ring}
+	same := *k
+	same.normal = normal
+	return &same
 }
 
 // Fingerprint identifies parts. It is keyed, so that a weak secret among them cannot be guessed from it.
 func (k *Key) Fingerprint(parts ...string) string {
-	mac := hmac.New(sha256.New, k.hashing)
-	for _, part := range parts {
-		if k.normal != nil {
-			part = k.normal(part)
-		}
-		mac.Write(binary.AppendUvarint(nil, uint64(len(part))))
-		mac.Write([]byte(part))
+	message, hashing := join(parts, k.normal), k.hashing
+	if k.run.Hashing != nil {
+		hashing = k.run.Hashing
 	}
+	made := fingerprint(hashing, message)
+	if k.translation != nil {
+		k.translation.note(made, message)
+	}
+	return cmp.Or(k.run.Aliases[made], made)
+}
+
+// Mark identifies one value of an estate's credential to a host. It is the same in all the runs of a store.
+func (k *Key) Mark(credential, text string) string {
+	return fingerprint(k.hashing, join([]string{"mark", credential, text}, nil))[:16]
+}
+
+func join(parts []string, normal func(string) string) (message []byte) {
+	for _, part := range parts {
+		if normal != nil {
+			part = normal(part)
+		}
+		message = append(binary.AppendUvarint(message, uint64(len(part))), part...)
+	}
+	return message
+}
+
+func fingerprint(key, message []byte) string {
+	mac := hmac.New(sha256.New, key)
+	mac.Write(message)
 	return hex.EncodeToString(mac.Sum(nil)[:12])
 }
