@@ -110,11 +110,16 @@ func (c *crew) settle(scope expr.Scope, prepare kind.Prepare) outcome {
 	var hosts errgroup.Group
 	hosts.SetLimit(s.Execution.Concurrency)
 	for _, u := range c.units {
-		hosts.Go(func() error {
+		settle := func() error {
 			u.settle(scope, prepare)
 			s.pauses.leave()
 			return nil
-		})
+		}
+		if len(c.units) == 1 { // growing a new goroutine's stack would be much of the cost of keeping it
+			_ = settle()
+		} else {
+			hosts.Go(settle)
+		}
 	}
 	_ = hosts.Wait() // each unit records its own failure
 	return c.sum()

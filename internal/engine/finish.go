@@ -91,6 +91,8 @@ func (e *Execution) end() (ledger.End, string) {
 	}
 	if err := e.machines.pool.Close(); err != nil {
 		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))
+	} else {
+		end.Tidied = true
 	}
 	if makesSecretsOfParameters(e.Plan.Steps) {
 		e.recordParameters(false)

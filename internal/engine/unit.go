@@ -107,7 +107,7 @@ func (u *unit) pursue(scope expr.Scope, prepare kind.Prepare) error {
 		return err
 	}
 	u.findPredecessor()
-	if work := u.work(); work.Result != nil && work.Attempt.Number > 0 && u.task.Reattaches && u.site.Host != nil && !e.DryRun {
+	if work := u.work(); work.Result != nil && work.Attempt.Number > 0 && !work.Tidied && u.task.Reattaches && u.site.Host != nil && !e.DryRun {
 		u.site.Host.Forget(e.job(work.Attempt)) // an earlier execution may have died before removing the output
 	}
 	again, err := u.inherit()

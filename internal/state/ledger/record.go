@@ -274,6 +274,8 @@ type End struct {
 	Error value.Value `json:"error,omitzero"`
 	// Queries are what the execution stopped to ask before it came to those steps.
 	Queries []Query `json:"queries,omitempty"`
+	// Tidied is set if the hosts have removed the output of each attempt that the execution made and has a result for.
+	Tidied bool `json:"tidied,omitempty"`
 }
 
 // Query is a question on a unit. --redo or --keep answers it, unless it has a Skip or its outcome is Unknown.

@@ -40,6 +40,7 @@ type Run struct {
 	// Asked is the place of the latest Begin that is no takeover.
 	Asked Seq
 
+	began      Seq // the place of Begin
 	programs   map[outline.Path]program
 	executions []Execution
 }
@@ -92,6 +93,8 @@ type Work struct {
 	Changed Seq
 	// Spent counts attempts that were made under this unit's name, for work that has moved.
 	Spent int
+	// Tidied is set once the host is known to have removed Attempt's output.
+	Tidied bool
 }
 
 // NextAttempt returns the number of the unit's next attempt.
@@ -184,6 +187,9 @@ func (r *Run) Apply(record Record) {
 		r.Footholds = append(r.Footholds, record.Foothold)
 	case record.End != nil:
 		r.End, r.EndedAt = record.End, record.At
+		for _, work := range r.Work {
+			work.Tidied = work.Tidied || r.End.Tidied && work.Began > r.began && work.Result != nil
+		}
 	}
 }
 
@@ -195,7 +201,7 @@ func (r *Run) work(unit Unit) *Work {
 }
 
 func (r *Run) begin(at time.Time, begin Begin) {
-	r.Begin, r.BeganAt, r.End = begin, at, nil
+	r.Begin, r.began, r.BeganAt, r.End = begin, r.Seq, at, nil
 	r.Outlines = append(r.Outlines, begin.Outline)
 	r.SecretsPolicy = cmp.Or(begin.Secrets, r.SecretsPolicy)
 	for _, decision := range begin.Decisions {

@@ -79,7 +79,11 @@ func (w *Writer) Add(record Record) { w.add(record, func() {}) }
 // add calls added with w.mu held.
 func (w *Writer) add(record Record, added func()) {
 	record.At = time.Now().UTC()
-	line, err := json.Marshal(record)
+	var line []byte
+	var err error
+	if w.segment != nil {
+		line, err = json.Marshal(record)
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
