@@ -60,7 +60,7 @@ func (m *commandManual) describe(command *cobra.Command) {
 		flags = fmt.Sprintf("\nIt has the flags of [`%s`](#%[1]s).\n", first)
 	} else if command.HasSubCommands() && flags != "" {
 		m.firstWith[flags] = name
-		flags = "\nThese flags apply to all its commands:\n" + flags
+		flags = "\nFlags for it and the commands below it:\n" + flags
 	}
 	m.WriteString(flags)
 	for _, verb := range command.Commands() {
