@@ -68,6 +68,9 @@ func (w *writer) flush(atLeast int) {
 }
 
 func (w *writer) value(v Value, depth int) {
+	if w.out == nil {
+		w.pending.Grow(len(v.Encoded()))
+	}
 	switch count := 0; v.Kind() {
 	case KindNull:
 		w.pending.WriteString("null")

@@ -25,7 +25,7 @@ func (adapter) NativeToValue(native any) ref.Val {
 	return types.DefaultTypeAdapter.NativeToValue(native)
 }
 
-// toCEL takes constant time, whatever the size of v.
+// toCEL takes constant time, whatever the size of v, except to first open a list that is held as text.
 func toCEL(v value.Value) ref.Val {
 	switch v.Kind() {
 	case value.KindBool:
@@ -39,6 +39,9 @@ func toCEL(v value.Value) ref.Val {
 	case value.KindList:
 		return scopeList{types.NewDynamicList(adapter{}, v.List()), &v}
 	case value.KindMap:
+		if v.Encoded() != "" {
+			return scopeMap{encodedMap{&v}, &v}
+		}
 		return scopeMap{types.NewDynamicMap(adapter{}, v.Map()), &v}
 	case value.KindUnavailable:
 		return types.WrapErr(v.Err())

@@ -1,9 +1,8 @@
 package report
 
 import (
-	"bytes"
-	"encoding/json"
 	"io"
+	"strings"
 
 	"starter/internal/base/diag"
 	"starter/internal/base/value"
@@ -61,7 +60,7 @@ func (v *view) writeEnding(p page) {
 	v.writeTolerated(p)
 	v.writeStops(p)
 	if v.End != nil && !v.End.Result.IsZero() {
-		p.lines("", cleanLines(Indented(v.End.Result)))
+		writeIndented(pageWriter{p}, v.End.Result)
 	}
 	if !v.status.Done() {
 		p.linef("")
@@ -90,11 +89,25 @@ func (v *view) writeChoices(p page) {
 
 // Indented returns a string as it is, and anything else as JSON laid out for reading.
 func Indented(result value.Value) string {
-	var text bytes.Buffer
-	if result.Kind() == value.KindString || json.Indent(&text, []byte(result.Text()), "", "  ") != nil {
-		return result.Text()
-	}
+	var text strings.Builder
+	writeIndented(&text, result)
 	return text.String()
+}
+
+func writeIndented(w io.Writer, result value.Value) {
+	if result.Kind() == value.KindString {
+		_, _ = w.Write([]byte(result.Str()))
+	} else {
+		_ = result.WriteJSON(w, "  ") // what the ledger held can be written
+	}
+}
+
+// pageWriter takes whole lines.
+type pageWriter struct{ page }
+
+func (w pageWriter) Write(lines []byte) (int, error) {
+	w.lines("", cleanLines(string(lines)))
+	return len(lines), nil
 }
 
 // neverRan lists the steps that no execution has finished and this one did not start. A group stands
