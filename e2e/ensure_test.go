@@ -69,7 +69,7 @@ steps:
       - {needs: [], line: a, state: absent, match: "${{ params.app }} =", destination: /srv/conf}
       - {needs: [], line: a, destination: /srv/none}
       - {needs: [], line: bad, destination: /srv/conf, verify: '! grep -n bad "$1"'}
-      - {needs: [], line: a, destination: /srv/new/list, verify: echo another >/srv/new/list}`)
+      - {needs: [], line: a, destination: /srv/new/list, verify: 'test -e "$1" && echo another >/srv/new/list'}`)
 	w.Run("run", "plan.yaml").Exits(1, `the path comes out as "/srv/apps/"`, "the pattern fits every line", "a value in the pattern is empty", "there is no file /srv/none", "3:bad", "changed the file meanwhile")
 	assert.Equal(t, "shop\n2\nanother\n", machine.Run("ls /srv/apps; wc -l </srv/real; cat /srv/new/list"))
 }

@@ -3,6 +3,7 @@ package steps
 import (
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -38,6 +39,10 @@ func readPlacement(r *plan.Reader, tree bool) (p Placement) {
 	p.Destination = plan.Key(r, "destination", plan.AsPlainPath.Required())
 	p.Owner, p.Mode = plan.Key(r, "owner", plan.AsName), plan.Key(r, "mode", asMode)
 	p.Verify = r.Shell("verify")
+	// A command such as `nginx -t` would approve the new file on the strength of the old one.
+	if verify := r.Node("verify"); verify != nil && verify.Text() != "" && !mayReadArgument.MatchString(verify.Text()) {
+		r.Problems().Add(verify.Pos, `"verify" does not read the new file, which is not yet in its place`, `give the command "$1", as in haproxy -c -f "$1"`)
+	}
 	if tree {
 		p.Purge = plan.Key(r, "purge", plan.AsBool)
 		if _, known := p.Destination.Known(); !known && p.Destination.IsSet() {
@@ -46,6 +51,8 @@ func readPlacement(r *plan.Reader, tree bool) (p Placement) {
 	}
 	return p
 }
+
+var mayReadArgument = regexp.MustCompile(`\$\{?[1@*{]`)
 
 // wholeIfPurged refuses a computed destination in which a value seems to be missing. With an empty
 // value, /srv/apps/${{ params.app }} is the folder of every app.

@@ -66,7 +66,7 @@ func (p Policy) objection(c *kind.Content, room int) string {
 		return "the file is binary"
 	case room <= 0:
 		return "the step has too many changes"
-	case either(privateKey.Match) || either(p.Secrets.FoundIn):
+	case either(privateKey.Match) || either(p.Secrets.FoundIn) || p.Secrets.FoundIn([]byte(c.Line)):
 		return "the file holds a secret"
 	}
 	return ""

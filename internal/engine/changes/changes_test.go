@@ -38,6 +38,7 @@ func TestSomeFilesGetNoDiff(t *testing.T) {
 		{"holds a secret", texts("a\n", "known-word\n")},
 		{"holds a secret", texts("known-word\n", "a\n")},
 		{"holds a secret", texts("-----BEGIN EC PRIVATE KEY-----\n", "")},
+		{"holds a secret", kind.Content{Before: []byte("a known\n"), Edited: true, Line: "a known-word"}},
 		{"binary", texts("a\x00b", "a")},
 		{"too large", texts("", strings.Repeat("a", kind.MaxDiffSize+1))},
 		{"other users", kind.Content{After: []byte("a"), Private: true}},
