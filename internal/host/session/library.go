@@ -2,6 +2,7 @@ package session
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"strings"
 	"sync"
@@ -18,7 +19,9 @@ var shellLibrary = sync.OnceValue(func() string {
 		source, _ := hostFiles.ReadFile(name)
 		lines = append(lines, Statements(string(source))...)
 	}
-	return strings.Join(lines, "\n") + "\n"
+	text := strings.Join(lines, "\n") + "\n"
+	// bash reads its script with one system call for each byte, and a known length with few. Other shells go on as usual.
+	return fmt.Sprintf(`[ -z "$BASH_VERSION" ] || { read -r -N %d _text 2>/dev/null && eval "$_text"; }`+"\n", len(text)) + text
 })
 
 // Statements gives the lines of a shell file without its comments, blank lines and indentation.
