@@ -37,6 +37,11 @@ func chaosPlan() string {
       - {name: spoil, command: 'echo ${{ run.id }} | tee -a %[1]s >>%[1]s-spoilt', unless: 'grep -qs ${{ run.id }} %[1]s-spoilt'}
       - {name: mend, content: mended, destination: %[1]s}
 `, "/var/tmp/file-"+branch)
+		// A new file, and a tree whose files the hosts remember, one of which is edited in place. Root's is in another user's home.
+		fmt.Fprintf(&plan, `      - {name: new, content: new, destination: '%[1]s-${{ run.id }}'}
+      - {name: edit, command: 'echo y >%[1]s/0', unless: test ! -e %[1]s/0}
+      - {name: tree, files: {%[2]s run: '${{ run.id }}'}, destination: %[1]s}
+`, chaosTree(branch), chaosFiles())
 		for i := range chaosSteps {
 			fmt.Fprintf(&plan, "      - name: s%d\n        success: result.exit_code == %[1]d\n", i)
 			fmt.Fprintf(&plan, "        command: echo %s%d >>/var/tmp/${{ run.id }}-%[1]s; echo begin; sleep 0.%d; echo end; exit %[2]d\n", branch, i, i%3*2)
@@ -51,6 +56,15 @@ func chaosPlan() string {
 		fmt.Fprintf(&plan, "      - {name: s%d, %s}\n", i, quick(fmt.Sprint("pace", i)))
 	}
 	return plan.String()
+}
+
+func chaosTree(branch string) string { return "/home/deploy/tree-" + branch }
+
+func chaosFiles() (files string) {
+	for i := range 16 {
+		files += fmt.Sprintf(`"%d": "x\n", `, i)
+	}
+	return files
 }
 
 // chaos carries runs to their end with nothing but `resume`, and injects faults meanwhile.
@@ -238,6 +252,8 @@ func (c *chaos) check(document clitest.Document) {
 		}
 		for _, host := range c.hosts {
 			require.Equal(c.t, want.String(), host.ReadFile("/var/tmp/"+document.ID+"-"+branch), "what "+host.Name+" ran in run "+document.ID)
+			tree := chaosTree(branch)
+			require.Equal(c.t, "new"+"x\n"+document.ID, host.ReadFile(tree+"-"+document.ID)+host.ReadFile(tree+"/0")+host.ReadFile(tree+"/run"))
 			require.Equal(c.t, "mended", host.ReadFile("/var/tmp/file-"+branch))
 			require.Equal(c.t, 1, strings.Count(host.ReadFile("/var/tmp/file-"+branch+"-spoilt"), document.ID))
 		}

@@ -58,6 +58,7 @@ const (
 	deleteRecords = "rm -f -- "
 	check         = "echo checked; exit 4"
 	strict        = "set -e; false; true"
+	findMissing   = "test -e /no/such/file"
 	verifier      = `cat "$1"; echo; grep -q good "$1"`
 )
 
@@ -90,6 +91,8 @@ func play(ctx context.Context, c memhost.Command) int {
 			return 1
 		}
 	case c.Script == strict:
+		return 1
+	case c.Script == findMissing:
 		return 1
 	case c.Script == check:
 		say("checked")

@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"fmt"
+	"maps"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -63,5 +64,19 @@ func TestRootFollowsNoLinkThatAFoldersOwnerSwapsIn(t *testing.T) {
 		if err != nil {
 			fails(t, err, "another user has replaced")
 		}
+	}
+}
+
+func TestRootWritesIntoAnotherUsersFolderUnderEveryShell(t *testing.T) {
+	t.Parallel()
+	shells := maps.Clone(flavours)
+	shells["mksh"] = sshtest.Options{Sh: "mksh"}
+	for name, options := range shells {
+		r := newRig(t, options)
+		r.machine.Run("mkdir -p /srv/real/sub; ln -s real /srv/app; cd /srv/app; echo old >linked; ln linked ../twin; echo new >'sub/same\n'; : >sub/extra; chown -R app .")
+		files := host.Files(map[string]string{"linked": "new\n", "sub/same\n": "new\n", "sub/new": "new\n"})
+		r.upload("root", files, host.Placement{Destination: "/srv/app", Mode: 0o600, Purge: true, Verify: `grep -q new "$1"`}, true)
+		r.upload("root", host.Bytes([]byte("text")), host.Placement{Destination: "/srv/app/text", Owner: "app"}, true)
+		require.Equal(t, "600 app\n600 root\n600 app\n644 app\nnew\ntext", r.machine.Run("cd /srv/app; stat -c '%a %U' linked sub/* text; cat ../twin text"), name)
 	}
 }

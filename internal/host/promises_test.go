@@ -187,9 +187,11 @@ var promises = map[string]func(*trial){
 		code, err := c.host.Exec(c.Context(), "", check, &output)
 		require.NoError(c, err)
 		require.Equal(c, "4 checked\n", fmt.Sprint(code, " ", output.String()))
-		code, err = c.host.Exec(c.Context(), "", check, nil)
-		require.NoError(c, err)
-		require.Equal(c, 4, code)
+		for script, want := range map[string]int{check: 4, findMissing: 1, "test -d /": 0} {
+			code, err = c.host.Exec(c.Context(), "", script, nil)
+			require.NoError(c, err)
+			require.Equal(c, want, code, script)
+		}
 	},
 	"a comparison finds what an upload then changes, and changes nothing": func(c *trial) {
 		compare := func(source host.Source, p host.Placement, only bool) (found []string) {
@@ -236,6 +238,22 @@ var promises = map[string]func(*trial){
 		}
 		c.upload("", host.Bytes([]byte(text)), host.Placement{Destination: c.dir + "/other"}, true)
 		require.Equal(c, text, c.read("other"))
+	},
+	"a tree that was found the same is compared anew once either side changes": func(c *trial) {
+		files, there := map[string]string{"large": strings.Repeat("123456789", 1<<20)}, host.Placement{Destination: c.dir + "/tree"}
+		for i := range 20 {
+			files[fmt.Sprint(i)] = "one"
+		}
+		tree := host.Files(files)
+		c.upload("", tree, there, true)
+		time.Sleep(3 * time.Second) // a host remembers only files that have been left alone
+		c.upload("", tree, there, false)
+		c.upload("", tree, there, false)
+		c.upload("", host.Bytes([]byte("two")), host.Placement{Destination: c.dir + "/tree/1"}, true)
+		c.upload("", tree, there, true)
+		files["2"] = "two"
+		c.upload("", host.Files(files), there, true)
+		require.True(c, c.read("tree/1")+c.read("tree/2")+c.read("tree/large") == "onetwo"+files["large"])
 	},
 	"files travel, and say whether they changed": func(c *trial) {
 		tree, there := host.Files(map[string]string{"a": "1", "sub/b": "2"}), host.Placement{Destination: c.dir + "/app"}
