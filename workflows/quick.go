@@ -43,7 +43,10 @@ func (w *walker) inQuickSeries(ctx workflow.Context) bool {
 // note counts a step that has ended.
 func (p *pace) note(verdict outline.Verdict) {
 	p.lastTook = verdict.Took()
-	if p.quick++; !verdict.Status.Done() || p.lastTook > QuickStep {
+	switch p.quick++; {
+	case verdict.Ahead && verdict.Status.Done():
+		p.quick = quickSeries
+	case !verdict.Status.Done() || p.lastTook > QuickStep:
 		p.quick = 0
 	}
 }

@@ -1,19 +1,23 @@
 package engine
 
+import "starter/internal/plan/outline"
+
 // StartEarly evaluates the first step of a new run while Temporal is still starting the workflow, so
 // that the logins to its hosts overlap with that. The step's work still waits for the workflow's request.
 func (e *Execution) StartEarly() {
 	if e.DryRun || e.began > 1 {
 		return
 	}
-	root := e.root
-	root.start()
-	if root.opened.await(e.Run.Attached) != nil || root.ended.isRaised() || root.block.program != nil || len(root.block.members()) == 0 {
-		return
-	}
-	if s := root.block.members()[0]; s.block == nil && len(s.needs) == 0 && s.When == nil && s.Targets.IsSet() {
-		s.early.raise()
-		s.start()
+	for s := e.root; ; s.early.raise() {
+		if s.start(); s.block == nil || s.opened.await(e.Run.Attached) != nil || s.ended.isRaised() || s.block.program != nil || len(s.block.members()) == 0 {
+			return
+		}
+		s = s.block.members()[0]
+		isPlainGroup := s.Kind == outline.KindGroup && !s.repeats() && !s.Lock.IsSet() && !s.Timeout.IsSet()
+		isOnHosts := s.block == nil && (s.Targets.IsSet() || s.hasTargets && s.TakesHosts)
+		if s.When != nil || len(s.needs) > 0 || !isPlainGroup && !isOnHosts {
+			return
+		}
 	}
 }
 

@@ -82,7 +82,7 @@ func (s *Step) end(result outcome, err error) {
 		s.record(event)
 	}
 	s.status = event.Status
-	s.verdict = outline.Verdict{Status: event.Status, Kept: event.Kept, Hosts: result.hosts, Message: e.oneLine(cmp.Or(result.message, result.cause))}
+	s.verdict = outline.Verdict{Status: event.Status, Kept: event.Kept, Ahead: s.seat.answersNext(), Hosts: result.hosts, Message: e.oneLine(cmp.Or(result.message, result.cause))}
 	if s.started.isRaised() {
 		s.verdict.Milliseconds = time.Since(s.startedAt).Milliseconds()
 	}

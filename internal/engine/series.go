@@ -137,6 +137,11 @@ func scopeAhead(s *Step, target *inventory.Target) expr.Scope {
 	return scope
 }
 
+// answersNext reports whether the series still has answers for the step after this one.
+func (at seat) answersNext() bool {
+	return at.series != nil && at.place < at.worked.Load() && int(at.place)+1 < len(at.members)
+}
+
 // noteWork makes the answers for the later steps stale.
 func (at seat) noteWork() {
 	for at.series != nil {

@@ -7,6 +7,8 @@ type Verdict struct {
 	Status Status `json:"status"`
 	// Kept is set when the step was answered from the ledger.
 	Kept bool `json:"kept,omitempty"`
+	// Ahead is set if the hosts have been asked about the next step already, so that it will be quick.
+	Ahead bool `json:"ahead,omitempty"`
 	// Hosts names the first hosts, each with its tries if there were several.
 	Hosts string `json:"hosts,omitempty"`
 	// Message is one masked line: what happened, or why the step did not succeed.

@@ -107,8 +107,11 @@ func (h *Hosted) run(ctx context.Context) (*ledger.Run, error) {
 
 	writer := h.execution.Writer
 	var err error
+	letGo := sync.OnceFunc(h.execution.Close)
 	select {
 	case <-h.execution.Finished():
+		err = writer.Err()
+		go letGo()
 		// The ledger has the outcome. This wait is only so that Temporal shows it too, and frees the estate.
 		waiting, stop := context.WithTimeout(ctx, 2*workflows.TaskTimeout)
 		if end, _ := h.execution.Finish(); end.Status == outline.Waiting || end.Status == outline.Unknown {
@@ -120,7 +123,6 @@ func (h *Hosted) run(ctx context.Context) (*ledger.Run, error) {
 		case <-waiting.Done():
 		}
 		stop()
-		err = writer.Err()
 	case <-writer.Broken():
 		err = writer.Err()
 	case cause := <-closed:
@@ -130,7 +132,7 @@ func (h *Hosted) run(ctx context.Context) (*ledger.Run, error) {
 			err = cmp.Or(context.Cause(ctx), fmt.Errorf("the workflow ended before the run did: %w", cause))
 		}
 	}
-	h.execution.Close()
+	letGo()
 	go h.worker.Stop() // its polls take a while to end, and nothing depends on that
 	run, err := ledger.Look(writer, func(run *ledger.Run) *ledger.Run { return run }), errors.Join(err, h.hold.Release())
 	if !h.execution.DryRun {
