@@ -186,3 +186,14 @@ func TestAFailingUnlessIsNoDifferenceAfterOneOnItsHost(t *testing.T) {
 		"work@b":         "cannot tell: its `unless` fails now, but files/config would change the host first",
 	}, l.check(text, "probe@a", "probe@b", "probe@b"))
 }
+
+func TestAChangeOnBehalfOfARenamedHostIsAskedAbout(t *testing.T) {
+	l := newLab(t)
+	const text = "steps:\n- {name: member, targets: web, run_on: lb, content: one, destination: /pool}\n- {command: each, targets: web, on_change: member}"
+	l.inventory, l.failing = "targets: [lb]\ngroups: [{name: web, targets: [b]}]", []string{"each@b"}
+	l.run(text, notOK, "each@b")
+	l.inventory = "targets: [lb]\ngroups: [{name: web, targets: [{name: new, uri: b}]}]"
+	l.run(text, asks)
+	l.answer(ledger.Redo, text, "each@b")
+	l.run(text, ok)
+}
