@@ -57,6 +57,7 @@ func TestJobs(t *testing.T) {
 		{"output", largeOutput, true},
 		{"daemon", daemonMemory, true},
 		{"start", startUp, true},
+		{"survey", survey, false},
 		{"apply", apply, false},
 		{"webapp", webapp, false},
 		{"cluster", sharedCluster, false},
