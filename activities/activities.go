@@ -85,7 +85,7 @@ func (a Activities) serve(ctx context.Context, argument converter.EncodedValues)
 	return answer, fmt.Errorf("let go of the step: %v", context.Cause(ctx)) //nolint:errorlint // a wrapped cancel would end the retries
 }
 
-func answer(ctx context.Context, step *engine.Step, request workflows.Request, retries bool) (answer workflows.Answer, err error) {
+func answer(ctx context.Context, step engine.Handle, request workflows.Request, retries bool) (answer workflows.Answer, err error) {
 	switch request.Do {
 	case workflows.Run:
 		answer.Verdict, err = step.Run(ctx, retries)
@@ -103,7 +103,7 @@ func answer(ctx context.Context, step *engine.Step, request workflows.Request, r
 	return answer, err
 }
 
-func beat(ctx context.Context, step *engine.Step) {
+func beat(ctx context.Context, step engine.Handle) {
 	for backoff.Sleep(ctx, HeartbeatInterval) == nil {
 		activity.RecordHeartbeat(ctx, step.Progress())
 	}
@@ -111,7 +111,7 @@ func beat(ctx context.Context, step *engine.Step) {
 
 // tryLater fails the activity so that Temporal makes the next try, and shows the count and the last
 // failure. A cancel ends the step before then, and the workflow must not wait for the rest of the delay.
-func (a Activities) tryLater(info activity.Info, step *engine.Step, retry *engine.Retry) error {
+func (a Activities) tryLater(info activity.Info, step engine.Handle, retry *engine.Retry) error {
 	go func() {
 		ctx, cancel := context.WithTimeout(a.Execution.Run.Attached, retry.Delay)
 		defer cancel()
@@ -123,7 +123,7 @@ func (a Activities) tryLater(info activity.Info, step *engine.Step, retry *engin
 }
 
 // failure turns the verdict of a step that is not done, or whose failure was tolerated, into an error, so that Temporal does not show a success.
-func (a Activities) failure(step *engine.Step, verdict outline.Verdict) error {
+func (a Activities) failure(step engine.Handle, verdict outline.Verdict) error {
 	kind := string(verdict.Status)
 	switch {
 	case verdict.Status == outline.Succeeded && step.Tolerated():

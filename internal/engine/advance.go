@@ -43,10 +43,10 @@ func (u *unit) advance(resumed bool) (again bool, err error) {
 	}
 	e := u.step.Execution
 	if !resumed {
-		if err := e.reviewBefore(u.step); err != nil {
+		if err := e.inquiry.reviewBefore(u.step); err != nil {
 			return false, err
 		}
-		e.awaitLater(u.step)
+		e.strays.awaitLater(u.step)
 	}
 	if u.task.OnDisk || u.site.On != nil && u.site.On.Endpoint.IsLocal() {
 		defer e.sources.localWork.Add(1)

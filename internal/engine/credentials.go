@@ -13,7 +13,8 @@ import (
 
 // checkEstate stops an execution that would give new secrets to hosts which hold older ones, before it
 // changes any. If it is certain which secrets those are, as when the project has moved, it takes them over.
-func (e *Execution) checkEstate(review *Execution) error {
+func (i *inquiry) checkEstate(review *Execution) error {
+	e := i.execution
 	if !e.Expect(review.Keeper) {
 		return nil
 	}

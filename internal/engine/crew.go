@@ -40,7 +40,7 @@ func perform(s *Step) (outcome, error) {
 	case err != nil || work.OnHosts == nil && work.Once == nil:
 		return outcome{message: work.Message, changed: work.WouldChange, fields: func() value.Fields { return work.Fields }}, err
 	case work.OnHosts == nil || work.Once != nil && !s.hasTargets && !s.Targets.IsSet():
-		if err := s.checkLimit(); err != nil {
+		if err := s.Execution.hostLimit.check(s); err != nil {
 			return outcome{}, err
 		}
 		return newCrew(s, s.Path, []*inventory.Target{nil}).settle(scope, work.Once), nil
@@ -53,7 +53,7 @@ func perform(s *Step) (outcome, error) {
 	case len(s.targets) == 0:
 		return s.withoutHosts(), nil
 	}
-	if err := s.checkLimit(); err != nil {
+	if err := s.Execution.hostLimit.check(s); err != nil {
 		return outcome{}, err
 	}
 	joinSeries(s)
@@ -161,7 +161,8 @@ func (c *crew) sum() outcome {
 const hostsNamed = 12
 
 // Progress says on one line how far the step's hosts or items have come.
-func (s *Step) Progress() string {
+func (h Handle) Progress() string {
+	s := h.step
 	if s.isFlatLoop() && s.opened.isRaised() {
 		return s.block.itemProgress()
 	}

@@ -34,7 +34,8 @@ func targetsLabel(s *Step) string {
 }
 
 // Look evaluates the step's `when`, and starts no work. Its verdict is skipped if that is false, and otherwise running.
-func (s *Step) Look(ctx context.Context) (outline.Verdict, error) {
+func (h Handle) Look(ctx context.Context) (outline.Verdict, error) {
+	s := h.step
 	s.start()
 	select {
 	case <-s.wanted.done():
@@ -49,13 +50,15 @@ func (s *Step) Look(ctx context.Context) (outline.Verdict, error) {
 }
 
 // Tolerated reports whether a step that has ended counts as a success though it failed, on some hosts or on all.
-func (s *Step) Tolerated() bool {
+func (h Handle) Tolerated() bool {
+	s := h.step
 	return s.ended.isRaised() && s.verdict.Status == outline.Succeeded && (s.outcome.status == outline.Failed || s.block == nil && s.outcome.cause != "" || s.failedItem() != nil)
 }
 
 // Excerpt returns the last lines, masked, that the step's first failed command wrote, or the whole of its question.
 // It is "" where the verdict's one line says as much.
-func (s *Step) Excerpt() string {
+func (h Handle) Excerpt() string {
+	s := h.step
 	const mostLines, mostBytes, longestQuestion = 10, 2 << 10, 16 << 10
 	c := cmp.Or(s.failedItem(), s).crew.Load()
 	if c == nil {

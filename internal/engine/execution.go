@@ -99,6 +99,7 @@ type Execution struct {
 	itemSlots       chan struct{}
 
 	earlierWork
+	strays strays
 	// findings is nil unless the execution is a review.
 	findings *findings
 	inquiry  inquiry
@@ -113,9 +114,6 @@ type Execution struct {
 type earlierWork struct {
 	accounts *resume.Accounts
 	moves    atomic.Int64
-	// leftOpen holds the commands that they left running, and awaited the wait for each.
-	leftOpen []ledger.Unit
-	awaited  memo.Table[ledger.Unit, *vigil]
 	// batches has each host's batch in each roll, and interrupted the parts that were left running or drained.
 	batches     func() map[ledger.Unit]outline.Path
 	interrupted func() map[ledger.Unit]ledger.Seq
@@ -161,7 +159,7 @@ func New(config Config) (_ *Execution, err error) {
 		options.Terminal, _ = e.Operator.(host.Terminal)
 	}
 	e.machines = &machines{pool: e.NewPool(options), key: e.Key, writer: e.Writer, attached: attached}
-	e.assemble(hooks, lock.Reserve(run.Work, e.outlast))
+	e.assemble(hooks, lock.Reserve(run.Work, e.strays.outlast))
 	e.recordParameters(makesSecretsOfParameters(e.Plan.Steps))
 	return e, nil
 }
@@ -186,7 +184,8 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 			return e.Writer.Work(ledger.Unit{Step: outline.Path(step), Target: target}).Standing()
 		},
 	}
-	e.gatherer.execution, e.Run.Describe = e, e.gatherer.describeAll
+	e.gatherer.execution, e.hostLimit.execution, e.strays.execution, e.inquiry.execution = e, e, e, e
+	e.Run.Describe = e.gatherer.describeAll
 	e.Run.Fleet = e.Inventory.OpenWith(e.NewFinder(e.Run), hooks)
 	e.root = &Step{Step: &plan.Step{Kind: outline.KindSubPlan, Action: &plan.SubPlan{Plan: e.Plan}}, Execution: e}
 	e.root.limits, e.root.locks = limits{halt: e.halted, stop: e.forced}, locks
@@ -196,14 +195,14 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 }
 
 // Step returns the step at path. What encloses it must have been opened.
-func (e *Execution) Step(path outline.Path) (*Step, error) {
+func (e *Execution) Step(path outline.Path) (Handle, error) {
 	if path == "" {
-		return e.root, nil
+		return Handle{e.root}, nil
 	}
 	if s := e.steps.Get(path); s != nil {
-		return s, nil
+		return Handle{s}, nil
 	}
-	return nil, fmt.Errorf("the plan has no step %s", path)
+	return Handle{}, fmt.Errorf("the plan has no step %s", path)
 }
 
 // Interrupt lets running work end, and starts nothing new but `always` steps. With force it

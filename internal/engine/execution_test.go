@@ -43,7 +43,7 @@ func TestAPanicFailsOnlyItsStep(t *testing.T) {
 	})
 	require.NoError(t, err)
 	defer e.Close()
-	_, page, err := e.root.Open(t.Context())
+	_, page, err := (Handle{e.root}).Open(t.Context())
 	require.NoError(t, err)
 	require.Len(t, page.Items, 2)
 	for _, item := range page.Items {

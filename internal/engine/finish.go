@@ -36,11 +36,11 @@ func (e *Execution) end() (ledger.End, string) {
 	result, err := e.root.block.sum()
 	end := ledger.End{Status: result.status}
 	if e.noteUnpaid(); refusal == nil && (end.Status.Done() || e.DryRun && end.Status == outline.Pending) {
-		refusal = e.unmatchedLimit(end.Status.Done())
+		refusal = e.hostLimit.unmatchedAtEnd(end.Status.Done())
 	}
 	if !e.DryRun && refusal == nil && (end.Status.Done() || e.halted.Err() != nil) {
-		e.carryOut(e, true)
-		if queries := e.dropped(e, true); len(queries) > 0 && end.Status.Done() && e.halted.Err() == nil {
+		e.strays.carryOut(e, true)
+		if queries := e.inquiry.dropped(e, true); len(queries) > 0 && end.Status.Done() && e.halted.Err() == nil {
 			e.inquiry.queries.Store(&queries)
 		} else if len(queries) > 0 {
 			end.Status = outline.Cancelled

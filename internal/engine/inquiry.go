@@ -15,6 +15,7 @@ import (
 
 // inquiry is what keeps an execution from changing hosts, or from succeeding. It is safe for concurrent use.
 type inquiry struct {
+	execution *Execution
 	// unsure is set if the review could not compare all the finished work with the plan.
 	unsure bool
 	// needed is that of the review's findings.
@@ -39,8 +40,9 @@ func (i *inquiry) all() []ledger.Query {
 var errQuestions = errors.New("the resume has questions")
 
 // prepare readies an execution for its walk. It fails with errQuestions if it has to stop for the operator first.
-func (e *Execution) prepare() error {
-	if _, err := e.withinLimit(nil); err != nil {
+func (i *inquiry) prepare() error {
+	e := i.execution
+	if _, err := e.hostLimit.within(nil); err != nil {
 		return err
 	}
 	resumed := ledger.Look(e.Writer, func(run *ledger.Run) bool { return len(run.Work) > 0 })
@@ -51,49 +53,51 @@ func (e *Execution) prepare() error {
 	if err := e.ObeyPolicy(); err != nil {
 		return err
 	}
-	r, err := e.reviewFully(!resumed && e.HasNone())
-	if e.leftOpen = ledger.Look(e.Writer, openCommands); err != nil || e.halted.Err() != nil {
+	r, err := i.reviewFully(!resumed && e.HasNone())
+	if e.strays.leftOpen = ledger.Look(e.Writer, openCommands); err != nil || e.halted.Err() != nil {
 		return err
 	}
 	if keepsSecrets {
-		if err := e.checkEstate(r); err != nil {
+		if err := i.checkEstate(r); err != nil {
 			return err
 		}
 	}
-	e.inquiry.unsure = r.findings.unsure.Load()
-	queries := e.dropped(r, false)
+	i.unsure = r.findings.unsure.Load()
+	queries := i.dropped(r, false)
 	if !e.DryRun { // which goes on, and shows each step's own question
 		queries = append(r.questions(), queries...)
 	}
 	if len(queries) == 0 {
 		return nil
 	}
-	if e.inquiry.queries.Store(&queries); e.DryRun {
+	if i.queries.Store(&queries); e.DryRun {
 		return nil
 	}
 	return errQuestions
 }
 
 // reviewFully acts on what a review has found, and has another made where that bears on steps which it had passed.
-func (e *Execution) reviewFully(statesStay bool) (*Execution, error) {
+func (i *inquiry) reviewFully(statesStay bool) (*Execution, error) {
+	e := i.execution
 	r, err := e.review(statesStay)
-	if err == nil && (e.carryOut(r, false) || len(r.findings.moves) > 0) {
+	if err == nil && (e.strays.carryOut(r, false) || len(r.findings.moves) > 0) {
 		if r, err = e.review(false); err == nil {
-			e.carryOut(r, false)
+			e.strays.carryOut(r, false)
 		}
 	}
 	if err == nil && len(r.findings.needed) > 0 {
-		e.inquiry.needed = r.findings.needed
+		i.needed = r.findings.needed
 		if r, err = e.review(false); err == nil {
-			e.carryOut(r, false)
-			maps.Copy(e.inquiry.needed, r.findings.needed)
+			e.strays.carryOut(r, false)
+			maps.Copy(i.needed, r.findings.needed)
 		}
 	}
 	return r, err
 }
 
 // dropped returns the questions on work that the walk of an execution, or of its review, has not come to.
-func (e *Execution) dropped(walked *Execution, over bool) []ledger.Query {
+func (i *inquiry) dropped(walked *Execution, over bool) []ledger.Query {
+	e := i.execution
 	leftovers := walked.accounts.Leftovers()
 	if len(leftovers) == 0 {
 		return nil
@@ -111,18 +115,19 @@ func (e *Execution) dropped(walked *Execution, over bool) []ledger.Query {
 
 // reviewBefore has the plan reviewed again before a step that is later undone, such as a drain, if
 // the first review could not see all that the finished steps will be given.
-func (e *Execution) reviewBefore(s *Step) error {
-	if !e.inquiry.unsure || len(s.undoneBy) == 0 {
+func (i *inquiry) reviewBefore(s *Step) error {
+	e := i.execution
+	if !i.unsure || len(s.undoneBy) == 0 {
 		return nil
 	}
-	asks, err := e.inquiry.again.Do(s.Path.Plain(), func() (bool, error) {
+	asks, err := i.again.Do(s.Path.Plain(), func() (bool, error) {
 		r, err := e.review(false)
 		if err != nil {
 			return false, err
 		}
-		queries := append(r.questions(), e.dropped(r, false)...)
+		queries := append(r.questions(), i.dropped(r, false)...)
 		if len(queries) > 0 {
-			e.inquiry.queries.Store(&queries)
+			i.queries.Store(&queries)
 		}
 		return len(queries) > 0, nil
 	})

@@ -38,7 +38,7 @@ func (b *Block) runItems() {
 			return
 		}
 		items.Go(func() {
-			_, _ = part.Run(e.Run.Attached, false) // Close reads the verdict
+			_, _ = (Handle{part}).Run(e.Run.Attached, false) // Close reads the verdict
 			<-slots
 			_ = e.Writer.Sync() // which frees the item's shell for the next; Finish reports a failure
 		})
@@ -56,7 +56,7 @@ func (s *Step) failedItem() (tolerated *Step) {
 	for _, part := range s.block.members() {
 		if part.ended.isRaised() && part.verdict.Status == s.verdict.Status && !part.verdict.Status.Done() {
 			return part
-		} else if tolerated == nil && part.Tolerated() {
+		} else if tolerated == nil && (Handle{part}).Tolerated() {
 			tolerated = part
 		}
 	}

@@ -104,5 +104,5 @@ func (s *Step) ownTargets(scope expr.Scope) ([]*inventory.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.limited(targets)
+	return s.Execution.hostLimit.narrow(s, targets)
 }

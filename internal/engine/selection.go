@@ -19,6 +19,8 @@ const limitedMessage = "--limit leaves it no host"
 
 // hostLimit is what --limit has come to so far. Lookups may add to the hosts that its words name.
 type hostLimit struct {
+	execution *Execution
+
 	mu sync.Mutex
 	// named has the hosts of each word. It is final once no step is left that may change them.
 	named map[string]map[string]bool
@@ -32,9 +34,10 @@ type hostLimit struct {
 }
 
 // mayFindHosts reports whether a step that has yet to end may make or look up hosts.
-func (e *Execution) mayFindHosts() bool {
+func (l *hostLimit) mayFindHosts() bool {
+	e := l.execution
 	for path, step := range e.Plan.All() {
-		if (step.FillsGroup || step.Kind == "terraform") && !e.part.LeftOut[path] && !e.hasPassed(path) {
+		if (step.FillsGroup || step.Kind == "terraform") && !e.part.LeftOut[path] && !l.hasPassed(path) {
 			return true
 		}
 	}
@@ -42,22 +45,22 @@ func (e *Execution) mayFindHosts() bool {
 }
 
 // hasPassed reports whether the step at path, or one that holds it, has ended.
-func (e *Execution) hasPassed(path outline.Path) bool {
+func (l *hostLimit) hasPassed(path outline.Path) bool {
 	for ; path != ""; path, _, _ = path.Split() {
-		if s := e.steps.Get(path); s != nil && s.ended.isRaised() {
+		if s := l.execution.steps.Get(path); s != nil && s.ended.isRaised() {
 			return true
 		}
 	}
 	return false
 }
 
-// resolveLimit looks the words of the limit up. One that names nothing is an error, unless a later step may find it.
-func (e *Execution) resolveLimit() error {
-	l := &e.hostLimit
+// resolve looks the words of the limit up. One that names nothing is an error, unless a later step may find it.
+func (l *hostLimit) resolve() error {
+	e := l.execution
 	if l.final || len(e.part.Limit) == 0 {
 		return nil
 	}
-	final := !e.mayFindHosts()
+	final := !l.mayFindHosts()
 	if l.named == nil {
 		l.named, l.unmatched, l.narrowed = map[string]map[string]bool{}, map[string]error{}, map[outline.Path]bool{}
 	}
@@ -82,15 +85,14 @@ func (e *Execution) resolveLimit() error {
 
 func limitProblem(word string, err error) error { return fmt.Errorf("--limit %s: %w", word, err) }
 
-// withinLimit returns the targets that the limit lets the run work on.
-func (e *Execution) withinLimit(targets []*inventory.Target) ([]*inventory.Target, error) {
-	l := &e.hostLimit
+// within returns the targets that the limit lets the run work on.
+func (l *hostLimit) within(targets []*inventory.Target) ([]*inventory.Target, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := e.resolveLimit(); err != nil {
+	if err := l.resolve(); err != nil {
 		return nil, err
 	}
-	onlyExcludes := !slices.ContainsFunc(e.part.Limit, func(word string) bool { return word[0] != '!' })
+	onlyExcludes := !slices.ContainsFunc(l.execution.part.Limit, func(word string) bool { return word[0] != '!' })
 	return slices.DeleteFunc(slices.Clone(targets), func(target *inventory.Target) bool {
 		included, excluded := onlyExcludes, false
 		for word, hosts := range l.named {
@@ -103,20 +105,19 @@ func (e *Execution) withinLimit(targets []*inventory.Target) ([]*inventory.Targe
 	}), nil
 }
 
-// limited returns those of the step's own targets that the run works on.
-func (s *Step) limited(targets []*inventory.Target) ([]*inventory.Target, error) {
-	e := s.Execution
-	if len(e.part.Limit) == 0 {
+// narrow returns those of the step's own targets that the run works on.
+func (l *hostLimit) narrow(s *Step, targets []*inventory.Target) ([]*inventory.Target, error) {
+	if len(l.execution.part.Limit) == 0 {
 		return targets, nil
 	}
-	kept, err := e.withinLimit(targets)
+	kept, err := l.within(targets)
 	if err != nil {
 		return nil, err
 	}
-	e.hostLimit.mu.Lock()
-	defer e.hostLimit.mu.Unlock()
-	if e.hostLimit.admitted = e.hostLimit.admitted || len(kept) > 0; len(kept) < len(targets) {
-		s.narrowed, e.hostLimit.narrowed[s.Path.Plain()] = true, true
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.admitted = l.admitted || len(kept) > 0; len(kept) < len(targets) {
+		s.narrowed, l.narrowed[s.Path.Plain()] = true, true
 		s.leaveUnmet()
 	}
 	return kept, nil
@@ -130,8 +131,8 @@ func (s *Step) withoutHosts() outcome {
 	return outcome{status: outline.Skipped, message: "its group is empty"}
 }
 
-// checkLimit refuses work that the limit would make wrong: without its drain, or from the results of only some hosts.
-func (s *Step) checkLimit() error {
+// check refuses work that the limit would make wrong: without its drain, or from the results of only some hosts.
+func (l *hostLimit) check(s *Step) error {
 	if len(s.Execution.part.Limit) == 0 {
 		return nil
 	}
@@ -140,17 +141,17 @@ func (s *Step) checkLimit() error {
 		// What cannot be worked out from here is for that step to report.
 		words, _ := companion.Targets.Eval(s.asking(s.scope()))
 		hosts, _ := e.Select(words)
-		if kept, err := e.withinLimit(hosts); err == nil && len(hosts) > 0 && len(kept) == 0 {
+		if kept, err := l.within(hosts); err == nil && len(hosts) > 0 && len(kept) == 0 {
 			return diag.Problem{
 				Pos: s.Pos, Cause: fmt.Sprintf("%s belongs with this step, and --limit leaves it no host", companion.Path),
 				Remedy: "start a run whose --limit also has " + diag.Abridge(namesOf(hosts), hostsNamed),
 			}
 		}
 	}
-	e.hostLimit.mu.Lock()
-	defer e.hostLimit.mu.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	for _, source := range e.part.Gathers[path] {
-		for narrowed := range e.hostLimit.narrowed {
+		for narrowed := range l.narrowed {
 			if narrowed.Covers(source) || source.Covers(narrowed) {
 				return diag.Problem{
 					Pos: s.Pos, Cause: fmt.Sprintf("this step uses the results of %s for all its hosts, and --limit has left some out", source),
@@ -162,16 +163,16 @@ func (s *Step) checkLimit() error {
 	return nil
 }
 
-// unmatchedLimit says what is wrong with a limit that has named no host by the end of the run, or is nil.
+// unmatchedAtEnd says what is wrong with a limit that has named no host by the end of the run, or is nil.
 // Only if every step is done can it tell that none has had a host.
-func (e *Execution) unmatchedLimit(done bool) error {
+func (l *hostLimit) unmatchedAtEnd(done bool) error {
+	e := l.execution
 	if len(e.part.Limit) == 0 || !e.seesAllHosts() {
 		return nil
 	}
-	l := &e.hostLimit
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if err := e.resolveLimit(); err != nil {
+	if err := l.resolve(); err != nil {
 		return err
 	}
 	for _, word := range e.part.Limit {

@@ -9,9 +9,16 @@ import (
 	"starter/internal/plan/outline"
 )
 
+// Handle is all that the workflow's activities can do with a step.
+type Handle struct{ step *Step }
+
+// Inside returns the steps that this one holds, or nil.
+func (h Handle) Inside() *Block { return h.step.block }
+
 // Run does a step that holds no others, or a flat loop, and returns its verdict. If ctx ends first the work goes on.
 // With retries, it returns a *Retry when some host is due another try, which the next such call starts.
-func (s *Step) Run(ctx context.Context, retries bool) (outline.Verdict, error) {
+func (h Handle) Run(ctx context.Context, retries bool) (outline.Verdict, error) {
+	s := h.step
 	s.requested.raise()
 	s.start()
 	if s.block != nil && s.block.running.raise() {
@@ -35,7 +42,8 @@ func (s *Step) Run(ctx context.Context, retries bool) (outline.Verdict, error) {
 
 // Open readies a step that holds others, and returns the first page of them. If the step has ended
 // instead, it returns its verdict.
-func (s *Step) Open(ctx context.Context) (outline.Verdict, *outline.Page, error) {
+func (h Handle) Open(ctx context.Context) (outline.Verdict, *outline.Page, error) {
+	s := h.step
 	s.requested.raise()
 	s.start()
 	if err := s.opened.await(ctx); err != nil {
@@ -72,7 +80,7 @@ var errLater = errors.New("target and item are not known here")
 
 func (s *Step) evaluate() (outcome, error) {
 	if s.parent == nil {
-		return outcome{status: outline.Running}, s.Execution.prepare()
+		return outcome{status: outline.Running}, s.Execution.inquiry.prepare()
 	}
 	s.takeOwnKeys()
 	// After a cancel, a step that an earlier execution started is still walked, so that whatever

@@ -55,9 +55,6 @@ func (s *Step) add(step *plan.Step, path, key outline.Path, isPart bool) *Step {
 	return e.steps.Obtain(path, func() *Step { return child })
 }
 
-// Inside returns the steps that s holds, or nil.
-func (s *Step) Inside() *Block { return s.block }
-
 func (s *Step) repeats() bool { return !s.isPart && (s.ForEach.IsSet() || s.Batch.IsSet()) }
 
 func (s *Step) isBatch() bool { return s.isPart && s.Batch.IsSet() }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"starter/internal/base/lists"
+	"starter/internal/base/memo"
 	"starter/internal/engine/resume"
 	"starter/internal/host"
 	"starter/internal/inventory"
@@ -18,11 +19,18 @@ import (
 	"starter/internal/steps/kind"
 )
 
-// A stray is a command that an earlier execution left running, and that its own step will not collect in time.
+// strays looks after the commands that earlier executions left running, and that their own steps will not collect in time.
+type strays struct {
+	execution *Execution
+	// leftOpen holds all that were left running, and awaited the wait for each.
+	leftOpen []ledger.Unit
+	awaited  memo.Table[ledger.Unit, *vigil]
+}
 
 // carryOut records the moves that a review has found, and collects the commands of steps that are
 // gone. With over, those are all that no step has claimed. It reports whether it has collected any.
-func (e *Execution) carryOut(walked *Execution, over bool) (collected bool) {
+func (c *strays) carryOut(walked *Execution, over bool) (collected bool) {
+	e := c.execution
 	if walked != e {
 		for _, move := range walked.findings.moves {
 			e.move(move)
@@ -33,7 +41,7 @@ func (e *Execution) carryOut(walked *Execution, over bool) (collected bool) {
 	})
 	var some atomic.Bool
 	inParallel(due, e.Concurrency, func(old resume.Leftover) {
-		if e.collect(old.Unit, e.Writer.Work(old.Unit).Attempt) { // one that cannot be collected stays open, and is asked about
+		if c.collect(old.Unit, e.Writer.Work(old.Unit).Attempt) { // one that cannot be collected stays open, and is asked about
 			some.Store(true)
 		}
 	})
@@ -52,7 +60,8 @@ func (e *Execution) move(move ledger.Move) {
 }
 
 // collect records how a stray has ended. Nothing says any more whether its output is secret, so all of it is.
-func (e *Execution) collect(unit ledger.Unit, attempt ledger.Attempt) bool {
+func (c *strays) collect(unit ledger.Unit, attempt ledger.Attempt) bool {
+	e := c.execution
 	result := &ledger.Result{Unit: unit, Attempt: attempt.Number, Machine: attempt.Machine, Input: attempt.Input}
 	if attempt.Unjournaled {
 		result.Status, result.Message, result.Changed = outline.Unknown, lostWorkerMessage, !attempt.Idle
@@ -61,7 +70,7 @@ func (e *Execution) collect(unit ledger.Unit, attempt ledger.Attempt) bool {
 	}
 	stdout := e.Writer.Capture(ledger.Stream{Unit: unit, Attempt: attempt.Number}, e.Secrecy(true))
 	stderr := e.Writer.Capture(ledger.Stream{Unit: unit, Attempt: attempt.Number, Stderr: true}, e.Secrecy(true))
-	on, report, err := e.attach(unit, attempt, stdout, stderr)
+	on, report, err := c.attach(unit, attempt, stdout, stderr)
 	result.Stdout, result.Stderr = stdout.Close(), stderr.Close()
 	if err != nil {
 		return false
@@ -76,7 +85,8 @@ func (e *Execution) collect(unit ledger.Unit, attempt ledger.Attempt) bool {
 }
 
 // attach waits for a stray to end, on the host as the earlier execution reached it.
-func (e *Execution) attach(unit ledger.Unit, attempt ledger.Attempt, stdout, stderr io.Writer) (host.Host, kind.Report, error) {
+func (c *strays) attach(unit ledger.Unit, attempt ledger.Attempt, stdout, stderr io.Writer) (host.Host, kind.Report, error) {
+	e := c.execution
 	endpoint, found := e.machines.footholdOf(attempt)
 	if !found || attempt.Worker != "" && attempt.Worker != e.Worker {
 		return nil, kind.Report{}, errors.New("it is not on a host that can be reached from here")
@@ -95,15 +105,16 @@ func (e *Execution) attach(unit ledger.Unit, attempt ledger.Attempt, stdout, std
 
 // awaitLater waits, before s changes anything, for the commands that later steps have left running.
 // Those steps still collect them. A check that every resume repeats need not wait.
-func (e *Execution) awaitLater(s *Step) {
+func (c *strays) awaitLater(s *Step) {
+	e := c.execution
 	if s.redoOnResume {
 		return
 	}
-	for _, unit := range e.leftOpen {
+	for _, unit := range c.leftOpen {
 		work := e.Writer.Work(unit)
 		path := ledger.Look(e.Writer, func(run *ledger.Run) outline.Path { return run.Listed[unit].Path })
 		if work.Open() && work.Began < e.began && !e.decisions.Of(unit).Skipped() && resume.Precedes(e.shape, s.Path, path) {
-			_ = e.outlast(e.Run.Attached, work.Attempt) // if its host does not answer, the step may be the very one that mends that
+			_ = c.outlast(e.Run.Attached, work.Attempt) // if its host does not answer, the step may be the very one that mends that
 		}
 	}
 }
@@ -115,15 +126,16 @@ type vigil struct {
 }
 
 // outlast waits for an attempt of an earlier execution to end, and records nothing.
-func (e *Execution) outlast(ctx context.Context, attempt ledger.Attempt) error {
+func (c *strays) outlast(ctx context.Context, attempt ledger.Attempt) error {
+	e := c.execution
 	if attempt.Unjournaled || e.decisions.Of(attempt.Unit).Skipped() {
 		return nil
 	}
-	v := e.awaited.Obtain(attempt.Unit, func() *vigil {
+	v := c.awaited.Obtain(attempt.Unit, func() *vigil {
 		v := &vigil{}
 		go func() {
 			defer v.over.raise()
-			_, _, v.err = e.attach(attempt.Unit, attempt, nil, nil)
+			_, _, v.err = c.attach(attempt.Unit, attempt, nil, nil)
 		}()
 		return v
 	})
