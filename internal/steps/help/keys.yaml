@@ -29,7 +29,7 @@ shared:
   max_failures: How many hosts may fail before the step does, as a number or a percentage. The default is 0.
   on_change: Runs the step only on the hosts that one of these earlier steps has changed.
   run_on: Runs the step once for each target, but on this one host.
-  unless: A command. If it exits 0, the host is skipped. It gets the step's `env_vars`.
+  unless: A command that changes nothing. If it exits 0, the host is skipped. It gets the step's `env_vars`, and may also run before its turn.
   read_only: "`true` says that the step changes nothing, so it is safe to repeat and runs in a check."
   idempotent: "`true` says that the step is safe to repeat when its outcome is unknown or its input has changed."
   success: An expression over `result` that says whether the step succeeded, such as `result.exit_code in [0, 2]`.
