@@ -65,9 +65,9 @@ func TestAStepThatIsStartedEarlyOnlyLogsIn(t *testing.T) {
 		step, err := e.Step("first")
 		require.NoError(t, err)
 		select {
-		case <-step.busy.done():
-		case <-step.ended.done():
-			t.Fatal("it ended unasked: ", step.verdict.Message)
+		case <-step.step.busy.done():
+		case <-step.step.ended.done():
+			t.Fatal("it ended unasked: ", step.step.verdict.Message)
 		}
 		require.EqualValues(t, 1, c.logins.Load())
 		require.Zero(t, c.work.Load())
