@@ -51,7 +51,7 @@ func (u *unit) advance(resumed bool) (again bool, err error) {
 	if u.task.OnDisk || u.site.On != nil && u.site.On.Endpoint.IsLocal() {
 		defer e.sources.localWork.Add(1)
 	}
-	if err := (&attempt{unit: u, resumed: resumed}).try(); err != nil {
+	if err := try(u, resumed); err != nil {
 		return false, err
 	}
 	switch work := u.work(); {

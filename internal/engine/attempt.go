@@ -26,7 +26,7 @@ type attempt struct {
 	before ledger.Work
 	// given is what the task sees.
 	given *kind.Attempt
-	// recorded, if set, is called once the result is durable.
+	// recorded is called once the result is durable.
 	recorded func()
 	// debts is what the attempt has put on record for on_change steps, and compared how its host differed before it.
 	debts    []entry
@@ -40,7 +40,8 @@ func (e *Execution) job(a ledger.Attempt) host.Job {
 }
 
 // try makes a new attempt or collects the open one, and records its result unless it stays open.
-func (a *attempt) try() error {
+func try(u *unit, resumed bool) error {
+	a := &attempt{unit: u, resumed: resumed, recorded: func() {}}
 	s, e := a.step, a.step.Execution
 	name, err := s.Lock.Eval(a.site.Scope)
 	if err != nil {
@@ -256,9 +257,6 @@ func (a *attempt) conclude(result *ledger.Result, recoverable bool) error {
 		result.Changed, result.Carried = true, !result.Changed
 	}
 	result.Message = e.Mask(result.Message)
-	if a.recorded == nil {
-		a.recorded = func() {}
-	}
 	if recoverable {
 		e.Writer.AddThen(ledger.Record{Result: result}, a.recorded)
 		return e.Writer.Err()

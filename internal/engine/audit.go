@@ -84,9 +84,3 @@ func makesSecretsOfParameters(steps []*plan.Step) bool {
 		return step.Kind == "task" || makesSecretsOfParameters(step.Inner())
 	})
 }
-
-func (a *attempt) recordApproval(approval ledger.Approval) {
-	e := a.step.Execution
-	approval.Unit, approval.Question = a.Unit, e.Mask(approval.Question)
-	e.Writer.Add(ledger.Record{Approval: &approval})
-}

@@ -41,7 +41,7 @@ func (u *unit) compare() (again bool, err error) {
 		return false, cannotTell("an earlier step could not reach the host")
 	}
 	voids := u.voids
-	if err = (&attempt{unit: u}).try(); err == nil && u.voids > voids {
+	if err = try(u, false); err == nil && u.voids > voids {
 		return true, nil
 	}
 	work := u.work()

@@ -43,7 +43,7 @@ func (a *attempt) connect(ctx context.Context, site *kind.Site, patience kind.Pa
 func (a *attempt) Approve(question string) (approved bool, otherwise kind.Report) {
 	s, e := a.step, a.step.Execution
 	if e.AutoApprove {
-		a.recordApproval(ledger.Approval{Question: question, Automatic: true})
+		e.Writer.Add(ledger.Record{Approval: &ledger.Approval{Unit: a.Unit, Question: e.Mask(question), Automatic: true}})
 		return true, kind.Report{}
 	}
 	if a.work().Approved && !a.given.Outdated {
@@ -66,7 +66,7 @@ func (a *attempt) Approve(question string) (approved bool, otherwise kind.Report
 	case !yes:
 		return false, kind.Report{Status: outline.Failed, Message: "not approved"}
 	}
-	a.recordApproval(ledger.Approval{Question: question, By: by})
+	e.Writer.Add(ledger.Record{Approval: &ledger.Approval{Unit: a.Unit, Question: e.Mask(question), By: by}})
 	return a.proceed()
 }
 

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/inventory"
 	"starter/internal/plan"
@@ -67,10 +66,7 @@ func keyOnHosts(s *Step) outline.Path {
 		return s.key
 	}
 	for _, batch := range s.batches {
-		inBatch := map[string]bool{}
-		for _, target := range batch {
-			inBatch[target.Name] = true
-		}
+		inBatch := lists.Set(namesOf(batch))
 		if slices.ContainsFunc(s.targets, func(target *inventory.Target) bool { return !inBatch[target.Name] }) {
 			return s.Path
 		}
@@ -107,21 +103,10 @@ func newCrew(s *Step, key outline.Path, targets []*inventory.Target) *crew {
 func (c *crew) settle(scope expr.Scope, prepare kind.Prepare) outcome {
 	s := c.step
 	s.pauses.expect(len(c.units), s.Execution.Concurrency)
-	var hosts errgroup.Group
-	hosts.SetLimit(s.Execution.Concurrency)
-	for _, u := range c.units {
-		settle := func() error {
-			u.settle(scope, prepare)
-			s.pauses.leave()
-			return nil
-		}
-		if len(c.units) == 1 { // growing a new goroutine's stack would be much of the cost of keeping it
-			_ = settle()
-		} else {
-			hosts.Go(settle)
-		}
-	}
-	_ = hosts.Wait() // each unit records its own failure
+	inParallel(c.units, s.Execution.Concurrency, func(u *unit) {
+		u.settle(scope, prepare)
+		s.pauses.leave()
+	})
 	return c.sum()
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/value"
 	"starter/internal/inventory"
 	"starter/internal/plan/expr"
@@ -24,10 +25,7 @@ func targetsLabel(s *Step) string {
 	scope.Step = func(string) (value.Value, error) { return value.Value{}, errLater }
 	scope.Group = scope.Step
 	words, _ := s.Targets.Eval(scope) // the step reports a mistake when it runs
-	names := make([]string, len(words))
-	for i, word := range words {
-		names[i] = inventory.WithoutPassword(s.Execution.Mask(word))
-	}
+	names := lists.Map(words, func(word string) string { return inventory.WithoutPassword(s.Execution.Mask(word)) })
 	const longest = 80
 	label := diag.Abridge(names, 3)
 	return strings.ToValidUTF8(label[:min(len(label), longest)], "")

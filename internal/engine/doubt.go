@@ -32,7 +32,7 @@ func (d *due) resolveDoubts(h *Step, target string) error {
 	}
 	// A decision from before the question was about something else.
 	asked, decided := e.firstSeen("doubt "+string(h.Path.Plain())), h.decisions(target)
-	if max(decided.Redo, decided.Keep) < asked {
+	if decided.Answered() < asked {
 		h.markBusy()
 		e.inquiry.mu.Lock()
 		defer e.inquiry.mu.Unlock()

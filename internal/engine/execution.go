@@ -184,21 +184,20 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 			return e.Writer.Work(ledger.Unit{Step: outline.Path(step), Target: target}).Standing()
 		},
 	}
-	e.gatherer.execution, e.hostLimit.execution, e.strays.execution, e.inquiry.execution = e, e, e, e
+	e.gatherer.execution, e.strays.execution, e.inquiry.execution = e, e, e
+	e.hostLimit = hostLimit{execution: e, named: map[string]map[string]bool{}, unmatched: map[string]error{}, narrowed: map[outline.Path]bool{}}
 	e.Run.Describe = e.gatherer.describeAll
 	e.Run.Fleet = e.Inventory.OpenWith(e.NewFinder(e.Run), hooks)
 	e.root = &Step{Step: &plan.Step{Kind: outline.KindSubPlan, Action: &plan.SubPlan{Plan: e.Plan}}, Execution: e}
 	e.root.limits, e.root.locks = limits{halt: e.halted, stop: e.forced}, locks
 	e.root.block = newBlock(e.root)
+	e.steps.Obtain("", func() *Step { return e.root })
 	e.root.block.bind(e.Plan, e.Parameters)
 	e.finish = sync.OnceValues(e.end)
 }
 
 // Step returns the step at path. What encloses it must have been opened.
 func (e *Execution) Step(path outline.Path) (Handle, error) {
-	if path == "" {
-		return Handle{e.root}, nil
-	}
 	if s := e.steps.Get(path); s != nil {
 		return Handle{s}, nil
 	}

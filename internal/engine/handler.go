@@ -156,10 +156,10 @@ func (e *Execution) firstSeen(change string) ledger.Seq {
 // pay tells the host that its handler has succeeded.
 func (d *due) pay(h *Step, target string) {
 	e := h.Execution
+	if e.DryRun {
+		return
+	}
 	for _, owed := range d.debts {
-		if e.DryRun {
-			return
-		}
 		if err := owed.Pay(e.Run.Attached); err != nil {
 			e.Notify(fmt.Sprintf("%s has succeeded on %s, but the next run will do it again: %v", h.Path, target, err))
 			return

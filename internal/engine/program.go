@@ -96,18 +96,17 @@ func startProgram(b *Block, interpreter Interpreter) (err error) {
 // otherBatches tells the calls that belong to other batches of a program, which all have one key.
 // Where hosts have fallen into new batches, each takes its calls along.
 func otherBatches(s *Step) func(program outline.Path, target string) bool {
-	batches, hosts := map[outline.Path]bool{}, map[string]bool{}
-	for step := s; step != nil; step = step.parent {
-		if step.isBatch() {
-			for _, part := range step.parent.block.members() {
-				batches[part.Path+s.Path[len(step.Path):]] = true
-			}
-			hosts = lists.Set(namesOf(step.targets))
-			break
-		}
+	batch := s
+	for batch != nil && !batch.isBatch() {
+		batch = batch.parent
 	}
+	if batch == nil {
+		return func(outline.Path, string) bool { return false }
+	}
+	inside, hosts := s.Path[len(batch.Path):], lists.Set(namesOf(batch.targets))
+	programs := lists.Set(lists.Map(batch.parent.block.members(), func(part *Step) outline.Path { return part.Path + inside }))
 	return func(program outline.Path, target string) bool {
-		return len(batches) > 0 && program != s.Path && (batches[program] || !hosts[target])
+		return program != s.Path && (programs[program] || !hosts[target])
 	}
 }
 

@@ -61,9 +61,6 @@ func (l *hostLimit) resolve() error {
 		return nil
 	}
 	final := !l.mayFindHosts()
-	if l.named == nil {
-		l.named, l.unmatched, l.narrowed = map[string]map[string]bool{}, map[string]error{}, map[outline.Path]bool{}
-	}
 	for _, word := range e.part.Limit {
 		hosts, err := e.Select([]string{strings.TrimPrefix(word, "!")})
 		if err != nil && (final || e.unforeseeable(err)) {

@@ -59,6 +59,10 @@ func surviving(work func() error) (err error) {
 
 // inParallel calls work for each item, at most limit at a time, and returns once all have ended.
 func inParallel[T any](items []T, limit int, work func(T)) {
+	if len(items) == 1 { // growing a new goroutine's stack would be much of the cost of a step that is kept
+		work(items[0])
+		return
+	}
 	var group errgroup.Group
 	group.SetLimit(limit)
 	for _, item := range items {

@@ -104,18 +104,18 @@ func (a *attempt) incur() error {
 		}
 	}
 	contact, err := a.connect(a.step.stop, a.site, kind.Patience{})
+	if err != nil {
+		return err
+	}
 	for _, trigger := range triggers {
-		if err != nil {
-			break
-		}
 		change := debt.Change{Trigger: asTrigger(trigger, a.Target), Run: debt.Digest(e.header.ID), Attempt: debt.Digest(e.job(a.record).Key)}
 		book := e.bookAt(a.site, contact)
 		a.debts = append(a.debts, entry{book, change})
-		if err = book.Record(e.Run.Attached, userAt(a.site), change, strconv.Itoa(int(e.began))); err != nil {
-			err = fmt.Errorf("cannot record what on_change is owed: %w", err)
+		if err := book.Record(e.Run.Attached, userAt(a.site), change, strconv.Itoa(int(e.began))); err != nil {
+			return fmt.Errorf("cannot record what on_change is owed: %w", err)
 		}
 	}
-	return err
+	return nil
 }
 
 // settleDebts takes the attempt's debts back if it has turned out to change nothing. A failure may have changed something.

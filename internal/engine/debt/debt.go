@@ -8,7 +8,6 @@ package debt
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -79,8 +78,8 @@ func (b *Book) set(ctx context.Context, user User, name, text string) error {
 
 // names returns those of the marks that start with prefix, in order.
 func (b *Book) names(prefix string) (names []string) {
-	for name := range maps.Keys(b.marks) {
-		if strings.HasPrefix(name, prefix) && b.marks[name].text != "" {
+	for name, m := range b.marks {
+		if strings.HasPrefix(name, prefix) && m.text != "" {
 			names = append(names, name)
 		}
 	}

@@ -28,34 +28,24 @@ type Made struct {
 	taken bool
 }
 
-// queue is calls in the order in which they were first made.
-type queue []*Made
+type queueKey struct{ by, branch, target string }
 
-// first returns the first call that is not taken and fits, or nil.
-func (q *queue) first(fits func(*Made) bool) *Made {
-	if q == nil {
-		return nil
+// queues hold calls in the order in which they were first made.
+type queues map[queueKey][]*Made
+
+func (qs queues) add(key queueKey, call *Made) { qs[key] = append(qs[key], call) }
+
+// first returns the first call of a queue that is not taken and fits, or nil.
+func (qs queues) first(key queueKey, fits func(*Made) bool) *Made {
+	for len(qs[key]) > 0 && qs[key][0].taken {
+		qs[key] = qs[key][1:]
 	}
-	for len(*q) > 0 && (*q)[0].taken {
-		*q = (*q)[1:]
-	}
-	for _, call := range *q {
+	for _, call := range qs[key] {
 		if !call.taken && fits(call) {
 			return call
 		}
 	}
 	return nil
-}
-
-type queueKey struct{ by, branch, target string }
-
-type queues map[queueKey]*queue
-
-func (qs queues) add(key queueKey, call *Made) {
-	if qs[key] == nil {
-		qs[key] = &queue{}
-	}
-	*qs[key] = append(*qs[key], call)
 }
 
 // anyBranch is no branch's name.
@@ -89,7 +79,7 @@ type Earlier struct {
 	key       outline.Path
 	decisions ledger.Decisions
 	// gone holds the calls that have had an effect, and whose code is gone.
-	all, gone           queue
+	all, gone           []*Made
 	bySignature, byCode queues
 	progress            progress
 	// branches holds those of this execution, and reached the place of the latest unfinished call
@@ -138,7 +128,7 @@ func Recall(run *ledger.Run, key outline.Path, sealing *secret.Key, code Code, o
 }
 
 // callsOf returns the calls that the program with this key has made.
-func callsOf(run *ledger.Run, program outline.Path) (all queue) {
+func callsOf(run *ledger.Run, program outline.Path) (all []*Made) {
 	if len(run.Made[program]) == 0 {
 		return nil
 	}

@@ -12,15 +12,12 @@ import (
 
 // traceEdits marks the calls whose code is gone. It pairs that code with the code which is most
 // like it among what has made no call yet.
-func traceEdits(calls queue, code Code) {
+func traceEdits(calls []*Made, code Code) {
 	type pair struct {
 		was, is  string
 		likeness float64
 	}
-	known := map[string]bool{}
-	for _, call := range calls {
-		known[call.origin] = true
-	}
+	known := lists.Set(lists.Map(calls, func(call *Made) string { return call.origin }))
 	var pairs []pair
 	gone := map[string]bool{}
 	for origin := range known {
@@ -51,7 +48,7 @@ func traceEdits(calls queue, code Code) {
 // on the target, before or after an edit. The new call then counts as that one with a changed
 // input, which is not redone unasked. A --skip of the earlier call denies that the two are one.
 func (c *Earlier) edited(call Call, target string) *Made {
-	return c.byCode[queueKey{call.Origin, call.Branch, target}].first(func(earlier *Made) bool {
+	return c.byCode.first(queueKey{call.Origin, call.Branch, target}, func(earlier *Made) bool {
 		return earlier.Record.Step.Kind == call.Kind && !c.passed(earlier) && c.decisions.Of(earlier.Unit).Skip == 0
 	})
 }

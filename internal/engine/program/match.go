@@ -57,10 +57,10 @@ func (c *Earlier) take(call Call, earlier *Made) {
 // same returns the earlier call with this signature that is next in the branch. Failing that it
 // is one from a branch that the code has been moved out of.
 func (c *Earlier) same(call Call, target string) *Made {
-	if own := c.bySignature[queueKey{call.Signature, call.Branch, target}].first(func(*Made) bool { return true }); own != nil {
+	if own := c.bySignature.first(queueKey{call.Signature, call.Branch, target}, func(*Made) bool { return true }); own != nil {
 		return own
 	}
-	return c.bySignature[queueKey{call.Signature, anyBranch, target}].first(func(earlier *Made) bool {
+	return c.bySignature.first(queueKey{call.Signature, anyBranch, target}, func(earlier *Made) bool {
 		living := earlier.Record.Branch
 		for !c.branches[living] {
 			living = parentOf(living)

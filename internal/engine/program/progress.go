@@ -40,7 +40,7 @@ func (l latest) apartFrom(step outline.Path) ledger.Seq {
 	return l.at
 }
 
-func progressOf(calls queue) progress {
+func progressOf(calls []*Made) progress {
 	p := progress{map[string]latest{}, map[string]latest{}}
 	for _, call := range calls {
 		branch := call.Record.Branch

@@ -169,12 +169,14 @@ func (a *Accounts) gone(unit ledger.Unit) Gone {
 	return NothingGone
 }
 
-// IsCall reports whether a unit is inside a program.
-func (a *Accounts) IsCall(unit ledger.Unit) bool {
-	for path := unit.Step.Plain(); path != ""; path, _, _ = path.Split() {
-		if a.planned[path].Program {
+// isWithin reports whether a step, or one round it, fits as it is planned.
+func (a *Accounts) isWithin(step outline.Path, fits func(outline.Step) bool) bool {
+	for path := step.Plain(); path != ""; path, _, _ = path.Split() {
+		if fits(a.planned[path]) {
 			return true
 		}
 	}
 	return false
 }
+
+func isProgram(step outline.Step) bool { return step.Program }

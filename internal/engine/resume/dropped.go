@@ -50,21 +50,14 @@ func (a *Accounts) whyDropped(old Leftover, debts []ledger.Debt, redone ledger.S
 	}
 	// A plan may pick its hosts by a check. If finished work has been done again, that may be why a host is no longer picked.
 	failed := max(old.Work.Ended, old.Work.Setback.Seq)
-	if left && hasFailed(old.Work) && (redone < failed || !a.picksHosts(old.Step) || !a.isKnown(old.Target)) {
+	if left && hasFailed(old.Work) && (redone < failed || !a.isWithin(old.Step, picksHosts) || !a.isKnown(old.Target)) {
 		return "it failed there, and " + fate, skip
 	}
 	return "", skip
 }
 
-// picksHosts reports whether an expression gives the hosts of a step, or of one round it.
-func (a *Accounts) picksHosts(step outline.Path) bool {
-	for path := step.Plain(); path != ""; path, _, _ = path.Split() {
-		if strings.Contains(a.planned[path].Targets, "${{") {
-			return true
-		}
-	}
-	return false
-}
+// picksHosts reports whether an expression gives the hosts of a step.
+func picksHosts(step outline.Step) bool { return strings.Contains(step.Targets, "${{") }
 
 // successorLacks reports whether new steps stand in the place of a unit's own, and none of them has its host.
 func (a *Accounts) successorLacks(unit ledger.Unit) (lacks bool) {

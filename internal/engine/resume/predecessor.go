@@ -39,7 +39,7 @@ func (a *Accounts) Predecessor(n Newcomer) (Leftover, Kinship) {
 	defer a.mu.Unlock()
 	candidates := a.leftoversOn(n.Place)
 	for i, old := range candidates {
-		if old.Target != n.Target && a.IsCall(old.Unit) && a.IsCall(n.Unit) && !a.hosts[old.Target] && !a.isKnown(old.Target) {
+		if old.Target != n.Target && a.isWithin(old.Step, isProgram) && a.isWithin(n.Step, isProgram) && !a.hosts[old.Target] && !a.isKnown(old.Target) {
 			candidates[i].Gone = HostGone
 		}
 	}
