@@ -84,7 +84,7 @@ func try(u *unit, resumed bool) error {
 	if err := a.incur(); err != nil {
 		return err
 	}
-	if a.site.Host != nil && a.task.Reattaches && (!e.Check || a.leftOut() == "") {
+	if a.site.Host != nil && a.task.Reattaches && (!e.Check || checkedUnit{a.unit}.leftOut() == "") {
 		e.machines.recordFoothold(Foothold{a.site.On.Endpoint, a.record.RunAs})
 	}
 	e.Writer.Add(ledger.Record{Attempt: &a.record})
@@ -207,7 +207,7 @@ func (a *attempt) dispatch() error {
 		return err
 	}
 	if a.assess(result, report); e.Check {
-		a.judge(result, report)
+		checkedUnit{a.unit}.judge(result, report)
 	}
 	a.settleDebts(result)
 	return a.conclude(result, record.Idle || a.site.Host != nil && a.task.Reattaches)
@@ -217,8 +217,8 @@ const lostWorkerMessage = "its worker was lost while it ran"
 
 // do calls the task. It returns an error only if the attempt stays open.
 func (a *attempt) do() (kind.Report, error) {
-	if a.given.Check && a.leftOut() != "" {
-		return kind.CannotTell(a.leftOut()), nil
+	if reason := (checkedUnit{a.unit}).leftOut(); a.given.Check && reason != "" {
+		return kind.CannotTell(reason), nil
 	}
 	if a.resumed && !a.task.Reattaches {
 		return kind.Report{Status: outline.Unknown, Message: lostWorkerMessage}, nil

@@ -31,8 +31,11 @@ func causeOfDoubt(err error) string {
 	return "it depends on what a run would do before it"
 }
 
+// checkedUnit is a unit as a check sees it.
+type checkedUnit struct{ *unit }
+
 // compare is advance for a check.
-func (u *unit) compare() (again bool, err error) {
+func (u checkedUnit) compare() (again bool, err error) {
 	s, e := u.step, u.step.Execution
 	if err := cmp.Or(s.awaitTurn(), e.states.foreseeable(u.task.State)); err != nil {
 		return false, err
@@ -41,7 +44,7 @@ func (u *unit) compare() (again bool, err error) {
 		return false, cannotTell("an earlier step could not reach the host")
 	}
 	voids := u.voids
-	if err = try(u, false); err == nil && u.voids > voids {
+	if err = try(u.unit, false); err == nil && u.voids > voids {
 		return true, nil
 	}
 	work := u.work()
@@ -59,10 +62,10 @@ func (u *unit) compare() (again bool, err error) {
 func loginOf(site *kind.Site) [2]string { return [2]string{site.On.Name, site.RunAs} }
 
 // onlyReads reports whether the unit's task changes nothing. The step's word outranks its kind's.
-func (u *unit) onlyReads() bool { return *cmp.Or(u.step.ReadOnly, &u.task.ReadOnly) }
+func (u checkedUnit) onlyReads() bool { return *cmp.Or(u.step.ReadOnly, &u.task.ReadOnly) }
 
 // leftOut says why a check does not call the unit's task, if it does not.
-func (u *unit) leftOut() string {
+func (u checkedUnit) leftOut() string {
 	switch s := u.step; {
 	case len(s.undoneBy) > 0:
 		return "it is left out, since " + s.undoneBy[0].undoer.Name + " undoes it"
@@ -73,7 +76,7 @@ func (u *unit) leftOut() string {
 }
 
 // judge turns the result of a check's attempt into its answer.
-func (u *unit) judge(result *ledger.Result, report kind.Report) {
+func (u checkedUnit) judge(result *ledger.Result, report kind.Report) {
 	s := u.step
 	u.hasRun = u.onlyReads()
 	switch {
@@ -83,8 +86,8 @@ func (u *unit) judge(result *ledger.Result, report kind.Report) {
 		result.Status = outline.Pending
 	case !result.Status.Done():
 		result.Status = outline.Failed
-		if excuse := s.excuse(u.cause(ledger.Work{Result: result}, result.Message), u.Target); excuse != "" {
-			result.Status, result.Message = outline.Pending, excuse
+		if said := excuse(s, u.cause(ledger.Work{Result: result}, result.Message), u.Target); said != "" {
+			result.Status, result.Message = outline.Pending, said
 		}
 	case report.CannotTell == "" && (u.reaction.own == nil || result.Changed): // a handler that is due counts as a change
 	case len(s.undoneBy) == 0 && u.unlessMayHold() != "":
@@ -110,18 +113,18 @@ func doubtfulTrigger(h *Step, host string) error {
 }
 
 // unlessMayHold says why an `unless` that fails now may hold by the time a run comes to it, or is "".
-func (u *unit) unlessMayHold() string {
+func (u checkedUnit) unlessMayHold() string {
 	if !u.step.Unless.IsSet() || u.site.On == nil {
 		return ""
 	}
-	if earlier := u.step.changeBefore(u.site.On.Name); earlier != "" {
+	if earlier := changeBefore(u.step, u.site.On.Name); earlier != "" {
 		return "its `unless` fails now, but " + string(earlier) + " would change the host first"
 	}
 	return ""
 }
 
 // dueBecause says what shows that a unit which has not been skipped has something to change, or is "".
-func (u *unit) dueBecause() string {
+func (u checkedUnit) dueBecause() string {
 	s := u.step
 	switch {
 	case s.undoes != nil && !s.Unless.IsSet(): // it only follows the step that it undoes
@@ -144,7 +147,7 @@ func (u *unit) dueBecause() string {
 }
 
 // withoutOutput takes from a result's fields what only doing the work would give.
-func (u *unit) withoutOutput(fields value.Fields) {
+func (u checkedUnit) withoutOutput(fields value.Fields) {
 	unknown := value.Unavailable(cannotTell("it needs the output of " + string(u.step.Path) + ", which would change"))
 	for name := range fields {
 		if name != "changes" { // Terraform's count, which is that of its plan
@@ -155,7 +158,7 @@ func (u *unit) withoutOutput(fields value.Fields) {
 
 // goesOnAfterFailure reports whether a check compares the steps after this one, which has failed. One
 // host that is down then hides nothing of the others. A failure that the plan handles takes its usual course.
-func (s *Step) goesOnAfterFailure() bool {
+func goesOnAfterFailure(s *Step) bool {
 	for outer := s; outer.parent != nil; outer = outer.parent {
 		if outer.CatchErrors || outer.parent.block.program != nil {
 			return false

@@ -91,7 +91,7 @@ func newCrew(s *Step, key outline.Path, targets []*inventory.Target) *crew {
 		c.units[i] = &unit{Unit: ledger.Unit{Step: key, Target: names[i]}, step: s, target: target}
 		e.accounts.Claim(c.units[i].Unit, c.units[i].work())
 	}
-	if e.seesAllHosts() {
+	if e.states.seesAllHosts() {
 		e.accounts.Staffed(key, names, s.roll)
 	}
 	s.crew.Store(c)

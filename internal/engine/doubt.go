@@ -53,9 +53,9 @@ func (d *due) resolveDoubts(h *Step, target string) error {
 	return err
 }
 
-// closeBooks follows a run that has succeeded. If it has left nothing out, no handler owes what it has dealt with.
-func (e *Execution) closeBooks() {
-	books := e.books.Values()
+// close follows a run that has succeeded. If it has left nothing out, no handler owes what it has dealt with.
+func (d *debts) close() {
+	e, books := d.execution, d.books.Values()
 	if len(books) == 0 || !e.header.Selection.IsZero() || ledger.Look(e.Writer, leavesWorkUndone) {
 		return
 	}

@@ -74,7 +74,7 @@ func (s *Step) end(result outcome, err error) {
 		event.Status, event.Caught = outline.Succeeded, true
 	}
 	if e.Check {
-		s.noteUnapplied()
+		noteUnapplied(s)
 		event.WouldChange = result.changed && s.block == nil && s.crew.Load() == nil
 	}
 	event.Kept = event.Status.Done() && s.before.WasDone && !s.busy.isRaised()
@@ -86,7 +86,7 @@ func (s *Step) end(result outcome, err error) {
 	if s.started.isRaised() {
 		s.verdict.Milliseconds = time.Since(s.startedAt).Milliseconds()
 	}
-	if e.DryRun && (event.Status == outline.Pending || event.Status == outline.Waiting) || e.Check && event.Status == outline.Failed && s.goesOnAfterFailure() {
+	if e.DryRun && (event.Status == outline.Pending || event.Status == outline.Waiting) || e.Check && event.Status == outline.Failed && goesOnAfterFailure(s) {
 		s.verdict.Status = outline.Skipped // so that the steps after it are looked at too
 	}
 	s.clear = s.verdict.Status.Done() && s.needsAreClear()
@@ -115,8 +115,8 @@ func outcomeOf(s *Step, err error) outcome {
 		return outcome{status: outline.Pending}
 	case s.Always && !s.needsAreClear():
 		return outcome{status: outline.Pending, message: "cannot run without the steps before it: " + err.Error()}
-	case s.excuseOwn(err) != "":
-		return outcome{status: outline.Pending, message: s.excuseOwn(err)}
+	case excuseOwn(s, err) != "":
+		return outcome{status: outline.Pending, message: excuseOwn(s, err)}
 	}
 	return outcome{status: outline.Failed, message: err.Error()}
 }

@@ -85,18 +85,14 @@ type Execution struct {
 	hostLimit hostLimit
 	cancellation
 
-	machines *machines
-	states   *states
-	sources  sources
-	gatherer gatherer
-	// books holds the debts to on_change steps, by machine and host key. plannedTriggers is
-	// findTriggers, and loopItems has the itemDigests of the loops that a debt has been compared with.
-	books           memo.Table[[2]string, *debt.Book]
-	plannedTriggers func() []debt.Traits
-	loopItems       memo.Once[outline.Path, []string]
-	root            *Step
-	steps           memo.Table[outline.Path, *Step]
-	itemSlots       chan struct{}
+	machines  *machines
+	states    *states
+	sources   sources
+	gatherer  gatherer
+	debts     debts
+	root      *Step
+	steps     memo.Table[outline.Path, *Step]
+	itemSlots chan struct{}
 
 	earlierWork
 	strays strays
@@ -174,7 +170,7 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 	e.interrupted = sync.OnceValue(func() map[ledger.Unit]ledger.Seq { return ledger.Look(e.Writer, resume.Interrupted) })
 	e.finishedSince = sync.OnceValue(func() map[ledger.Unit]ledger.Seq { return ledger.Look(e.Writer, resume.FinishedSince) })
 	e.itemSlots = make(chan struct{}, maxItemsUnderWay)
-	e.plannedTriggers = sync.OnceValue(e.findTriggers)
+	e.debts = debts{execution: e, planned: sync.OnceValue(func() []debt.Traits { return findTriggers(e.Plan) })}
 	e.states = &states{execution: e, planned: maps.Collect(outline.All(e.shape))}
 	e.Run = &kind.Run{
 		Setting: e.Setting, ID: e.header.ID, Environment: e.header.Environment, Folder: e.Tree.Path(e.Move.Forward(e.header.Folder)), Home: e.Home, Key: e.Key, AutoApprove: e.AutoApprove, Check: e.Check,

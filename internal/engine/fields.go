@@ -111,7 +111,7 @@ func unitValue(u *unit) value.Value {
 		u.step.Execution.HideOutput(fields["stderr"].Str())
 	}
 	if u.step.Execution.Check && result.Changed && !u.hasRun {
-		u.withoutOutput(fields)
+		checkedUnit{u}.withoutOutput(fields)
 	}
 	maps.Copy(fields, standingFields(status, result.Changed, message))
 	if u.target != nil {

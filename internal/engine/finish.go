@@ -35,7 +35,7 @@ func (e *Execution) end() (ledger.End, string) {
 	}
 	result, err := e.root.block.sum()
 	end := ledger.End{Status: result.status}
-	if e.noteUnpaid(); refusal == nil && (end.Status.Done() || e.DryRun && end.Status == outline.Pending) {
+	if e.debts.noteUnpaid(); refusal == nil && (end.Status.Done() || e.DryRun && end.Status == outline.Pending) {
 		refusal = e.hostLimit.unmatchedAtEnd(end.Status.Done())
 	}
 	if !e.DryRun && refusal == nil && (end.Status.Done() || e.halted.Err() != nil) {
@@ -87,7 +87,7 @@ func (e *Execution) end() (ledger.End, string) {
 	if e.Check {
 		e.tidyCheck()
 	} else if !e.DryRun && end.Status == outline.Succeeded {
-		e.closeBooks()
+		e.debts.close()
 	}
 	if err := e.machines.pool.Close(); err != nil {
 		e.Notify(fmt.Sprintf("Some output is still on a host, readable only by its owner: %v", err))

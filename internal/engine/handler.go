@@ -123,7 +123,7 @@ func openBook(h *Step, site *kind.Site, mustAnswer bool, waiting func(error)) (*
 	contact, err := e.machines.connect(h.halt, site, patience, h.deadline, waiting)
 	switch {
 	case err == nil:
-		return e.bookAt(site, contact), nil
+		return e.debts.bookAt(site, contact), nil
 	case !mustAnswer:
 		return nil, nil
 	case e.DryRun && !e.Check:

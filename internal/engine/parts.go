@@ -76,7 +76,7 @@ func (b *Block) order(parts []*Step, itemLabels []string) (labels []string) {
 	if !s.ForEach.IsSet() {
 		itemLabels = []string{""}
 	}
-	if e.seesAllHosts() {
+	if e.states.seesAllHosts() {
 		e.accounts.Divided(s.key, slices.Concat(itemLabels, labels))
 		e.accounts.Divided(s.Path, slices.Concat(itemLabels, labels))
 	}
@@ -94,9 +94,6 @@ func interruptedAt(part *Step) ledger.Seq {
 	}
 	return latest
 }
-
-// seesAllHosts reports whether groups have the hosts that they will have when the run comes to them.
-func (e *Execution) seesAllHosts() bool { return !e.DryRun || !e.states.unforeseen.Load() }
 
 func (b *Block) appendBatches(parts []*Step, item value.Value, itemLabel string) ([]*Step, error) {
 	s := b.step

@@ -14,20 +14,20 @@ import (
 
 // This file has how the marks on hosts know the triggers and handlers of on_change.
 
-func (e *Execution) traitsOf(path outline.Path, trigger *plan.Step) debt.Traits {
+func traitsOf(root *plan.Plan, path outline.Path, trigger *plan.Step) debt.Traits {
 	var reaction []string
 	for _, handler := range trigger.Handlers {
 		reaction = append(reaction, handler.Kind, handler.Subject)
 	}
 	return debt.Traits{
-		Plan: debt.Digest(e.Plan.Name), Path: debt.Digest(string(path)), Subject: debt.Digest(trigger.Kind, trigger.Subject), Reaction: debt.Digest(reaction...),
+		Plan: debt.Digest(root.Name), Path: debt.Digest(string(path)), Subject: debt.Digest(trigger.Kind, trigger.Subject), Reaction: debt.Digest(reaction...),
 	}
 }
 
-func (e *Execution) findTriggers() (triggers []debt.Traits) {
-	for path, step := range e.Plan.All() {
+func findTriggers(root *plan.Plan) (triggers []debt.Traits) {
+	for path, step := range root.All() {
 		if len(step.Handlers) > 0 {
-			triggers = append(triggers, e.traitsOf(path, step))
+			triggers = append(triggers, traitsOf(root, path, step))
 		}
 	}
 	return triggers
@@ -47,7 +47,7 @@ func asTrigger(s *Step, target string) debt.Trigger {
 		}
 	}
 	return debt.Trigger{
-		Traits: e.traitsOf(s.Path.Plain(), s.Step), Target: debt.Digest(target), Setting: debt.Digest(setting...),
+		Traits: traitsOf(e.Plan, s.Path.Plain(), s.Step), Target: debt.Digest(target), Setting: debt.Digest(setting...),
 		Items: strings.Join(itemDigests(itemsBetween(nil, s)), debt.ItemSeparator),
 	}
 }
@@ -69,7 +69,7 @@ func parametersRead(step *plan.Step) (names []string) {
 // asHandler describes h, as it asks a site for the changes of trigger.
 func asHandler(h, trigger *Step, site *kind.Site) debt.Handler {
 	now := asTrigger(trigger, site.Target.Name)
-	described := debt.Handler{User: userAt(site), Trigger: now, Planned: h.Execution.plannedTriggers()}
+	described := debt.Handler{User: userAt(site), Trigger: now, Planned: h.Execution.debts.planned()}
 	for _, handler := range trigger.Handlers {
 		name := []string{now.Plan, now.Path, now.Subject, now.Setting, string(handler.Path)}
 		described.Steps, described.Loops = append(described.Steps, debt.Digest(name...)), described.Loops || handler.Loops
@@ -133,7 +133,7 @@ func itemsFit(trigger *Step, recorded string) debt.Claim {
 			continue
 		}
 		loop := parts[i].parent
-		present, _ := loop.Execution.loopItems.Do(loop.Path, func() ([]string, error) { return itemDigests(loop.block.parts), nil })
+		present, _ := loop.Execution.debts.loopItems.Do(loop.Path, func() ([]string, error) { return itemDigests(loop.block.parts), nil })
 		if slices.Contains(present, was[i]) {
 			return debt.Unrelated
 		}

@@ -164,7 +164,7 @@ func (l *hostLimit) check(s *Step) error {
 // Only if every step is done can it tell that none has had a host.
 func (l *hostLimit) unmatchedAtEnd(done bool) error {
 	e := l.execution
-	if len(e.part.Limit) == 0 || !e.seesAllHosts() {
+	if len(e.part.Limit) == 0 || !e.states.seesAllHosts() {
 		return nil
 	}
 	l.mu.Lock()
@@ -184,7 +184,8 @@ func (l *hostLimit) unmatchedAtEnd(done bool) error {
 }
 
 // noteUnpaid says which on_change steps a partial run leaves to a later one.
-func (e *Execution) noteUnpaid() {
+func (d *debts) noteUnpaid() {
+	e := d.execution
 	if len(e.part.LeftOut) == 0 || e.DryRun {
 		return
 	}

@@ -41,6 +41,9 @@ func (s *states) wouldChange(state string) {
 	s.unforeseen.Store(true)
 }
 
+// seesAllHosts reports whether groups have the hosts that they will have when the run comes to them.
+func (s *states) seesAllHosts() bool { return !s.execution.DryRun || !s.unforeseen.Load() }
+
 // foreseeable fails in a dry run that has passed a step which would change the state.
 func (s *states) foreseeable(state string) error {
 	if s.changing.Get(state) {

@@ -25,7 +25,7 @@ func (u unapplied) with(steps []*Step) unapplied {
 }
 
 // noteUnapplied sums up a step that is ending, with all inside it and all that it follows.
-func (s *Step) noteUnapplied() {
+func noteUnapplied(s *Step) {
 	if s.block != nil && s.started.isRaised() {
 		s.unapplied = s.unapplied.with(s.block.members())
 	}
@@ -39,7 +39,7 @@ func (s *Step) noteUnapplied() {
 }
 
 // unappliedBefore returns what a run would have done before it came to the step.
-func (s *Step) unappliedBefore() (before unapplied) {
+func unappliedBefore(s *Step) (before unapplied) {
 	for step := s; step != nil; step = step.parent {
 		if before = before.with(step.needs); step.block != nil && step.block.program != nil {
 			p := step.block.program
@@ -52,7 +52,7 @@ func (s *Step) unappliedBefore() (before unapplied) {
 }
 
 // changeBefore names a step that would change a host before a run came to s, or is "".
-func (s *Step) changeBefore(host string) (found outline.Path) {
+func changeBefore(s *Step, host string) (found outline.Path) {
 	seen := map[*Step]bool{}
 	var search func(steps []*Step)
 	search = func(steps []*Step) {
@@ -64,7 +64,7 @@ func (s *Step) changeBefore(host string) (found outline.Path) {
 			if search(step.needs); found == "" && step.block != nil && step.outcome.changed {
 				search(step.block.members())
 			}
-			if found == "" && step.wouldChange(host) {
+			if found == "" && wouldChange(step, host) {
 				found = step.Path.Plain()
 			}
 			if found != "" {
@@ -79,7 +79,7 @@ func (s *Step) changeBefore(host string) (found outline.Path) {
 }
 
 // wouldChange reports whether a task of s would change a host, for that host or on another's behalf.
-func (s *Step) wouldChange(host string) bool {
+func wouldChange(s *Step, host string) bool {
 	changes := func(work ledger.Work) bool {
 		return work.Result != nil && work.Result.Changed && cmp.Or(work.Attempt.On, work.Result.Target) == host
 	}
@@ -96,8 +96,8 @@ func (s *Step) wouldChange(host string) bool {
 
 // excuse returns what a check says in place of a failure that a run might not meet, or "" if the failure stands.
 // A command that was not run excuses little, or any plan that has one could never fail its check.
-func (s *Step) excuse(cause, target string) string {
-	before := s.unappliedBefore()
+func excuse(s *Step, cause, target string) string {
+	before := unappliedBefore(s)
 	if cause = strings.TrimPrefix(cause, target+": "); before.change != "" {
 		return fmt.Sprintf("it fails now, but %s would change first: %s", before.change, cause)
 	}
@@ -108,10 +108,10 @@ func (s *Step) excuse(cause, target string) string {
 }
 
 // excuseOwn is excuse for an error of the step itself, such as a guard's. Only one that rests on other steps has any.
-func (s *Step) excuseOwn(err error) string {
+func excuseOwn(s *Step, err error) string {
 	readsSteps := slices.ContainsFunc(s.Reads, func(r plan.Reading) bool { return r.Parameter == "" })
 	if !s.Execution.Check || !readsSteps && (s.block == nil || s.block.program == nil) {
 		return ""
 	}
-	return s.excuse(err.Error(), "")
+	return excuse(s, err.Error(), "")
 }

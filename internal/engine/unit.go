@@ -56,8 +56,8 @@ func (u *unit) settle(scope expr.Scope, prepare kind.Prepare) {
 		}
 	case e.Check && e.unforeseeable(err):
 		u.mark(outline.Pending, causeOfDoubt(err))
-	case e.Check && errors.Is(err, fs.ErrNotExist) && u.step.excuse(err.Error(), "") != "":
-		u.mark(outline.Pending, u.step.excuse(err.Error(), ""))
+	case e.Check && errors.Is(err, fs.ErrNotExist) && excuse(u.step, err.Error(), "") != "":
+		u.mark(outline.Pending, excuse(u.step, err.Error(), ""))
 	case e.unforeseeable(err) && u.work().Finished():
 		u.mark(outline.Pending, keptUnlessChanged)
 		e.findings.add(func() { e.findings.unsure.Store(true) })
@@ -137,7 +137,7 @@ func (u *unit) pursue(scope expr.Scope, prepare kind.Prepare) error {
 			u.ask(reason, false)
 			return nil
 		case e.Check:
-			again, err = u.compare()
+			again, err = checkedUnit{u}.compare()
 		case e.DryRun:
 			if course == resume.Attempt && (!work.Finished() || facts.Elsewhere || facts.NeededAgain != "") {
 				needsPreparing(s, u.Target)

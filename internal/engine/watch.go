@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"sync"
 
+	"starter/internal/base/memo"
 	"starter/internal/engine/debt"
 	"starter/internal/host"
 	"starter/internal/plan/outline"
@@ -16,6 +17,16 @@ import (
 )
 
 // This file has the part of on_change that falls to a trigger: a step that some on_change names.
+
+// debts is what an execution knows of the changes that on_change steps owe a reaction to.
+type debts struct {
+	execution *Execution
+	// books is by machine and host key.
+	books memo.Table[[2]string, *debt.Book]
+	// planned is findTriggers, and loopItems has the itemDigests of the loops that a debt has been compared with.
+	planned   func() []debt.Traits
+	loopItems memo.Once[outline.Path, []string]
+}
 
 // watch is what a trigger has done in this execution, by host.
 type watch struct {
@@ -64,8 +75,8 @@ func (u *unit) noteVisit() {
 }
 
 // bookAt returns the marks of a site's machine, with those of its user.
-func (e *Execution) bookAt(site *kind.Site, contact host.Contact) *debt.Book {
-	book := e.books.Obtain([...]string{identityOf(site.On.Endpoint), contact.HostKey}, debt.NewBook)
+func (d *debts) bookAt(site *kind.Site, contact host.Contact) *debt.Book {
+	book := d.books.Obtain([...]string{identityOf(site.On.Endpoint), contact.HostKey}, debt.NewBook)
 	book.Add(userAt(site), contact)
 	return book
 }
@@ -109,7 +120,7 @@ func (a *attempt) incur() error {
 	}
 	for _, trigger := range triggers {
 		change := debt.Change{Trigger: asTrigger(trigger, a.Target), Run: debt.Digest(e.header.ID), Attempt: debt.Digest(e.job(a.record).Key)}
-		book := e.bookAt(a.site, contact)
+		book := e.debts.bookAt(a.site, contact)
 		a.debts = append(a.debts, entry{book, change})
 		if err := book.Record(e.Run.Attached, userAt(a.site), change, strconv.Itoa(int(e.began))); err != nil {
 			return fmt.Errorf("cannot record what on_change is owed: %w", err)

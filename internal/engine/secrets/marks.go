@@ -42,22 +42,22 @@ func (k *Keeper) held(on Host, credential string) []string {
 
 // Expect takes over the names of the credentials that a review has come across, and reports whether any is yet to be made.
 func (k *Keeper) Expect(reviewed *Keeper) (lacking bool) {
-	k.estate.mu.Lock()
-	defer k.estate.mu.Unlock()
-	for name := range reviewed.estate.credentials {
-		_, found := k.estate.texts[name]
-		k.estate.credentials[name], lacking = true, lacking || !found
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for name := range reviewed.forHosts {
+		_, found := k.texts[name]
+		k.forHosts[name], lacking = true, lacking || !found
 	}
 	return lacking
 }
 
 // credentials returns the value of each by its name. One that is yet to be made is "".
 func (k *Keeper) credentials() map[string]string {
-	k.estate.mu.Lock()
-	defer k.estate.mu.Unlock()
-	values := make(map[string]string, len(k.estate.credentials))
-	for name := range k.estate.credentials {
-		values[name] = k.estate.texts[name]
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	values := make(map[string]string, len(k.forHosts))
+	for name := range k.forHosts {
+		values[name] = k.texts[name]
 	}
 	return values
 }
@@ -78,7 +78,7 @@ func (k *Keeper) Admit(on Host, texts []string) (marks map[string]string, err er
 	for _, name := range slices.Sorted(maps.Keys(credentials)) {
 		held, own := k.held(on, name), k.key.Mark(name, credentials[name])
 		others := slices.DeleteFunc(slices.Clone(held), k.isRetired(name))
-		switch policy := k.estate.policy; {
+		switch policy := k.policy; {
 		case slices.Contains(held, own):
 		case len(others) < len(held): // it holds a value that has been rotated since
 			if carries() {
@@ -99,10 +99,10 @@ func (k *Keeper) Admit(on Host, texts []string) (marks map[string]string, err er
 
 // isRetired returns a test for the marks of the values that a credential has had in this estate.
 func (k *Keeper) isRetired(credential string) func(mark string) bool {
-	k.estate.mu.Lock()
-	defer k.estate.mu.Unlock()
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	retired := map[string]bool{}
-	for stored, text := range k.estate.texts {
+	for stored, text := range k.texts {
 		if name, _ := ledger.Retired(stored); name == credential {
 			retired[k.key.Mark(credential, text)] = true
 		}
@@ -128,7 +128,7 @@ type relative struct {
 func (k *Keeper) relatives() (found []relative) {
 	const mostPlans = 500
 	entries, _ := k.runs.LatestOfEachPlan() // what cannot be read is no help, and stops nothing
-	seen, credentials := map[string]bool{k.estate.name: true}, slices.Collect(maps.Keys(k.credentials()))
+	seen, credentials := map[string]bool{k.estate: true}, slices.Collect(maps.Keys(k.credentials()))
 	for _, entry := range entries[:min(len(entries), mostPlans)] {
 		header, err := k.runs.Header(entry.ID)
 		if err != nil || header.AdHoc || seen[header.Estate] {
@@ -171,7 +171,7 @@ func (k *Keeper) hasServed(other relative, on Host, machines map[string]bool) bo
 // secrets takes over those of its former self: the last other estate to have served these hosts, if that
 // is a folder which is gone or which holds this plan.
 func (k *Keeper) Survey(hosts []Host, folder string) error {
-	if !k.estate.policy.IsZero() {
+	if !k.policy.IsZero() {
 		return nil
 	}
 	if k.HasNone() {
@@ -194,8 +194,8 @@ func (k *Keeper) followMove(hosts []Host, folder string) error {
 			continue
 		}
 		was := strings.TrimSuffix(other.name, ledger.InEnvironment("", other.environment))
-		isOurs := other.environment == k.estate.environment && filepath.IsAbs(was) &&
-			(!pathname.Exists(was) || strings.HasPrefix(folder+"/", was+"/") && !filepath.IsAbs(k.estate.name))
+		isOurs := other.environment == k.environment && filepath.IsAbs(was) &&
+			(!pathname.Exists(was) || strings.HasPrefix(folder+"/", was+"/") && !filepath.IsAbs(k.estate))
 		switch served := slices.ContainsFunc(hosts, func(on Host) bool { return (isOurs || !on.Local) && k.hasServed(other, on, run.Machines) }); {
 		case served && isOurs:
 			k.writer.Add(ledger.Record{Notice: fmt.Sprintf("This estate was %s, and goes on with its secrets.", other.name)})
