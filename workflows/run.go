@@ -69,7 +69,9 @@ func Plan(ctx workflow.Context, input Input) (Ending, error) {
 	w := &walker{input: input}
 	workflow.Go(steady, func(steady workflow.Context) {
 		ctx.Done().Receive(steady, nil)
-		w.interrupt(steady, Cancellation{})
+		w.interrupting++
+		w.check(call(steady, InterruptActivity, "cancel the run", Cancellation{}).Get(steady, nil))
+		w.interrupting--
 	})
 	if err := w.walkAll(steady); err != nil {
 		return Ending{}, err
@@ -104,12 +106,6 @@ func SubPlan(ctx workflow.Context, input Input) (answer Answer, err error) {
 		err = temporal.NewCanceledError(outline.Verdict{Status: outline.Status(failure.Type()), Message: failure.Message()}) // it has stopped, but not failed
 	}
 	return answer, err
-}
-
-func (w *walker) interrupt(ctx workflow.Context, cancellation Cancellation) {
-	w.interrupting++
-	w.check(call(ctx, InterruptActivity, "cancel the run", cancellation).Get(ctx, nil))
-	w.interrupting--
 }
 
 // call asks for an activity until it answers. What a step does is tied to the run's worker, not
