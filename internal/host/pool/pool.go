@@ -60,7 +60,6 @@ func (p *pool) Host(endpoint host.Endpoint) host.Host {
 
 func (p *pool) Close() error {
 	hosts := lists.Map(p.hosts.Values(), func(h *realHost) *session.Host { return h.Host })
-	defer p.ssh.Close()
 	defer p.end(host.ErrClosed)
 	return p.group.Leave(hosts)
 }

@@ -57,7 +57,9 @@ func (p *Pool) connectOnce(ctx context.Context, r *route, trust *trust) (*link, 
 		return nil, err
 	}
 	l := &link{conn: &watchedConn{Conn: conn}, user: r.settings.User, capacity: math.MaxInt32}
-	l.life, l.end = context.WithCancelCause(p.life)
+	l.life, l.close = context.WithCancelCause(p.life)
+	// Behind a jump host, closing is a write, which a dead link can block.
+	context.AfterFunc(l.life, func() { _ = conn.Close() })
 	if err := p.handshakes.Enter(ctx); err != nil {
 		l.close(err)
 		return nil, err
@@ -114,13 +116,12 @@ func handshake(conn *watchedConn, login *authentication) (*ssh.Client, error) {
 		return nil, err
 	}
 	client, channels, requests, err := ssh.NewClientConn(conn, r.address(), config)
-	var disagreement *ssh.AlgorithmNegotiationError
-	switch {
+	switch disagreement, disagrees := errors.AsType[*ssh.AlgorithmNegotiationError](err); {
 	case err == nil:
 		return ssh.NewClient(client, channels, requests), nil
 	case trust.refusal != nil:
 		return nil, trust.refusal
-	case errors.As(err, &disagreement):
+	case disagrees:
 		return nil, fmt.Errorf("%s offers only algorithms that are unsafe, unknown here or ruled out by the SSH configuration: %w", r.address(), disagreement)
 	case strings.Contains(banner, transport.BootingNotice):
 		return nil, host.Unreachable(fmt.Errorf("%s: %s", r.address(), transport.Excerpt(banner)))
@@ -150,13 +151,12 @@ func (p *Pool) open(ctx context.Context, r *route) (net.Conn, error) {
 	limited, cancel := context.WithTimeout(ctx, r.timeout)
 	defer cancel()
 	conn, err := dial(limited, network, r.address())
-	var lookup *net.DNSError
-	switch {
+	switch lookup, unresolved := errors.AsType[*net.DNSError](err); {
 	case err == nil:
 		return conn, nil
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
-	case errors.As(err, &lookup):
+	case unresolved:
 		err = host.Unreachable(fmt.Errorf("the name does not resolve (%s); %s", lookup.Err, cmp.Or(r.Suggestion, "check the target's uri")))
 	case limited.Err() != nil:
 		err = host.Unreachable(fmt.Errorf("no answer within %s; the host may be down or behind a firewall", r.timeout))

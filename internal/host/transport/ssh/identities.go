@@ -1,6 +1,7 @@
 package ssh
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,8 +18,9 @@ type Identities struct {
 
 // DefaultIdentities looks at the agent and the default key files. The error is about those that cannot be read.
 func DefaultIdentities() (found Identities, err error) {
-	var keys keyring
-	defer keys.close()
+	life, end := context.WithCancel(context.Background())
+	defer end()
+	keys := keyring{life: life}
 	found.InAgent = len(keys.agentKeys(os.Getenv("SSH_AUTH_SOCK")))
 	for _, path := range sshconfig.DefaultIdentityFiles() {
 		switch key, keyErr := keys.file(path); {

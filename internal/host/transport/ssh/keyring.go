@@ -1,13 +1,13 @@
 package ssh
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
@@ -20,6 +20,7 @@ const passphraseTries = 3
 
 // A keyring reads each key and reaches each agent once for all hosts.
 type keyring struct {
+	life   context.Context // its end closes the connections to agents, even one that waits for a person
 	ask    func(keyFile string) (string, error)
 	asking sync.Mutex
 	keys   memo.Retrying[string, *privateKey]
@@ -55,11 +56,10 @@ func (k *keyring) inline(data string) (*privateKey, error) {
 func (k *keyring) parse(name string, data []byte) (*privateKey, error) {
 	data = []byte(strings.TrimPrefix(string(data), "\ufeff"))
 	signer, err := ssh.ParsePrivateKey(data)
-	var encrypted *ssh.PassphraseMissingError
-	switch {
+	switch encrypted, locked := errors.AsType[*ssh.PassphraseMissingError](err); {
 	case err == nil:
 		return &privateKey{name: name, public: signer.PublicKey(), signer: func() (ssh.Signer, error) { return signer, nil }}, nil
-	case errors.As(err, &encrypted):
+	case locked:
 		unlock := sync.OnceValues(func() (ssh.Signer, error) { return k.unlock(name, data) })
 		return &privateKey{name: name, public: encrypted.PublicKey, locked: true, signer: unlock}, nil
 	}
@@ -94,7 +94,7 @@ func readPublicKey(path string) ssh.PublicKey {
 type agentClient struct {
 	mu     sync.Mutex
 	client agent.Agent
-	conn   atomic.Pointer[net.Conn] // not guarded, so that it can be closed while the agent waits for a person
+	conn   net.Conn
 }
 
 // agentKeys gives the keys of the agent at socket. An agent that has gone has none, as for ssh.
@@ -106,26 +106,14 @@ func (k *keyring) agentKeys(socket string) []ssh.Signer {
 		if signers, err := a.client.Signers(); err == nil {
 			return signers
 		}
-		a.close()
+		_ = a.conn.Close()
 	}
 	conn, err := net.Dial("unix", socket)
 	if err != nil {
 		return nil
 	}
-	a.conn.Store(&conn)
-	a.client = agent.NewClient(conn)
+	context.AfterFunc(k.life, func() { _ = conn.Close() })
+	a.conn, a.client = conn, agent.NewClient(conn)
 	signers, _ := a.client.Signers()
 	return signers
-}
-
-func (a *agentClient) close() {
-	if conn := a.conn.Load(); conn != nil {
-		_ = (*conn).Close()
-	}
-}
-
-func (k *keyring) close() {
-	for _, a := range k.agents.Values() {
-		a.close()
-	}
 }

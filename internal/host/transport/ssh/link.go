@@ -32,8 +32,8 @@ type link struct {
 	distrust error // why the host must be sent no password
 	epoch    int32 // the host's, when it was dialled
 
-	life context.Context // its cause says why the link ended
-	end  context.CancelCauseFunc
+	life  context.Context         // its cause says why the link ended
+	close context.CancelCauseFunc // does not wait for the connection to close
 
 	answered atomic.Bool // sshd has answered a request since the login
 	sessions atomic.Int32
@@ -57,12 +57,6 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (l *link) close(cause error) {
-	l.end(cause)
-	// Behind a jump host, closing is a write, which a dead link can block.
-	go func() { _ = l.conn.Close() }()
-}
-
 func (l *link) closed() bool { return l.life.Err() != nil }
 
 func (l *link) closeIfSpent() {
@@ -73,7 +67,6 @@ func (l *link) closeIfSpent() {
 
 // watch closes the link when it ends or falls silent.
 func (l *link) watch(period time.Duration) {
-	context.AfterFunc(l.life, func() { l.close(nil) })
 	l.probeAfter(period, 0)
 	l.close(host.Unreachable(fmt.Errorf("the connection closed: %w", l.client.Wait())))
 }
@@ -107,14 +100,13 @@ func (l *link) dial(ctx context.Context, network, address string) (net.Conn, err
 	ctx, done := l.during(ctx)
 	defer done()
 	conn, err := l.client.DialContext(ctx, network, address)
-	var refusal *ssh.OpenChannelError
-	switch {
+	switch refusal, refused := errors.AsType[*ssh.OpenChannelError](err); {
 	case err == nil:
 		l.answered.Store(true)
 		return conn, nil
-	case errors.As(err, &refusal) && refusal.Reason == ssh.Prohibited:
+	case refused && refusal.Reason == ssh.Prohibited:
 		return nil, fmt.Errorf("sshd does not forward connections to %s; see AllowTcpForwarding and PermitOpen in its sshd_config", address)
-	case refusal != nil:
+	case refused:
 		err = fmt.Errorf("sshd cannot connect to %s: %s", address, transport.Excerpt(refusal.Message))
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
@@ -214,8 +206,7 @@ func (l *link) openChannel(ctx context.Context) (ssh.Channel, error) {
 		}()
 		return channel, nil
 	})
-	var refusal *ssh.OpenChannelError
-	if errors.As(err, &refusal) {
+	if refusal, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
 		l.capacity = l.sessions.Load()
 		return nil, fmt.Errorf("sshd allows no session (%s); see MaxSessions in its sshd_config", transport.Excerpt(refusal.Message))
 	}

@@ -1,7 +1,7 @@
 package ssh
 
 import (
-	"bytes"
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +9,6 @@ import (
 	"net"
 	"os/exec"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -28,7 +27,7 @@ type proxyConn struct {
 	command  *exec.Cmd
 	relaying chan struct{} // closed once its output has begun or ended
 	silent   chan struct{} // closed once its stderr has ended
-	asked    atomic.Bool
+	asked    bool
 
 	mu     sync.Mutex
 	said   []byte    // the start of its stderr
@@ -58,10 +57,10 @@ func startProxy(text string) (net.Conn, error) {
 		close(proxy.silent)
 	}()
 	go func() {
-		first := make([]byte, 1)
-		n, _ := stdout.Read(first)
+		output := bufio.NewReader(stdout)
+		_, _ = output.Peek(1)
 		close(proxy.relaying)
-		_, _ = io.Copy(theirs, io.MultiReader(bytes.NewReader(first[:n]), stdout))
+		_, _ = io.Copy(theirs, output)
 		_ = theirs.Close()
 		<-proxy.silent
 		_ = command.Wait()
@@ -106,7 +105,7 @@ func (c *proxyConn) attend(ctx context.Context, terminal host.Terminal, clock *c
 			stopped = changed == group && status.Stopped()
 		}
 	}
-	c.asked.Store(true)
+	c.asked = true
 	if terminal == nil {
 		return errors.New("ProxyCommand has a question, and there is no terminal on which to ask it")
 	}
@@ -145,7 +144,7 @@ func (c *proxyConn) explain(err error) error {
 	if said := transport.Excerpt(string(c.said)); said != "" {
 		err = fmt.Errorf("%w; ProxyCommand said: %s", err, said)
 	}
-	if c.asked.Load() {
+	if c.asked {
 		return errors.New(err.Error())
 	}
 	return err

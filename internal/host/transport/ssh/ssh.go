@@ -43,12 +43,9 @@ type Pool struct {
 func NewPool(life context.Context, options host.Options) *Pool {
 	options.KeepAlive = cmp.Or(options.KeepAlive, 5*time.Second)
 	p := &Pool{options: options, config: sync.OnceValues(sshconfig.Load), handshakes: make(transport.Gate, maxHandshakes), life: life}
-	p.keys.ask = options.Passphrase
+	p.keys.life, p.keys.ask = life, options.Passphrase
 	return p
 }
-
-// Close lets go of the SSH agents.
-func (p *Pool) Close() { p.keys.close() }
 
 // Host does no I/O. Endpoints that differ only in Name share one Host.
 func (p *Pool) Host(endpoint host.Endpoint) *Host {

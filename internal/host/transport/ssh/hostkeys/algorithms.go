@@ -14,8 +14,8 @@ var keyTypes = []string{ssh.KeyAlgoED25519, ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDS
 
 const certificateSuffix = "-cert-v01@openssh.com"
 
-// Signatures gives the safe algorithms with which keys of those types sign.
-func Signatures(types ...string) (algorithms []string) {
+// signaturesOf gives the safe algorithms with which keys of those types sign.
+func signaturesOf(types ...string) (algorithms []string) {
 	for _, keyType := range types {
 		if keyType == ssh.KeyAlgoRSA {
 			algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
@@ -28,7 +28,7 @@ func Signatures(types ...string) (algorithms []string) {
 
 // AuthoritySignatures are those that ssh accepts on a certificate by default.
 func AuthoritySignatures() []string {
-	return append(Signatures(keyTypes...), ssh.KeyAlgoSKED25519, ssh.KeyAlgoSKECDSA256)
+	return append(signaturesOf(keyTypes...), ssh.KeyAlgoSKED25519, ssh.KeyAlgoSKECDSA256)
 }
 
 // Algorithms lists the host key algorithms, with those of the given key types first. The others stay
@@ -37,7 +37,7 @@ func AuthoritySignatures() []string {
 func Algorithms(preferred ...string) []string {
 	var algorithms []string
 	for _, keyType := range slices.Concat(preferred, keyTypes) {
-		for _, name := range Signatures(keyType) {
+		for _, name := range signaturesOf(keyType) {
 			if slices.Contains(keyTypes, keyType) && !slices.Contains(algorithms, name) {
 				algorithms = append(algorithms, name+certificateSuffix, name)
 			}

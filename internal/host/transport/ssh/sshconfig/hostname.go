@@ -59,7 +59,7 @@ func (r *resolution) canonical(name string) string {
 		}
 	}
 	for _, candidate := range candidates {
-		if r.config.isInDNS(candidate) {
+		if r.config.resolves(candidate) {
 			return strings.TrimSuffix(candidate, ".")
 		}
 	}
@@ -69,10 +69,7 @@ func (r *resolution) canonical(name string) string {
 	return name
 }
 
-func (c *Config) isInDNS(name string) bool {
-	if c.resolves != nil {
-		return c.resolves(name)
-	}
+func isInDNS(name string) bool {
 	_, err := net.LookupHost(name)
 	return err == nil
 }

@@ -25,7 +25,7 @@ type Config struct {
 	// included is by glob. It is filled as hosts are resolved, since a glob may hold the host's name.
 	included  memo.Once[string, [][]directive]
 	addresses memo.Once[struct{}, []netip.Addr] // this machine's
-	// resolves stands in for DNS in tests.
+	// resolves asks DNS. An empty Config never calls it.
 	resolves func(name string) bool
 }
 
@@ -56,7 +56,7 @@ func load(names ...string) (*Config, error) {
 		directives, err := readFile(name)
 		return file{filepath.Dir(name), directives}, err
 	})
-	return &Config{files: files}, err
+	return &Config{files: files, resolves: isInDNS}, err
 }
 
 func readFile(name string) ([]directive, error) {
