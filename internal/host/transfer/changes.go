@@ -74,14 +74,14 @@ func planChanges(v *survey, source *host.Tree, mode fs.FileMode, stage string) (
 		if mode != 0 && e.IsFile() {
 			permissions = host.UnixMode(mode)
 		}
-		c.note(v, name, old, e, permissions, who)
+		c.note(name, old, e, permissions, who)
 		if exists && old.Sum == e.Sum {
 			c.adjust(old, permissions, who)
 			continue
 		}
 		c.touched = append(c.touched, host.Entry{Name: name, Mode: e.Mode})
 		if _, inPlace := v.overwrites[name]; inPlace && exists {
-			c.overwrite(v, e, old, permissions, who)
+			c.overwrite(e, old, permissions, who)
 			continue
 		}
 		if !inNewFolder {
@@ -107,7 +107,7 @@ func planChanges(v *survey, source *host.Tree, mode fs.FileMode, stage string) (
 		c.parcels = append(c.parcels, p)
 	}
 	if v.purge {
-		c.findExtra(v, source)
+		c.findExtra(source)
 	}
 	return c, nil
 }

@@ -13,9 +13,9 @@ import (
 
 // note lists an entry of the source among the differences, unless the host has it as it should be.
 // old is the zero Entry if the host has nothing of that name.
-func (c *changes) note(v *survey, name string, old, e host.Entry, permissions uint32, who owner) {
+func (c *changes) note(name string, old, e host.Entry, permissions uint32, who owner) {
 	stays := old.Kind() == e.Kind()
-	change := host.FileChange{Path: path.Join(v.base, name), Old: old, New: e, NewContent: !stays || old.Sum != e.Sum, NewOwner: stays && who != owner{old.UID, old.GID}}
+	change := host.FileChange{Path: path.Join(c.survey.base, name), Old: old, New: e, NewContent: !stays || old.Sum != e.Sum, NewOwner: stays && who != owner{old.UID, old.GID}}
 	change.New.Mode = e.Kind() | permissions
 	if change.NewContent || change.NewOwner || change.New.Mode != old.Mode {
 		c.differences = append(c.differences, change)

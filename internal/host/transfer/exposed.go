@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"starter/internal/base/lists"
 )
 
 // exposed reports whether we are root, and another user could put a link in place of a name in it or on the way to it.
@@ -39,25 +41,16 @@ func (c *changes) inside(folder string, lines ...string) string {
 	return "(" + strings.Join(append([]string{entry}, lines...), " && ") + ")"
 }
 
-// from gives the commands that take the names, and then the folder target if there is one. All are in or beside folder.
-func (c *changes) from(folder, command string, names []string, target string) []string {
-	exposed := c.exposed(folder)
-	if exposed {
-		if names = slices.Clone(names); target != "" {
-			target = seenFrom(folder, target)
-		}
-		for i, name := range names {
-			names[i] = seenFrom(folder, name)
-		}
+// into gives the commands that take the names, and then the folder target. All are in or beside the staging folder.
+func (c *changes) into(stage, command string, names []string, target string) []string {
+	if !c.exposed(stage) {
+		return batches(command, names, " "+relative(target)+"/")
 	}
-	if target != "" {
-		target = " " + relative(target) + "/"
-	}
-	lines := batches(command, names, target)
-	if exposed {
-		return []string{c.inside(folder, lines...)}
-	}
-	return lines
+	return []string{c.inside(stage, batches(command, allSeenFrom(stage, names), " "+relative(seenFrom(stage, target))+"/")...)}
+}
+
+func allSeenFrom(folder string, names []string) []string {
+	return lists.Map(names, func(name string) string { return seenFrom(folder, name) })
 }
 
 func seenFrom(folder, name string) string {
@@ -77,11 +70,11 @@ func (c *changes) each(command string, names []string) (lines []string) {
 		}
 	}
 	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
+		pinned := command
 		if strings.HasPrefix(command, "chmod") && path.Base(folder) != c.stage {
-			lines = append(lines, c.from(folder, "_"+command, byFolder[folder], "")...)
-		} else {
-			lines = append(lines, c.from(folder, command, byFolder[folder], "")...)
+			pinned = "_" + command
 		}
+		lines = append(lines, c.inside(folder, batches(pinned, allSeenFrom(folder, byFolder[folder]), "")...))
 	}
 	return append(lines, batches(command, safe, "")...)
 }

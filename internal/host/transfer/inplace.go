@@ -104,10 +104,10 @@ func mountPoints(text string) map[string]bool {
 }
 
 // overwrite gives the file its owner and mode first, so that no new secret is written under the old ones.
-func (c *changes) overwrite(v *survey, e, old host.Entry, permissions uint32, who owner) {
-	o, folder := v.overwrites[old.Name], path.Dir(old.Name)
+func (c *changes) overwrite(e, old host.Entry, permissions uint32, who owner) {
+	o, folder := c.survey.overwrites[old.Name], path.Dir(old.Name)
 	if o.stagedElsewhere {
-		folder = v.elsewhere
+		folder = c.survey.elsewhere
 	}
 	// Nothing in the source has a name like this folder's, so it clashes with nothing that is staged for a rename.
 	// The file has its own name and x bit, which a verifier may need.
@@ -115,7 +115,7 @@ func (c *changes) overwrite(v *survey, e, old host.Entry, permissions uint32, wh
 	c.parcels = append(c.parcels, parcel{e, staged, 0o600 | permissions&0o100})
 	command := fmt.Sprintf("_overwrite %d %d ", old.Size, e.Size)
 	if stage := c.stageOf(staged); c.exposed(stage) {
-		command = c.inside(stage, "_pinned "+shell.Quote(path.Join(v.physicalBase, old.Name))+" "+command+relative(seenFrom(stage, staged)))
+		command = c.inside(stage, "_pinned "+shell.Quote(path.Join(c.survey.physicalBase, old.Name))+" "+command+relative(seenFrom(stage, staged)))
 	} else {
 		command += relative(staged) + " " + relative(old.Name)
 	}

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -14,27 +15,26 @@ var purgeGuard = `_refuse() { printf 'purge would empty %s, which %s; give the t
 	"\n" + strings.Join(session.Statements(host.FolderGuard), "\n") + "\n"
 
 // findExtra notes what a purge removes from the folders that stay. Starter's own folders are spared.
-func (c *changes) findExtra(v *survey, source *host.Tree) {
+func (c *changes) findExtra(source *host.Tree) {
 	wanted := map[string]host.Entry{}
 	for _, e := range source.Entries {
-		wanted[v.place(e.Name)] = e
+		wanted[c.survey.place(e.Name)] = e
 	}
-	for _, old := range v.listing {
-		folder := path.Dir(old.Name)
-		if _, stays := wanted[old.Name]; !stays && wanted[folder].IsFolder() && !strings.HasPrefix(path.Base(old.Name), ".starter-") {
-			c.extra = append(c.extra, old.Name)
+	for _, name := range slices.Sorted(maps.Keys(c.survey.existing)) {
+		if _, stays := wanted[name]; !stays && wanted[path.Dir(name)].IsFolder() && !strings.HasPrefix(path.Base(name), ".starter-") {
+			c.extra = append(c.extra, name)
 		}
 	}
 }
 
 // deleted gives the paths that the changes remove. A folder's ends in "/", and stands for all it holds.
-func (c *changes) deleted(v *survey) (paths []string) {
+func (c *changes) deleted() (paths []string) {
 	for _, name := range slices.Concat(c.obstacles, c.extra) {
-		if v.existing[name].IsFolder() {
-			paths = append(paths, path.Join(v.base, name)+"/")
-		} else {
-			paths = append(paths, path.Join(v.base, name))
+		full := path.Join(c.survey.base, name)
+		if c.survey.existing[name].IsFolder() {
+			full += "/"
 		}
+		paths = append(paths, full)
 	}
 	return paths
 }

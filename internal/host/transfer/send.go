@@ -12,11 +12,11 @@ import (
 )
 
 // send stages the parcels and installs them, in one request.
-func (u *upload) send(ctx context.Context, s *session.Session, source *host.Tree, v *survey, c *changes, suffix string) error {
+func (u *upload) send(ctx context.Context, s *session.Session, source *host.Tree, c *changes, suffix string) error {
 	stages := c.stages()
 	var lines []string
 	for _, stage := range stages {
-		u.abandoned = append(u.abandoned, resolve(v.base, stage))
+		u.abandoned = append(u.abandoned, resolve(c.survey.base, stage))
 		lines = append(lines, "_stage "+relative(path.Join(path.Dir(stage), u.prefix))+" "+shell.Quote(suffix))
 	}
 	shipments, err := c.shipments(s)
@@ -36,8 +36,8 @@ func (u *upload) send(ctx context.Context, s *session.Session, source *host.Tree
 			lines = append(lines, "_await_consent")
 		}
 	}
-	install := within(v.base, append(lines, c.commands(v)...)...)
-	request := install + " 2>&1; _code=$?\n" + within(v.base, batches("rm -rf", c.stages(), "")...) + "\n_end_upload $_code"
+	install := within(c.survey.base, append(lines, c.commands()...)...)
+	request := install + " 2>&1; _code=$?\n" + within(c.survey.base, batches("rm -rf", c.stages(), "")...) + "\n_end_upload $_code"
 	return s.Exchange(ctx, request, func() error {
 		for _, shipped := range shipments {
 			if err := shipped.write(ctx, source); err != nil {
@@ -49,7 +49,7 @@ func (u *upload) send(ctx context.Context, s *session.Session, source *host.Tree
 				return err
 			}
 		}
-		u.deleted = append(u.deleted, c.deleted(v)...)
+		u.deleted = append(u.deleted, c.deleted()...)
 		_, err := succeeded(s)
 		return err
 	})

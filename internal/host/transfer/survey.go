@@ -40,7 +40,6 @@ type survey struct {
 	root     string // the name that the source's "." gets
 	owner    owner  // as asked for
 	purge    bool
-	listing  []host.Entry
 	existing map[string]host.Entry
 
 	privileged  bool            // the shell is root's
@@ -122,10 +121,16 @@ func takeSurvey(ctx context.Context, s *session.Session, source *host.Tree, p ho
 	default:
 		text = text[:len(text)-1]
 	}
-	if v.listing, err = parseListing(text); err != nil {
+	listing, err := parseListing(text)
+	if err != nil {
 		return nil, err
 	}
-	return v, compare(ctx, s, v, source, known)
+	for _, e := range listing {
+		if v.existing[e.Name] = e; e.UID != 0 {
+			v.holdsOthers[path.Dir(e.Name)] = true
+		}
+	}
+	return v, v.addSums(ctx, s, source, known)
 }
 
 // absolute resolves a path as the host would: ".." after a link leads to the parent of its target.
@@ -144,13 +149,8 @@ func absolute(ctx context.Context, s *session.Session, name string) (string, err
 	return path.Join(folder, rest), err
 }
 
-// compare fills in what exists, with the sums of whatever may be unchanged.
-func compare(ctx context.Context, s *session.Session, v *survey, source *host.Tree, known *memory) error {
-	for _, e := range v.listing {
-		if v.existing[e.Name] = e; e.UID != 0 {
-			v.holdsOthers[path.Dir(e.Name)] = true
-		}
-	}
+// addSums fills in the sums of whatever exists and may be unchanged.
+func (v *survey) addSums(ctx context.Context, s *session.Session, source *host.Tree, known *memory) error {
 	var same, alike, originals []host.Entry
 	for _, e := range source.Entries {
 		switch old, found := v.existing[v.place(e.Name)]; {

@@ -131,9 +131,9 @@ func (u *upload) try(ctx context.Context, s *session.Session, source *host.Tree)
 	u.changed = true
 	u.relogin = slices.ContainsFunc(source.Entries, func(e host.Entry) bool { return s.ReadsAtLogin(path.Join(v.base, v.place(e.Name))) })
 	if len(c.parcels) == 0 {
-		u.deleted = append(u.deleted, c.deleted(v)...)
-		_, err := s.Call(ctx, within(v.base, c.commands(v)...))
+		u.deleted = append(u.deleted, c.deleted()...)
+		_, err := s.Call(ctx, within(v.base, c.commands()...))
 		return err
 	}
-	return u.send(ctx, s, source, v, c, suffix)
+	return u.send(ctx, s, source, c, suffix)
 }
