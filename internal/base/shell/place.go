@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,6 @@ type placer struct {
 	text     string
 	literals []string
 	holes    []Hole
-	refused  map[int]bool
 	mistakes []Mistake
 	edits    []edit
 	// functions names those that the text defines.
@@ -77,8 +77,7 @@ func (p *placer) place(file *syntax.File) {
 }
 
 func (p *placer) refuse(hole int, why refusal) {
-	if !p.refused[hole] {
-		p.refused[hole] = true
+	if !slices.ContainsFunc(p.mistakes, func(m Mistake) bool { return m.Hole == hole }) {
 		p.mistakes = append(p.mistakes, Mistake{Hole: hole, Cause: why.cause, Remedy: why.remedy})
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -64,8 +63,6 @@ var (
 	oldArithmetic  = regexp.MustCompile(`(^|[^\\])(\\\\)*\$\[`)
 )
 
-var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true)) }}
-
 // Compile parses the POSIX sh text that has a hole between each two literals. It returns every
 // mistake that it finds, or a Script.
 func Compile(literals []string) (*Script, []Mistake) {
@@ -81,13 +78,12 @@ func Compile(literals []string) (*Script, []Mistake) {
 		marked.WriteString(literal)
 	}
 	text := marked.String()
-	parser, _ := parsers.Get().(*syntax.Parser)
-	defer parsers.Put(parser)
+	parser := syntax.NewParser(syntax.Variant(syntax.LangPOSIX), syntax.KeepComments(true))
 	file, err := parser.Parse(strings.NewReader(text), "")
 	if err != nil {
 		return nil, []Mistake{syntaxError(err)}
 	}
-	p := placer{text: text, literals: literals, holes: make([]Hole, len(literals)-1), refused: map[int]bool{}}
+	p := placer{text: text, literals: literals, holes: make([]Hole, len(literals)-1)}
 	p.place(file)
 	if len(p.mistakes) > 0 {
 		return nil, p.mistakes
