@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 )
@@ -75,13 +76,11 @@ type Outcome struct {
 	Reason   string
 }
 
-func isNameCharacter(r rune) bool {
-	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' || r == '_'
-}
+var nameCharacters = regexp.MustCompile(`^[\w-]+$`)
 
 // CheckName accepts what may be part of a file name in the journal.
 func CheckName(name string) error {
-	if name == "" || len(name) > 200 || strings.ContainsFunc(name, func(r rune) bool { return !isNameCharacter(r) }) {
+	if len(name) > 200 || !nameCharacters.MatchString(name) {
 		return fmt.Errorf("%q cannot name a file of the journal", name)
 	}
 	return nil

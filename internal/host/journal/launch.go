@@ -71,9 +71,7 @@ func (f *follower) timeLeft() string {
 }
 
 func (f *follower) rebooted(s *session.Session) bool {
-	if f.job.BootID == "" {
-		f.job.BootID = s.Contact.BootID
-	}
+	f.job.BootID = cmp.Or(f.job.BootID, s.Contact.BootID)
 	return f.job.BootID != s.Contact.BootID
 }
 

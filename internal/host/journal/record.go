@@ -38,18 +38,16 @@ type record struct {
 // parseRecord reads only whole lines that end in " .", so a torn write is never taken for a result.
 func parseRecord(text string) (record, error) {
 	r := record{exists: text != ""}
-	first := true
-	for line := range strings.Lines(text) {
+	for i, line := range strings.SplitAfter(text, "\n") {
 		body, whole := strings.CutSuffix(line, " .\n")
 		words := strings.Split(body, " ")
-		if whole && first {
+		if whole && i == 0 {
 			if err := r.readClaim(words); err != nil {
 				return r, err
 			}
 		} else if whole {
 			r.readEvent(words)
 		}
-		first = false
 	}
 	return r, nil
 }

@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"sync/atomic"
@@ -62,7 +63,10 @@ func (h *Host) open(ctx context.Context, a *account) (*Session, error) {
 		began := time.Now()
 		var seconds atomic.Int64
 		stop := eachSecond(func() { seconds.Add(1) })
-		s, err := h.openSession(ctx, a)
+		s, err := h.login(ctx, a, false)
+		if errors.Is(err, errNeedsTerminal) {
+			s, err = h.login(ctx, a, true)
+		}
 		stop()
 		switch took := time.Since(began); {
 		case ctx.Err() != nil:

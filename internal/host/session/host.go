@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"container/list"
 	"context"
 	"errors"
 	"sync"
@@ -25,8 +26,9 @@ type Host struct {
 	failure atomic.Pointer[failure]
 	retries singleflight.Group // by user
 
-	opening atomic.Int32 // how many callers are getting a shell
-	leaving sync.RWMutex // held while the connection is closed to make room
+	opening atomic.Int32  // how many callers are getting a shell
+	leaving sync.RWMutex  // held while the connection is closed to make room
+	place   *list.Element // in the group's room, whose mu guards it; nil if the host is not there
 
 	// epoch counts the steps that have changed what a login gets. New work uses no shell of an
 	// earlier epoch. Tidying does, and so works even if the last command has locked us out.
@@ -56,10 +58,8 @@ func (h *Host) account(runAs string) *account {
 
 // Acquire gives the caller sole use of a shell, until Release.
 func (h *Host) Acquire(ctx context.Context, runAs string) (*Session, error) {
-	for _, ended := range []context.Context{ctx, h.group.life} {
-		if ended.Err() != nil {
-			return nil, context.Cause(ended)
-		}
+	if err := cmp.Or(context.Cause(ctx), context.Cause(h.group.life)); err != nil {
+		return nil, err
 	}
 	h.opening.Add(1)
 	defer h.opening.Add(-1)

@@ -1,12 +1,12 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +14,6 @@ import (
 	"starter/internal/host"
 	"starter/internal/host/transport"
 )
-
-var errMoved = errors.New("the shell has moved out of its login")
 
 // introduce gives a new shell its functions, and learns where it lives. That takes one round trip.
 func (s *Session) introduce(ctx context.Context, setup string, makeJournal bool) error {
@@ -25,28 +23,28 @@ func (s *Session) introduce(ctx context.Context, setup string, makeJournal bool)
 	}
 	// Whatever fails here is reported by the first job that needs the journal.
 	request := "_hello; _end $?; " + find + " && _describe_journal; [ -O / ] && [ -e /proc/self/stat ]; _end $?; _list_notices; _end 0"
-	err := s.greet(ctx, setup, "_leave_login; "+request)
-	if errors.Is(err, errMoved) {
-		return s.greet(ctx, setup, "_ignore_logout; "+request)
+	moved, err := s.greet(ctx, setup, "_leave_login; "+request)
+	if moved {
+		_, err = s.greet(ctx, setup, "_ignore_logout; "+request)
 	}
 	return err
 }
 
-func (s *Session) greet(ctx context.Context, setup, request string) error {
+// greet reports whether the shell has moved out of its login, after which it must be greeted again.
+func (s *Session) greet(ctx context.Context, setup, request string) (moved bool, err error) {
 	// A connection keeps two buffers of the size of its largest write.
 	for part := range slices.Chunk([]byte(shellLibrary()+setup+"\n"), 2000) {
 		if _, err := s.Write(part); err != nil {
-			return err
+			return false, err
 		}
 	}
-	var moved error
-	err := s.exchange(ctx, request, func() error {
+	err = s.exchange(ctx, request, func() error {
 		facts, status, err := s.TextFrame()
 		switch {
 		case err != nil:
 			return err
 		case status == "moved":
-			moved = errMoved
+			moved = true
 			return nil
 		case status != "0":
 			return errors.New("/bin/sh on the host is ksh93, under which commands cannot be journaled; make it dash, bash, mksh or BusyBox")
@@ -64,7 +62,7 @@ func (s *Session) greet(ctx context.Context, setup, request string) error {
 		s.readNotices(notices)
 		return err
 	})
-	return cmp.Or(err, moved)
+	return moved, err
 }
 
 func (s *Session) readFacts(text string) error {
@@ -88,14 +86,13 @@ func (s *Session) readJournal(text string) {
 		return
 	}
 	s.Contact.Journal, s.Journal = word(lines[0]), lines[1]
-	marks := map[string]string{}
+	s.Contact.Marks = map[string]string{}
 	for _, line := range lines[2:] {
 		name, versioned, _ := strings.Cut(line, " ")
 		if mark, known := strings.CutPrefix(versioned, "1 "); known && host.CheckMark(name, mark) == nil {
-			marks[name] = mark
+			s.Contact.Marks[name] = mark
 		}
 	}
-	s.Contact.Marks = marks
 }
 
 func (s *Session) readNotices(text string) {
@@ -109,15 +106,10 @@ func (s *Session) readNotices(text string) {
 	}
 }
 
+var unsafeInWord = regexp.MustCompile(`[^\w-]`)
+
 // word keeps what is safe as one word of a request or a record.
-func word(text string) string {
-	return strings.Map(func(r rune) rune {
-		if host.CheckName(string(r)) == nil {
-			return r
-		}
-		return -1
-	}, text)
-}
+func word(text string) string { return unsafeInWord.ReplaceAllString(text, "") }
 
 // SetMark implements host.Host.
 func (h *Host) SetMark(ctx context.Context, runAs, name, text string) error {

@@ -34,14 +34,6 @@ const (
 
 var errNeedsTerminal = errors.New("sudo requires a terminal")
 
-func (h *Host) openSession(ctx context.Context, a *account) (*Session, error) {
-	s, err := h.login(ctx, a, false)
-	if errors.Is(err, errNeedsTerminal) {
-		return h.login(ctx, a, true)
-	}
-	return s, err
-}
-
 func (h *Host) sudoPassword() string { return cmp.Or(h.Endpoint.SudoPassword, h.Endpoint.Password) }
 
 // escalation gives the words that run a command as another user.

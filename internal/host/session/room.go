@@ -20,9 +20,8 @@ func connectionLimit() int {
 
 // A room holds the hosts that have shells open, so that a fleet may be larger than the open-file limit.
 type room struct {
-	mu     sync.Mutex
-	order  list.List // of *Host; the one that has gone unused for longest is first
-	places map[*Host]*list.Element
+	mu    sync.Mutex
+	order list.List // of *Host; the one that has gone unused for longest is first
 }
 
 // use notes that h is wanted now. If that makes more than limit, it returns an idle host to close,
@@ -30,22 +29,18 @@ type room struct {
 func (r *room) use(h *Host, limit int) (evicted *Host) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if place := r.places[h]; place != nil {
-		r.order.MoveToBack(place)
+	if h.place != nil {
+		r.order.MoveToBack(h.place)
 		return nil
 	}
-	if r.places == nil {
-		r.places = map[*Host]*list.Element{}
-	}
 	for place := r.order.Front(); place != nil && r.order.Len() >= limit; place = place.Next() {
-		if evicted = place.Value.(*Host); evicted.idle() && evicted.leaving.TryLock() {
+		if other := place.Value.(*Host); other.idle() && other.leaving.TryLock() {
 			r.order.Remove(place)
-			delete(r.places, evicted)
+			evicted, other.place = other, nil
 			break
 		}
-		evicted = nil
 	}
-	r.places[h] = r.order.PushBack(h)
+	h.place = r.order.PushBack(h)
 	return evicted
 }
 
