@@ -49,23 +49,23 @@ var (
 )
 
 // set records a directive that applies to the host. The first value of a keyword wins.
-func (r *resolution) set(d *directive) {
+func (k *keywords) set(d *directive) {
 	switch key := d.keyword; {
 	case slices.Contains(oneWord, key) && (len(d.arguments) > 1 || d.arguments[0] == ""):
-		r.fail(d.problem("takes one word; put a value that has spaces in quotes"))
+		k.fail(d.problem("takes one word; put a value that has spaces in quotes"))
 	case key == "identityfile", key == "certificatefile":
-		if !slices.ContainsFunc(r.lists[key], func(earlier *directive) bool { return earlier.arguments[0] == d.arguments[0] }) {
-			r.lists[key] = append(r.lists[key], d)
+		if !slices.ContainsFunc(k.lists[key], func(earlier *directive) bool { return earlier.arguments[0] == d.arguments[0] }) {
+			k.lists[key] = append(k.lists[key], d)
 		}
 	case key == "connecttimeout" && d.arguments[0] == "none": // ssh takes this as not set
-	case key == "proxyjump" && r.values["proxycommand"] != nil, key == "proxycommand" && r.values["proxyjump"] != nil:
+	case key == "proxyjump" && k.values["proxycommand"] != nil, key == "proxycommand" && k.values["proxyjump"] != nil:
 	case slices.Contains(oneWord, key), slices.Contains(severalWords, key), slices.Contains(otherLogins, key):
-		if r.values[key] == nil {
-			r.values[key] = d
+		if k.values[key] == nil {
+			k.values[key] = d
 		}
-	case !slices.Contains(withoutEffect, key) && !matchesList(strings.ToLower(r.word("ignoreunknown")), key):
+	case !slices.Contains(withoutEffect, key) && !matchesList(strings.ToLower(k.word("ignoreunknown")), key):
 		remedy := cmp.Or(diag.DidYouMean(key, slices.Concat(oneWord, severalWords)), "correct it, or put \"IgnoreUnknown "+d.written+"\" before it")
-		r.fail(d.problem("is not a keyword that starter knows; %s", remedy))
+		k.fail(d.problem("is not a keyword that starter knows; %s", remedy))
 	}
 }
 

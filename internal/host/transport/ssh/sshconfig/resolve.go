@@ -68,23 +68,20 @@ func DefaultIdentityFiles() []string {
 	return []string{ExpandHome("~/.ssh/id_ed25519"), ExpandHome("~/.ssh/id_ecdsa"), ExpandHome("~/.ssh/id_rsa")}
 }
 
-// A resolution collects the directives that apply to one host.
+// A resolution works out the settings of one host.
 type resolution struct {
 	Query
+	keywords
 	config            *Config
 	subject           string // what Host lines are matched with
 	settledName       string
-	values            map[string]*directive
-	lists             map[string][]*directive
 	final, wantsFinal bool
-	err               error // the first
 }
-
-func (r *resolution) fail(err error) { r.err = cmp.Or(r.err, err) }
 
 // Resolve gives the settings for one host.
 func (c *Config) Resolve(query Query) (Settings, error) {
-	r := &resolution{Query: query, config: c, subject: query.Host, values: map[string]*directive{}, lists: map[string][]*directive{}}
+	r := &resolution{Query: query, config: c, subject: query.Host}
+	r.keywords = keywords{values: map[string]*directive{}, lists: map[string][]*directive{}}
 	r.pass()
 	if r.settleHostName(); r.wantsFinal {
 		r.final, r.subject = true, r.settledName
@@ -136,14 +133,14 @@ func (r *resolution) readMethods(s *Settings) {
 	note := func(d *directive, effect string) {
 		s.LoginNotes = append(s.LoginNotes, d.problem("%s %s", d.raw, effect).Error())
 	}
-	keywords := map[string]string{"publickey": "pubkeyauthentication", "keyboard-interactive": "kbdinteractiveauthentication", "password": "passwordauthentication"}
+	switches := map[string]string{"publickey": "pubkeyauthentication", "keyboard-interactive": "kbdinteractiveauthentication", "password": "passwordauthentication"}
 	order := "publickey,keyboard-interactive,password"
 	if d := r.values["preferredauthentications"]; d != nil {
 		order, s.MethodsOrdered = d.arguments[0], true
 		note(d, "allows no other method")
 	}
 	for method := range strings.SplitSeq(order, ",") {
-		switch keyword := keywords[method]; {
+		switch keyword := switches[method]; {
 		case keyword == "", slices.Contains(s.Methods, method):
 		case r.choice(keyword, "yes", "no", "unbound", "host-bound") == "no":
 			note(r.values[keyword], "rules out that method")

@@ -10,17 +10,26 @@ import (
 	"time"
 )
 
+// keywords holds the directives that apply to one host, and reads their values.
+type keywords struct {
+	values map[string]*directive
+	lists  map[string][]*directive
+	err    error // the first
+}
+
+func (k *keywords) fail(err error) { k.err = cmp.Or(k.err, err) }
+
 // word gives a keyword's first word, or "" if it is not set.
-func (r *resolution) word(keyword string) string {
-	if d := r.values[keyword]; d != nil {
+func (k *keywords) word(keyword string) string {
+	if d := k.values[keyword]; d != nil {
 		return d.arguments[0]
 	}
 	return ""
 }
 
 // choice gives one of the allowed words, or "" if the keyword is not set.
-func (r *resolution) choice(keyword string, allowed ...string) string {
-	word := strings.ToLower(r.word(keyword))
+func (k *keywords) choice(keyword string, allowed ...string) string {
+	word := strings.ToLower(k.word(keyword))
 	switch word {
 	case "true":
 		word = "yes"
@@ -28,20 +37,20 @@ func (r *resolution) choice(keyword string, allowed ...string) string {
 		word = "no"
 	}
 	if word != "" && !slices.Contains(allowed, word) {
-		r.fail(r.values[keyword].problem("must be one of: %s", strings.Join(allowed, ", ")))
+		k.fail(k.values[keyword].problem("must be one of: %s", strings.Join(allowed, ", ")))
 	}
 	return word
 }
 
-func (r *resolution) flag(keyword string, fallback bool) bool {
-	word := r.choice(keyword, "yes", "no")
+func (k *keywords) flag(keyword string, fallback bool) bool {
+	word := k.choice(keyword, "yes", "no")
 	return word == "yes" || word == "" && fallback
 }
 
-func (r *resolution) number(keyword string, fallback int) int {
-	n, err := strconv.ParseUint(cmp.Or(r.word(keyword), strconv.Itoa(fallback)), 10, 31)
+func (k *keywords) number(keyword string, fallback int) int {
+	n, err := strconv.ParseUint(cmp.Or(k.word(keyword), strconv.Itoa(fallback)), 10, 31)
 	if err != nil {
-		r.fail(r.values[keyword].problem("must be a number"))
+		k.fail(k.values[keyword].problem("must be a number"))
 	}
 	return int(n)
 }
@@ -64,10 +73,10 @@ var (
 )
 
 // duration reads a time such as 90 or 1m30s.
-func (r *resolution) duration(keyword string) (total time.Duration) {
-	word := strings.ToLower(r.word(keyword))
+func (k *keywords) duration(keyword string) (total time.Duration) {
+	word := strings.ToLower(k.word(keyword))
 	if timePart.ReplaceAllString(word, "") != "" {
-		r.fail(r.values[keyword].problem("must be a number of seconds, or a time such as 1m30s"))
+		k.fail(k.values[keyword].problem("must be a number of seconds, or a time such as 1m30s"))
 	}
 	for _, part := range timePart.FindAllStringSubmatch(word, -1) {
 		count, _ := strconv.Atoi(part[1])
