@@ -109,18 +109,18 @@ func (s *source) earlier(from *entry, name string) (*entry, error) {
 	switch {
 	case from == found:
 		return nil, diag.Problem{Cause: fmt.Sprintf("the step %q has not ended at this point", name), Remedy: "use a step that comes before it"}
+	case from.follows(found):
+		return found, nil
 	case found.follows(from):
 		return nil, diag.Problem{
 			Cause:  fmt.Sprintf("the step %q uses %q, which comes after it", from.step.Name, name),
 			Remedy: fmt.Sprintf("put %s after %s", from.step.Name, name),
 		}
-	case !from.follows(found):
-		return nil, diag.Problem{
-			Cause:  fmt.Sprintf("the step %q uses %q, but does not depend on it", from.step.Name, name),
-			Remedy: fmt.Sprintf("add %s to the needs of %s", name, from.step.Name),
-		}
 	}
-	return found, nil
+	return nil, diag.Problem{
+		Cause:  fmt.Sprintf("the step %q uses %q, but does not depend on it", from.step.Name, name),
+		Remedy: fmt.Sprintf("add %s to the needs of %s", name, from.step.Name),
+	}
 }
 
 func (s *source) suggestStep(from *entry, name string) string {
