@@ -33,7 +33,7 @@ type inquiry struct {
 func (i *inquiry) all() []ledger.Query {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	slices.SortFunc(i.doubts, func(a, b ledger.Query) int { return cmp.Compare(a.Unit.String(), b.Unit.String()) })
+	slices.SortFunc(i.doubts, func(a, b ledger.Query) int { return cmp.Compare(a.String(), b.String()) })
 	return slices.Concat(*cmp.Or(i.queries.Load(), new([]ledger.Query)), i.doubts)
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/base/shell"
 	"starter/internal/host"
 	"starter/internal/host/session"
@@ -78,10 +79,7 @@ func takeSurvey(ctx context.Context, s *session.Session, source *host.Tree, p ho
 			parent = destination
 		}
 	}
-	names := make([]string, len(source.Entries))
-	for i, e := range source.Entries {
-		names[i] = path.Join(cmp.Or(rootInside, "."), e.Name)
-	}
+	names := lists.Map(source.Entries, func(e host.Entry) string { return path.Join(cmp.Or(rootInside, "."), e.Name) })
 	if !isTree {
 		names = append(names, ".")
 	}
