@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -191,12 +189,13 @@ func (e PrunedError) Unwrap() error {
 	return diag.Problem{Cause: "there is no run " + e.Run.ID + " any more: it has been pruned", Remedy: "`starter status " + e.Run.ID + "` shows who did what in it"}
 }
 
-// findPruned returns the line of the one pruned run whose id starts with prefix, or fails with fs.ErrNotExist.
-func (l Ledger) findPruned(prefix string) (Pruned, error) {
+// findPruned returns the line of the one pruned run whose id starts with prefix, if that can be read.
+func (l Ledger) findPruned(prefix string) (_ Pruned, found bool) {
 	entries, err := l.entriesIn(prunedFolder)
-	entries = slices.DeleteFunc(entries, func(entry Entry) bool { return !strings.HasPrefix(entry.ID, strings.ToLower(prefix)) })
-	if err != nil || len(entries) != 1 || prefix == "" {
-		return Pruned{}, errors.Join(err, fs.ErrNotExist)
+	entries = startingWith(entries, prefix)
+	if err != nil || len(entries) != 1 {
+		return Pruned{}, false
 	}
-	return l.Pruned(entries[0])
+	line, err := l.Pruned(entries[0])
+	return line, err == nil
 }

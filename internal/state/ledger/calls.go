@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -72,10 +73,7 @@ func (r *Run) call(call *Call) {
 	}
 	for _, target := range call.Targets {
 		unit := Unit{call.Key, target}
-		first := r.Made[programKey][unit].Seq
-		if first == 0 {
-			first = r.Seq
-		}
+		first := cmp.Or(r.Made[programKey][unit].Seq, r.Seq)
 		r.Made[programKey][unit] = Sequenced[*Call]{first, call}
 	}
 }

@@ -73,7 +73,7 @@ func (l Ledger) SetUnproven(estate string, unproven bool) error {
 // Unproven returns what SetUnproven was last given.
 func (l Ledger) Unproven(estate string) (bool, error) {
 	_, err := store.Get(l.Store, unprovenKey(estate))
-	return err == nil, unlessMissing(err)
+	return err == nil, store.UnlessMissing(err)
 }
 
 // LatestOfEachPlan returns the newest run of each plan and estate, newest first.

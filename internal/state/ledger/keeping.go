@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+
+	"starter/internal/state/store"
 )
 
 // kept is something that outlives runs. No run replaces one unasked.
@@ -23,7 +25,7 @@ func (l Ledger) recall(key string) (entry kept, found bool, err error) {
 		return entry, false, fmt.Errorf("%s in the store is %w\n  restore it from a backup, or give it up with `starter repair`", key, ErrDamaged)
 	}
 	if err != nil {
-		return entry, false, unlessMissing(err)
+		return entry, false, store.UnlessMissing(err)
 	}
 	return entry, true, checkFormat(key, entry.Format)
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/state/store"
 )
 
@@ -104,12 +105,7 @@ func (l Ledger) Find(prefix string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var ids []string
-	for _, entry := range entries {
-		if prefix != "" && strings.HasPrefix(entry.ID, strings.ToLower(prefix)) {
-			ids = append(ids, entry.ID)
-		}
-	}
+	ids := lists.Map(startingWith(entries, prefix), func(entry Entry) string { return entry.ID })
 	switch len(ids) {
 	case 1:
 		return ids[0], nil
@@ -119,12 +115,16 @@ func (l Ledger) Find(prefix string) (string, error) {
 				return id, err
 			}
 		}
-		if pruned, err := l.findPruned(prefix); err == nil {
+		if pruned, found := l.findPruned(prefix); found {
 			return "", PrunedError{pruned}
 		}
 		return "", diag.Problem{Cause: fmt.Sprintf("there is no run %q", prefix), Remedy: "`starter runs` lists them"}
 	}
 	return "", diag.Problem{Cause: fmt.Sprintf("%d runs start with %q", len(ids), prefix), Remedy: "say which: " + diag.Abridge(ids, 10)}
+}
+
+func startingWith(entries []Entry, prefix string) []Entry {
+	return lists.Filter(entries, func(entry Entry) bool { return prefix != "" && strings.HasPrefix(entry.ID, strings.ToLower(prefix)) })
 }
 
 // Create adds a run with no records.
@@ -186,13 +186,6 @@ func checkFormat(what string, format int) error {
 		return diag.Problem{Cause: fmt.Sprintf("%s is stored in format %d, and this starter reads up to %d", what, format, Format), Remedy: "upgrade starter"}
 	}
 	return nil
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }
 
 func put[T any](l Ledger, key string, document T) error {

@@ -5,16 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"starter/internal/base/lists"
 	"starter/internal/plan/outline"
 )
 
 // Stage changes whenever an execution begins, or the run's questions change. A decision that was made
 // at one stage does not hold at another.
 func (r *Run) Stage() string {
-	var questions []string
-	for _, question := range r.Questions() {
-		questions = append(questions, fmt.Sprint(question.Attempt, " ", question.Unit))
-	}
+	questions := lists.Map(r.Questions(), func(q Question) string { return fmt.Sprint(q.Attempt, " ", q.Unit) })
 	slices.Sort(questions)
 	return fmt.Sprint(r.Begin.Execution, "-", digest(strings.Join(questions, "\n")))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"starter/internal/base/lists"
 	"starter/internal/state/store"
 )
 
@@ -23,10 +24,7 @@ func (l Ledger) AllKept() (all []Kept, err error) {
 	if err != nil {
 		return nil, err
 	}
-	var folders []string
-	for _, estate := range estates {
-		folders = append(folders, "estates/"+estate+"/secrets")
-	}
+	folders := lists.Map(estates, func(estate string) string { return "estates/" + estate + "/secrets" })
 	for _, folder := range append(folders, "pins") {
 		files, err := l.Store.List(folder)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"starter/internal/base/diag"
 	"starter/internal/plan/outline"
+	"starter/internal/state/store"
 )
 
 // Summary is where a run stands. For one that has ended, it costs no reading of records.
@@ -43,7 +44,7 @@ func (l Ledger) lastEnd(id string) (lastEnd, error) {
 	if errors.Is(err, ErrDamaged) || err == nil && end.Status == "" {
 		return lastEnd{}, nil
 	}
-	return end, unlessMissing(err)
+	return end, store.UnlessMissing(err)
 }
 
 // Summary says where the run stands by its records. It leaves out SupersededBy, which they do not hold.
@@ -85,7 +86,7 @@ func (l Ledger) SupersededBy(id string) (string, error) {
 	if errors.Is(err, ErrDamaged) {
 		return "(unknown)", nil
 	}
-	return successor, unlessMissing(err)
+	return successor, store.UnlessMissing(err)
 }
 
 // Supersede records that run id can no longer be resumed, because run by has gone ahead.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"starter/internal/base/lists"
 	"starter/internal/state/secret"
 	"starter/internal/state/store"
 )
@@ -45,7 +46,7 @@ func (l Ledger) SetMoved(estate, to string) error {
 // MovedTo returns what SetMoved was given, or "".
 func (l Ledger) MovedTo(estate string) (string, error) {
 	moved, err := get[departure](l, MovedKey(estate))
-	return moved.To, unlessMissing(err)
+	return moved.To, store.UnlessMissing(err)
 }
 
 // arrivalsFolder has a blob for each estate that has moved into the store.
@@ -100,10 +101,7 @@ func (t Transfer) Runs() (lacking []Pruned, all int, err error) {
 	if err = cmp.Or(thereErr, err); err != nil {
 		return nil, 0, err
 	}
-	arrived := map[string]bool{}
-	for _, entry := range there {
-		arrived[entry.ID] = true
-	}
+	arrived := lists.Set(lists.Map(there, func(entry Entry) string { return entry.ID }))
 	for _, entry := range slices.Backward(entries) {
 		var line Pruned
 		if entry.Pruned {
@@ -111,7 +109,7 @@ func (t Transfer) Runs() (lacking []Pruned, all int, err error) {
 		} else {
 			line.Header, err = t.From.Header(entry.ID)
 		}
-		if unlessMissing(err) != nil {
+		if store.UnlessMissing(err) != nil {
 			return nil, 0, err
 		} else if line.Estate != t.Estate {
 			continue

@@ -151,7 +151,7 @@ var ErrOvertaken = errors.New("another worker has taken the run over")
 func (w *Writer) checkTurn() error {
 	next, err := w.ledger.Store.Open(segmentKey(w.run.ID, w.execution+1), 0)
 	if err != nil {
-		return unlessMissing(err)
+		return store.UnlessMissing(err)
 	}
 	return errors.Join(ErrOvertaken, next.Close())
 }
@@ -168,12 +168,7 @@ func Look[T any](w *Writer, read func(*Run) T) T {
 
 // Work returns the latest word on unit.
 func (w *Writer) Work(unit Unit) Work {
-	return Look(w, func(run *Run) Work {
-		if work := run.Work[unit]; work != nil {
-			return *work
-		}
-		return Work{}
-	})
+	return Look(w, func(run *Run) Work { return *cmp.Or(run.Work[unit], &Work{}) })
 }
 
 // End records how the execution ended, durably.

@@ -3,7 +3,6 @@ package secret
 import (
 	"crypto/hkdf"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"sync"
 )
@@ -22,8 +21,8 @@ type runKey struct {
 var ErrLeftBehind = errors.New("the key that tells its finished work stayed in the state folder")
 
 func (k *Key) sealRunKey(own runKey) []byte {
-	encoded, _ := json.Marshal(own) // bytes and strings always encode
-	return k.Seal(encoded)
+	sealed, _ := SealJSON(k, own) // bytes and strings always encode
+	return sealed
 }
 
 func (k *Key) hashingOf(run string) []byte {
@@ -45,10 +44,7 @@ func (k *Key) ForRun(sealed []byte) (*Key, error) {
 	}
 	own := *k
 	own.run = runKey{}
-	encoded, err := k.Open(sealed)
-	if err == nil {
-		err = json.Unmarshal(encoded, &own.run)
-	}
+	err := OpenJSON(k, sealed, &own.run)
 	if err == nil && own.run.Hashing == nil {
 		err = ErrLeftBehind
 	}

@@ -7,13 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"starter/internal/base/pathname"
 )
 
 // Unpacked reports whether the tree holds a whole snapshot.
-func (t Tree) Unpacked() bool {
-	_, err := os.Stat(filepath.Join(t.Root, manifestFile))
-	return err == nil
-}
+func (t Tree) Unpacked() bool { return pathname.Exists(filepath.Join(t.Root, manifestFile)) }
 
 // Shed removes the snapshot's files, the tree's links and what Terraform has installed. Files that a run has made stay.
 func (t Tree) Shed() error {

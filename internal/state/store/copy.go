@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"io/fs"
 	"path"
 	"syscall"
 
@@ -47,10 +46,8 @@ func CopyAll(from Store, folder string, to Store) error {
 func copyBlob(from Store, key string, to Store, as string) error {
 	const largest = 8 << 20
 	blob, err := from.Open(key, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return UnlessMissing(err)
 	}
 	defer blob.Close()
 	start, err := io.ReadAll(io.LimitReader(blob, largest))

@@ -73,7 +73,7 @@ func (f Folder) listPacked(folder string) ([]fs.DirEntry, error) {
 	if errors.Is(err, errDamagedPack) {
 		return nil, nil
 	} else if err != nil {
-		return nil, unlessMissing(err)
+		return nil, UnlessMissing(err)
 	}
 	entries, _ := fs.ReadDir(archive, name) // it fails only if name is no folder there
 	return entries, nil
@@ -82,7 +82,7 @@ func (f Folder) listPacked(folder string) ([]fs.DirEntry, error) {
 // refusePacked fails with fs.ErrExist if a pack holds key.
 func (f Folder) refusePacked(key string) error {
 	if _, err := f.readPacked(key); err != nil {
-		return unlessMissing(err)
+		return UnlessMissing(err)
 	}
 	return &fs.PathError{Op: "create", Path: f.path(key), Err: fs.ErrExist}
 }
@@ -95,7 +95,7 @@ func (f Folder) deletePacked(key string) error {
 	}
 	archive, _, err := f.packed(key)
 	if err != nil {
-		return unlessMissing(err)
+		return UnlessMissing(err)
 	}
 	var rest bytes.Buffer
 	writer := zip.NewWriter(&rest)
@@ -145,11 +145,4 @@ func (f Folder) Pack(run string) error {
 		_ = os.Remove(f.path(folder + "/" + name)) // what stays is read in place of its copy
 	}
 	return nil
-}
-
-func unlessMissing(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

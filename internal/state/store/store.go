@@ -4,6 +4,7 @@ package store
 import (
 	"errors"
 	"io"
+	"io/fs"
 )
 
 // Store holds blobs under slash-separated keys. It is safe for concurrent use, also by several
@@ -28,6 +29,14 @@ type Store interface {
 type Appender interface {
 	io.WriteCloser
 	Sync() error
+}
+
+// UnlessMissing returns err, or nil if it only says that a blob or file does not exist.
+func UnlessMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // Get reads a whole blob.

@@ -19,6 +19,9 @@ import (
 	_ "gocloud.dev/blob/gcsblob" // gs://
 	_ "gocloud.dev/blob/s3blob"  // s3://
 	"golang.org/x/sync/errgroup"
+
+	"starter/internal/base/lists"
+	"starter/internal/state/store"
 )
 
 const (
@@ -95,10 +98,7 @@ func (b *Bucket) read(key string) (data []byte, err error) {
 // List implements store.Store.
 func (b *Bucket) List(folder string) ([]string, error) {
 	found, err := b.list(folder, "/", "")
-	var names []string
-	for _, object := range found {
-		names = append(names, strings.TrimSuffix(object.Key, "/"))
-	}
+	names := lists.Map(found, func(object *blob.ListObject) string { return strings.TrimSuffix(object.Key, "/") })
 	slices.Sort(names)
 	return names, err
 }
@@ -167,8 +167,5 @@ func (b *Bucket) Delete(key string) error {
 }
 
 func (b *Bucket) remove(key string) error {
-	if err := request(key, func(ctx context.Context) error { return b.objects.Delete(ctx, b.prefix+key) }); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return store.UnlessMissing(request(key, func(ctx context.Context) error { return b.objects.Delete(ctx, b.prefix+key) }))
 }
