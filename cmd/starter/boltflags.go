@@ -107,7 +107,7 @@ func (b *boltFlags) open() (*project.Project, error) {
 	b.spec.Folder, b.spec.Inventory, b.spec.Environment = folder, b.inventoryFile, b.environment
 	opened, problems := project.Open(b.spec)
 	if err := heed(problems); err != nil {
-		return nil, err
+		return nil, b.blamePlan(err)
 	}
 	settings := opened.Settings
 	if !b.group.Root().PersistentFlags().Changed("format") && settings.Node("format").Text() == string(formatJSON) {

@@ -108,7 +108,7 @@ func (c completer) plans() (words []string) {
 
 // parameters takes the plan and the arguments after it.
 func (c completer) parameters(args []string) (words []string, directive cobra.ShellCompDirective) {
-	if loaded, _ := project.Load(c.spec(args[0]), inventory.Hooks{}); loaded != nil && loaded.Plan != nil {
+	if loaded := c.project(args); loaded != nil {
 		for _, parameter := range loaded.Plan.Parameters {
 			if !slices.ContainsFunc(args[1:], func(given string) bool { return strings.HasPrefix(given, parameter.Name+"=") }) {
 				words = append(words, parameter.Name+"=\t"+strings.Join(strings.Fields(parameter.Description), " "))

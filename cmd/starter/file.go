@@ -2,13 +2,13 @@ package main
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/pathname"
 	"starter/internal/bolt/action"
 	"starter/internal/run/project"
 )
@@ -46,7 +46,7 @@ func newFileCommand(g *globals) *cobra.Command {
 
 // findFile looks in this folder first, and then in the modules.
 func findFile(opened *project.Project, reference string) (string, error) {
-	if _, err := os.Stat(reference); err == nil {
+	if pathname.Exists(reference) {
 		return filepath.Abs(reference)
 	}
 	name, _, _ := strings.Cut(reference, "/")

@@ -11,6 +11,7 @@ import (
 
 	"starter/internal/base/diag"
 	"starter/internal/inventory"
+	"starter/internal/run/installation"
 	"starter/internal/run/project"
 )
 
@@ -57,6 +58,17 @@ func (g *globals) refuseTargets(command *cobra.Command, _ []string) error {
 		return nil
 	}
 	return diag.Problem{Cause: fmt.Sprintf("`%s` cannot be limited to some hosts", command.CommandPath()), Remedy: "leave out --targets"}
+}
+
+// withInstallation makes the RunE of a verb that starts by opening the installation.
+func withInstallation(run func(*cobra.Command, installation.Installation, []string) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		inst, err := installation.Open()
+		if err != nil {
+			return err
+		}
+		return run(command, inst, args)
+	}
 }
 
 type format string

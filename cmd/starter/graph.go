@@ -3,13 +3,13 @@ package main
 import (
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/pathname"
 	"starter/internal/inventory"
 	"starter/internal/run/project"
 	"starter/internal/view/graph"
@@ -50,7 +50,7 @@ latest run started from this folder.`,
 // findGraph takes its argument for a plan if it exists or looks like a path, and else for a run.
 func findGraph(g *globals, args []string) (*graph.Graph, error) {
 	if len(args) > 0 {
-		if _, err := os.Stat(args[0]); err == nil || strings.ContainsAny(args[0], "./:") || namesPlan(args[0]) {
+		if pathname.Exists(args[0]) || strings.ContainsAny(args[0], "./:") || namesPlan(args[0]) {
 			loaded, problems := project.Load(g.spec(args[0]), inventory.Hooks{})
 			if err := problems.Err(); err != nil {
 				return nil, err

@@ -23,7 +23,7 @@ import (
 
 func newPlanCommand(g *globals) *cobra.Command {
 	command, flags := boltNoun(g, "plan", "Run and list plans, as Bolt does")
-	command.AddCommand(newPlanRunCommand(flags), flags.showCommand("plan", listing.Plans, flags.describePlan))
+	command.AddCommand(newPlanRunCommand(flags), flags.showCommand("plan", listing.Plans, listing.Plan))
 	return command
 }
 
@@ -57,7 +57,7 @@ func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string)
 	b.spec.Plan, b.spec.Verbose = args[0], b.verbose
 	opened, err := b.open()
 	if err != nil {
-		return b.blamePlan(err)
+		return err
 	}
 	words, given, err := b.words(command.Context(), opened)
 	if err != nil {
@@ -87,20 +87,11 @@ func (b *boltFlags) runPlan(command *cobra.Command, e *execution, args []string)
 	return cmp.Or(e.endAsBolt(inst, opened, run), exitFor(run.End.Status))
 }
 
-func (b *boltFlags) describePlan(name string) (listing.Listing, error) {
-	b.spec.Plan = name
-	opened, err := b.open()
-	if err != nil {
-		return listing.Listing{}, b.blamePlan(err)
-	}
-	return listing.Plan(opened, name)
-}
-
 // blamePlan gives the error of a project that cannot be opened Bolt's kind, if it is only the plan that is missing.
 func (b *boltFlags) blamePlan(err error) error {
 	without := b.spec
 	without.Plan = ""
-	if _, problems := project.Open(without); without.Folder == "" || problems.Err() != nil {
+	if _, problems := project.Open(without); b.spec.Plan == "" || problems.Err() != nil {
 		return err
 	}
 	return &task.Error{Kind: bolt.UnknownPlan, Err: err}

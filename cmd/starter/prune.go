@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"starter/internal/base/duration"
+	"starter/internal/base/lists"
 	"starter/internal/run/installation"
 	"starter/internal/run/prune"
 	"starter/internal/server"
@@ -26,11 +27,11 @@ A run that is going, or a plan's run that can still be resumed, is never removed
 named are removed whatever their age, unless --older-than is given too. A host that does not
 answer keeps its journal.`,
 		PreRunE: g.refuseTargets,
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: withInstallation(func(command *cobra.Command, inst installation.Installation, args []string) error {
 			if len(args) > 0 && !command.Flags().Changed("older-than") {
 				pruner.OlderThan = 0
 			}
-			pruned, err := runPrune(command.Context(), pruner, args)
+			pruned, err := runPrune(command.Context(), inst, pruner, args)
 			if err != nil {
 				return err
 			}
@@ -38,18 +39,14 @@ answer keeps its journal.`,
 				return err
 			}
 			return exitFailed
-		},
+		}),
 	}
 	command.Flags().Var((*longDuration)(&pruner.OlderThan), "older-than", "remove only runs that ended at least this `DURATION` ago")
 	command.Flags().BoolVar(&pruner.DryRun, "dry-run", false, "say what would be removed")
 	return command
 }
 
-func runPrune(ctx context.Context, pruner prune.Pruner, prefixes []string) (pruned prune.Report, err error) {
-	inst, err := installation.Open()
-	if err != nil {
-		return pruned, err
-	}
+func runPrune(ctx context.Context, inst installation.Installation, pruner prune.Pruner, prefixes []string) (pruned prune.Report, err error) {
 	pruner.Home, pruner.Ledger = inst.Home, inst.Ledger
 	if pruner.Key, err = inst.Key(); err != nil && !errors.Is(err, installation.ErrNoKey) {
 		return pruned, err
@@ -62,11 +59,9 @@ func runPrune(ctx context.Context, pruner prune.Pruner, prefixes []string) (prun
 	if len(prefixes) == 0 {
 		return pruner.All(ctx)
 	}
-	ids := make([]string, len(prefixes))
-	for i, prefix := range prefixes {
-		if ids[i], err = inst.Ledger.Find(prefix); err != nil {
-			return pruned, err
-		}
+	ids, err := lists.TryMap(prefixes, inst.Ledger.Find)
+	if err != nil {
+		return pruned, err
 	}
 	return pruner.Named(ctx, ids)
 }

@@ -21,11 +21,7 @@ deleted: what cannot be read is set aside. No host is contacted.
 A secret that is set aside is no longer the estate's, and a machine whose pinned host key is set
 aside is trusted as on first contact. So if you have a backup, restore those files instead.`,
 		PreRunE: g.refuseTargets,
-		RunE: func(command *cobra.Command, _ []string) error {
-			inst, err := installation.Open()
-			if err != nil {
-				return err
-			}
+		RunE: withInstallation(func(command *cobra.Command, inst installation.Installation, _ []string) error {
 			done, err := doctor.Repair(command.Context(), inst, lostKey)
 			var text strings.Builder
 			for _, line := range done {
@@ -35,7 +31,7 @@ aside is trusted as on first contact. So if you have a backup, restore those fil
 				text.WriteString("Nothing needs repair.\n")
 			}
 			return errors.Join(g.print(done, text.String()), err)
-		},
+		}),
 	}
 	command.Flags().BoolVar(&lostKey, "lost-key", false, "the old key is lost for good: use a new one, and set aside the secrets that it does not open")
 	return command

@@ -28,13 +28,9 @@ func newScheduleCommand(g *globals) *cobra.Command {
 	}
 	named := func(verb, summary string, run func(scheduler, context.Context, string) error) *cobra.Command {
 		return &cobra.Command{Use: verb + " NAME", Short: summary, ValidArgsFunction: completeSchedule, PreRunE: g.refuseTargets,
-			RunE: func(command *cobra.Command, args []string) error {
-				inst, err := installation.Open()
-				if err != nil {
-					return err
-				}
+			RunE: withInstallation(func(command *cobra.Command, inst installation.Installation, args []string) error {
 				return g.withScheduler(command.Context(), inst, func(s scheduler) error { return run(s, command.Context(), args[0]) })
-			},
+			}),
 		}
 	}
 	pause := func(paused bool) func(scheduler, context.Context, string) error {
@@ -47,9 +43,7 @@ func newScheduleCommand(g *globals) *cobra.Command {
 	}
 	command.AddCommand(
 		newScheduleCreateCommand(g), newScheduleUpdateCommand(g),
-		&cobra.Command{Use: "list", Short: "List schedules, with their next and last runs",
-			RunE: func(command *cobra.Command, _ []string) error { return listSchedules(command.Context(), g) },
-		},
+		&cobra.Command{Use: "list", Short: "List schedules, with their next and last runs", RunE: withInstallation(g.listSchedules)},
 		named("show", "Show a schedule and its latest firings", scheduler.show),
 		named("pause", "Stop a schedule from firing by itself", pause(true)),
 		named("unpause", "Let a paused schedule fire again", pause(false)),
@@ -81,11 +75,8 @@ func (g *globals) withScheduler(ctx context.Context, inst installation.Installat
 	return use(scheduler{g, inst, temporal.Client})
 }
 
-func listSchedules(ctx context.Context, g *globals) error {
-	inst, err := installation.Open()
-	if err != nil {
-		return err
-	}
+func (g *globals) listSchedules(command *cobra.Command, inst installation.Installation, _ []string) error {
+	ctx := command.Context()
 	names, err := schedule.Names(inst)
 	schedules := make([]report.Schedule, len(names))
 	if len(names) > 0 {

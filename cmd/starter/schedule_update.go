@@ -30,11 +30,7 @@ func newScheduleUpdateCommand(g *globals) *cobra.Command {
 given stays as it is. The schedule is first tried as a dry run, and is left alone if that fails.`,
 		Example:           "  starter schedule update drift\n  starter schedule update nightly version=2.0 --cron '0 4 * * *'",
 		ValidArgsFunction: completeSchedule,
-		RunE: func(command *cobra.Command, args []string) error {
-			inst, err := installation.Open()
-			if err != nil {
-				return err
-			}
+		RunE: withInstallation(func(command *cobra.Command, inst installation.Installation, args []string) error {
 			if err := s.recall(inst, args[0], command.Flags(), unset); err != nil {
 				return err
 			}
@@ -49,7 +45,7 @@ given stays as it is. The schedule is first tried as a dry run, and is left alon
 				return err
 			}
 			return s.submit(command.Context(), schedule.Update, "the schedule was left as it was")
-		},
+		}),
 	}
 	s.declare(command)
 	command.Flags().StringArrayVar(&unset, "unset", nil, "drop this `SETTING`: notify, branch, params or env.NAME; may be repeated")

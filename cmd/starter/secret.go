@@ -26,31 +26,26 @@ func newSecretCommand(g *globals) *cobra.Command {
 		return g.print(keys, fmt.Sprintf("Made %s, which may be committed.\nMade %s, which git now ignores. Keep a copy somewhere safe.\n", keys.Public, keys.Private))
 	})
 	create.Flags().BoolVar(&force, "force", false, "set aside the keys that exist")
-	encrypt := g.keysVerb("encrypt [TEXT]", "Encrypt a value, which is read from standard input unless it is given", func(keys credentials.Keys, args []string) error {
-		plain, err := readValue(args, "Value")
-		if err != nil {
-			return err
-		}
-		encrypted, err := keys.Encrypt(plain)
-		if err != nil {
-			return err
-		}
-		return g.printValue(encrypted)
-	})
-	decrypt := g.keysVerb("decrypt [ENC[PKCS7,…]]", "Decrypt a value, which is read from standard input unless it is given", func(keys credentials.Keys, args []string) error {
-		encrypted, err := readValue(args, "Encrypted value")
-		if err != nil {
-			return err
-		}
-		plain, err := keys.Decrypt(encrypted)
-		if err != nil {
-			return err
-		}
-		return g.printValue(plain)
-	})
+	encrypt := g.keysVerb("encrypt [TEXT]", "Encrypt a value, which is read from standard input unless it is given", g.convert("Value", credentials.Keys.Encrypt))
+	decrypt := g.keysVerb("decrypt [ENC[PKCS7,…]]", "Decrypt a value, which is read from standard input unless it is given", g.convert("Encrypted value", credentials.Keys.Decrypt))
 	command.AddCommand(create, encrypt, decrypt)
 	command.AddCommand(g.estateSecretVerbs()...)
 	return command
+}
+
+// convert makes a verb that reads a value, and prints what the keys make of it.
+func (g *globals) convert(prompt string, with func(credentials.Keys, string) (string, error)) func(credentials.Keys, []string) error {
+	return func(keys credentials.Keys, args []string) error {
+		text, err := readValue(args, prompt)
+		if err != nil {
+			return err
+		}
+		converted, err := with(keys, text)
+		if err != nil {
+			return err
+		}
+		return g.printValue(converted)
+	}
 }
 
 func (g *globals) keysVerb(use, summary string, run func(credentials.Keys, []string) error) *cobra.Command {

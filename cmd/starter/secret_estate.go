@@ -59,11 +59,7 @@ func (g *globals) estateSecretVerbs() []*cobra.Command {
 
 func (g *globals) estateVerb(use, summary string, run func(*credentials.Estate, []string) error) *cobra.Command {
 	var name string
-	command := &cobra.Command{Use: use, Short: summary, PreRunE: g.refuseTargets, RunE: func(_ *cobra.Command, args []string) error {
-		inst, err := installation.Open()
-		if err != nil {
-			return err
-		}
+	command := &cobra.Command{Use: use, Short: summary, PreRunE: g.refuseTargets, RunE: withInstallation(func(_ *cobra.Command, inst installation.Installation, args []string) (err error) {
 		if name == "" {
 			if name, err = g.estateHere(); err != nil {
 				return diag.Problem{Cause: "cannot tell this folder's estate: " + err.Error(), Remedy: "name it with --estate; `starter runs` lists the estates"}
@@ -76,7 +72,7 @@ func (g *globals) estateVerb(use, summary string, run func(*credentials.Estate, 
 			return err
 		}
 		return run(estate, args)
-	}}
+	})}
 	command.Flags().StringVar(&name, "estate", "", "the `ESTATE` (default: that of this folder's plan.yaml, or else of its latest run)")
 	return command
 }

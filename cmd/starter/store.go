@@ -25,20 +25,16 @@ func newStoreCommand(g *globals) *cobra.Command {
 
 The copy is itself a store: ` + installation.StoreVariable + ` can name it. It needs the same key, which is not copied.`,
 		PreRunE: g.refuseTargets,
-		RunE: func(_ *cobra.Command, args []string) error {
-			inst, err := installation.Open()
-			if err != nil {
-				return err
-			}
+		RunE: withInstallation(func(_ *cobra.Command, inst installation.Installation, args []string) error {
 			if _, err := inst.Key(); err != nil {
 				return err
 			}
 			if err := inst.BackUp(args[0]); err != nil {
 				return err
 			}
-			return g.print(map[string]string{"store": inst.Address(), "key_file": inst.KeyFile()},
-				fmt.Sprintf("Backed up %s. The backup is of no use without the key, so keep a copy of %s elsewhere.\n", inst.Address(), inst.KeyFile()))
-		},
+			return g.print(map[string]string{"store": inst.Address(), "key_file": inst.KeyFile},
+				fmt.Sprintf("Backed up %s. The backup is of no use without the key, so keep a copy of %s elsewhere.\n", inst.Address(), inst.KeyFile))
+		}),
 	})
 	return command
 }
@@ -62,11 +58,7 @@ names. PLAN is by default this folder's. It must name its estate; parameters are
 
 The state folder keeps its copy, and refuses to run the estate from then on.`,
 		PreRunE: g.refuseTargets,
-		RunE: func(command *cobra.Command, args []string) error {
-			inst, err := installation.Open()
-			if err != nil {
-				return err
-			}
+		RunE: withInstallation(func(command *cobra.Command, inst installation.Installation, args []string) error {
 			if !inst.IsShared() {
 				return diag.Problem{Cause: "no shared store is named", Remedy: "set " + installation.StoreVariable + " and " + installation.KeyVariable}
 			}
@@ -83,7 +75,7 @@ The state folder keeps its copy, and refuses to run the estate from then on.`,
 			}
 			return g.print(moved, fmt.Sprintf("The estate %s is now %s in %s, with %s and %s.\n",
 				moved.From, moved.Estate, inst.Address(), report.Count(moved.Runs, "run"), report.Count(moved.Secrets, "secret")))
-		},
+		}),
 	}
 	command.Flags().StringVar(&from, "from", "", "the `ESTATE` in the state folder (default: the one of the same name, or else the plan's folder)")
 	command.Flags().StringArrayVar(&giveUp, "give-up", nil, "move this `RUN` of an earlier release only as a record, which cannot be resumed")

@@ -15,7 +15,7 @@ import (
 
 func newTaskCommand(g *globals) *cobra.Command {
 	command, flags := boltNoun(g, "task", "Run and list tasks")
-	command.AddCommand(newTaskRunCommand(flags), flags.showCommand("task", listing.Tasks, flags.describeTask))
+	command.AddCommand(newTaskRunCommand(flags), flags.showCommand("task", listing.Tasks, listing.Task))
 	return command
 }
 
@@ -56,30 +56,25 @@ func newTaskRunCommand(flags *boltFlags) *cobra.Command {
 }
 
 // showCommand makes `task show` or `plan show`, as kind says.
-func (b *boltFlags) showCommand(kind string, list func(*project.Project, string) listing.Listing, describe func(name string) (listing.Listing, error)) *cobra.Command {
+func (b *boltFlags) showCommand(kind string, list func(*project.Project, string) listing.Listing, describe func(*project.Project, string) (listing.Listing, error)) *cobra.Command {
 	show := &cobra.Command{Use: "show [" + strings.ToUpper(kind) + "]", Short: "List the " + kind + "s, or describe one"}
 	filter := show.Flags().String("filter", "", "list only the "+kind+"s whose names hold `TEXT`")
 	show.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			described, err := describe(args[0])
-			if err != nil {
-				return err
-			}
-			return b.printListing(described)
+		if len(args) > 0 && kind == "plan" {
+			b.spec.Plan = args[0]
 		}
 		opened, err := b.open()
 		if err != nil {
 			return err
 		}
-		return b.printListing(list(opened, *filter))
+		if len(args) == 0 {
+			return b.printListing(list(opened, *filter))
+		}
+		described, err := describe(opened, args[0])
+		if err != nil {
+			return err
+		}
+		return b.printListing(described)
 	}
 	return show
-}
-
-func (b *boltFlags) describeTask(name string) (listing.Listing, error) {
-	opened, err := b.open()
-	if err != nil {
-		return listing.Listing{}, err
-	}
-	return listing.Task(opened, name)
 }

@@ -40,7 +40,7 @@ func newUICommand(g *globals) *cobra.Command {
 This signs the browser in until the server next stops, so the links that other
 commands print work too. With a cluster or a shared store, this command serves
 the pages itself until it is interrupted.`,
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: withInstallation(func(command *cobra.Command, inst installation.Installation, args []string) error {
 			if len(args) > 0 {
 				_, run, err := g.pickRun(args)
 				if err != nil {
@@ -48,17 +48,14 @@ the pages itself until it is interrupted.`,
 				}
 				options.page = link.Run(run.ID)
 			}
-			inst, err := installation.Open()
 			switch {
-			case err != nil:
-				return err
 			case inst.IsShared():
 				return options.serve(command.Context(), inst)
 			case options.port != 0:
 				return diag.Problem{Cause: "--port is for a cluster or a shared store, and the embedded server has a port of its own", Remedy: "`starter server status` shows it"}
 			}
 			return options.openDaemon(command.Context(), inst.Home)
-		},
+		}),
 	}
 	command.Flags().BoolVar(&options.onlyLink, "print", false, "open nothing, and print a link that signs a browser in (keep it secret)")
 	command.Flags().Uint16Var(&options.port, "port", 0, "with a cluster or a shared store, listen on this `PORT` of 127.0.0.1")

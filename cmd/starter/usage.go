@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 )
 
 // addArgumentChecks holds each command below parent to its usage line, unless it has a check of its own.
@@ -32,10 +33,7 @@ func addArgumentChecks(parent *cobra.Command) {
 
 // refuseNoun is reached when a word such as `schedule` is not followed by one of its verbs.
 func refuseNoun(noun *cobra.Command, args []string) error {
-	var verbs []string
-	for _, verb := range noun.Commands() {
-		verbs = append(verbs, verb.Name())
-	}
+	verbs := lists.Map(noun.Commands(), (*cobra.Command).Name)
 	if len(args) == 0 {
 		return diag.Problem{Cause: fmt.Sprintf("`%s` needs a verb", noun.CommandPath()), Remedy: "use one of: " + strings.Join(verbs, ", ")}
 	}

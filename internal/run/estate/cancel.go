@@ -70,7 +70,7 @@ func ClearCancel(inst installation.Installation, run string, note func(format st
 // Abandon ends a run that has no worker, without collecting or cleaning up anything. It needs neither
 // the run's plan, nor its key, nor a whole ledger.
 func Abandon(ctx context.Context, inst installation.Installation, id string) (err error) {
-	release, err := inst.Own(id, noteWatching)
+	release, err := inst.Own(id)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package estate
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"starter/internal/plan/outline"
 	"starter/internal/run/request"
@@ -34,8 +33,4 @@ func confirmClaim(p *request.Prepared, writer *ledger.Writer) error {
 		return errors.Join(err, writer.End(ledger.End{Status: outline.Failed, Message: err.Error()}), writer.Close())
 	}
 	return err
-}
-
-func noteWatching(runner string) {
-	fmt.Fprintf(os.Stderr, "Checking whether the run's last runner, %q, is alive.\n", runner)
 }

@@ -21,6 +21,7 @@ import (
 	"starter/internal/run/request"
 	"starter/internal/server"
 	"starter/internal/state/ledger"
+	"starter/internal/state/store"
 	"starter/workflows"
 )
 
@@ -148,10 +149,8 @@ func checkLedger(inst installation.Installation, run ledger.Header) (recorded bo
 		return last == run.ID, err
 	}
 	switch summary, err := inst.Ledger.Summary(last); {
-	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
 	case err != nil:
-		return false, err
+		return false, store.UnlessMissing(err)
 	case !summary.HoldsEstate():
 		return false, checkUnsaved(inst, last)
 	}

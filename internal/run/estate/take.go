@@ -46,7 +46,7 @@ func take(ctx context.Context, temporal client.Client, p *request.Prepared, h *H
 	if err != nil {
 		return err
 	}
-	release, err := p.Installation.Own(p.Header.ID, noteWatching)
+	release, err := p.Installation.Own(p.Header.ID)
 	if errors.Is(err, owner.ErrTaken) {
 		return Taken(p)
 	} else if err != nil {

@@ -1,12 +1,11 @@
 package estate
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 
 	"starter/internal/base/diag"
 	"starter/internal/run/installation"
+	"starter/internal/state/store"
 )
 
 // unsaved is a Terraform state that its backend has refused. On a cluster it is in one run's tree on
@@ -18,11 +17,9 @@ type unsaved struct {
 
 func unsavedKey(run string) string { return "runs/" + run + "/unsaved-state" }
 
-func loadUnsaved(inst installation.Installation, run string) (state unsaved, err error) {
-	if state, err = installation.Load[unsaved](inst, unsavedKey(run)); errors.Is(err, fs.ErrNotExist) {
-		err = nil
-	}
-	return state, err
+func loadUnsaved(inst installation.Installation, run string) (unsaved, error) {
+	state, err := installation.Load[unsaved](inst, unsavedKey(run))
+	return state, store.UnlessMissing(err)
 }
 
 // NoteUnsaved records whether a cluster's worker has such a state of the run, once an execution has ended there.

@@ -13,8 +13,6 @@ import (
 	"starter/internal/base/home"
 	"starter/internal/server"
 	"starter/internal/state/ledger"
-	"starter/internal/state/owner"
-	"starter/internal/state/secret"
 	"starter/internal/state/store"
 	"starter/internal/state/store/bucket"
 )
@@ -24,22 +22,6 @@ const (
 	StoreVariable = "STARTER_STORE"
 	KeyVariable   = "STARTER_KEY_FILE"
 )
-
-// shared is the part of an installation that only a team has.
-type shared struct {
-	// cluster is nil if each machine has its embedded server. They then watch each other's leases.
-	cluster *server.Cluster
-	leases  owner.Leases
-	key     func() (*secret.Key, error)
-	// watcher is a connection for asking whether runs have a worker. It lasts as long as the process.
-	watcher func() (*server.Connection, error)
-	// store is the store's address.
-	store string
-}
-
-func wantsShared(dir home.Dir) bool {
-	return server.ClusterNamed(dir) || os.Getenv(StoreVariable) != ""
-}
 
 func openShared(dir home.Dir) (_ Installation, err error) {
 	address, keyFile := os.Getenv(StoreVariable), os.Getenv(KeyVariable)
@@ -67,18 +49,15 @@ func openShared(dir home.Dir) (_ Installation, err error) {
 	if keyFile, err = filepath.Abs(keyFile); err != nil {
 		return Installation{}, err
 	}
-	inst := Installation{Home: dir, Ledger: ledger.Ledger{Store: store.RetryReads(blobs)}, keyFile: keyFile}
-	inst.shared = &shared{
-		cluster: cluster, store: address,
-		key: sync.OnceValues(func() (*secret.Key, error) { return inst.checkedKey() }), //nolint:gocritic // a method value would copy inst before it has shared
-		watcher: sync.OnceValues(func() (*server.Connection, error) {
-			ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-			defer cancel()
-			return cluster.Connect(ctx)
-		}),
-	}
+	inst := Installation{Home: dir, Ledger: ledger.Ledger{Store: store.RetryReads(blobs)}, KeyFile: keyFile, sharedStore: address, cluster: cluster}
+	inst.key = sync.OnceValues(inst.checkedKey)
+	inst.watcher = sync.OnceValues(func() (*server.Connection, error) {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		return cluster.Connect(ctx)
+	})
 	if cluster == nil {
-		inst.shared.leases, err = inst.openLeases()
+		inst.leases, err = inst.openLeases()
 	}
 	return inst, err
 }

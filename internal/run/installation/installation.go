@@ -4,6 +4,7 @@ package installation
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"go.temporal.io/api/enums/v1"
@@ -13,6 +14,7 @@ import (
 	"starter/internal/server"
 	"starter/internal/state/ledger"
 	"starter/internal/state/owner"
+	"starter/internal/state/secret"
 	"starter/internal/state/snapshot"
 	"starter/internal/state/store"
 	"starter/workflows"
@@ -22,15 +24,23 @@ import (
 type Installation struct {
 	Home   home.Dir
 	Ledger ledger.Ledger
+	// KeyFile is the path of the store's key.
+	KeyFile string
 
-	keyFile string
-	shared  *shared // nil unless the store is a team's
+	// The rest is set only if the store is a team's. sharedStore is its address.
+	sharedStore string
+	// cluster is nil if each machine has its embedded server. They then watch each other's leases.
+	cluster *server.Cluster
+	leases  owner.Leases
+	key     func() (*secret.Key, error)
+	// watcher is a connection for asking whether runs have a worker. It lasts as long as the process.
+	watcher func() (*server.Connection, error)
 }
 
 // Open opens the shared store that the environment names, or else the user's state folder.
 func Open() (Installation, error) {
 	dir, err := home.Open()
-	if err != nil || !wantsShared(dir) {
+	if err != nil || !server.ClusterNamed(dir) && os.Getenv(StoreVariable) == "" {
 		return Local(dir), err
 	}
 	return openShared(dir)
@@ -38,28 +48,23 @@ func Open() (Installation, error) {
 
 // Local returns the installation that is all in one state folder.
 func Local(dir home.Dir) Installation {
-	return Installation{Home: dir, Ledger: ledger.Ledger{Store: store.RetryReads(store.Folder(dir.Path("store")))}, keyFile: dir.Path("key")}
+	return Installation{Home: dir, Ledger: ledger.Ledger{Store: store.RetryReads(store.Folder(dir.Path("store")))}, KeyFile: dir.Path("key")}
 }
 
 // Cluster returns the installation's shared Temporal cluster, or nil if it has the embedded server.
-func (inst Installation) Cluster() *server.Cluster {
-	if inst.shared == nil {
-		return nil
-	}
-	return inst.shared.cluster
-}
+func (inst Installation) Cluster() *server.Cluster { return inst.cluster }
 
 // Connect returns a client of the installation's Temporal server.
 func (inst Installation) Connect(ctx context.Context) (*server.Connection, error) {
-	if cluster := inst.Cluster(); cluster != nil {
-		return cluster.Connect(ctx)
+	if inst.cluster != nil {
+		return inst.cluster.Connect(ctx)
 	}
 	return server.Connect(ctx, inst.Home)
 }
 
 // Alive reports whether a live worker owns the run, or one is about to take it over.
 func (inst Installation) Alive(run string) bool {
-	return owner.Alive(inst.Home, run) || inst.HasJob(run) || inst.IsRunner() && inst.shared.leases.Alive(run)
+	return owner.Alive(inst.Home, run) || inst.HasJob(run) || inst.IsRunner() && inst.leases.Alive(run)
 }
 
 // HasJob reports whether the run has an open Host workflow. If Temporal does not answer, it is
@@ -70,8 +75,8 @@ func (inst Installation) HasJob(run string) bool {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
-	if inst.shared != nil {
-		temporal, err := inst.shared.watcher()
+	if inst.IsShared() {
+		temporal, err := inst.watcher()
 		return err != nil || isOpen(ctx, temporal, workflows.HostID(run))
 	}
 	jobs, _ := inst.Ledger.Jobs(run) // a store that fails here fails its caller too
@@ -96,7 +101,7 @@ func isOpen(ctx context.Context, temporal client.Client, workflowID string) bool
 
 // Pack has a run of the state folder take less room. The caller must be hosting it, so that nobody resumes it meanwhile.
 func (inst Installation) Pack(run string) error {
-	if inst.shared != nil {
+	if inst.IsShared() {
 		return nil
 	}
 	return store.Folder(inst.Address()).Pack(run)
@@ -107,13 +112,13 @@ const TreesFolder = "trees"
 
 // Tree is where this machine unpacks the files of a run.
 func (inst Installation) Tree(run string) snapshot.Tree {
-	return snapshot.Tree{Root: inst.Home.Path(TreesFolder, run), Remote: inst.shared != nil}
+	return snapshot.Tree{Root: inst.Home.Path(TreesFolder, run), Remote: inst.IsShared()}
 }
 
 // Private lists the paths that a snapshot must leave out.
 func (inst Installation) Private() []string {
-	if inst.shared == nil {
+	if !inst.IsShared() {
 		return []string{inst.Home.Path()}
 	}
-	return []string{inst.Home.Path(), inst.shared.store, inst.keyFile}
+	return []string{inst.Home.Path(), inst.sharedStore, inst.KeyFile}
 }

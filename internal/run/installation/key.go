@@ -26,8 +26,8 @@ var ErrNoKey = errors.New("the store's key is not at hand")
 
 // Key returns the key that seals the store. A state folder gets a new one only while nothing in it is sealed.
 func (inst Installation) Key() (*secret.Key, error) {
-	if inst.shared != nil {
-		return inst.shared.key()
+	if inst.IsShared() {
+		return inst.key()
 	}
 	return inst.checkedKey()
 }
@@ -50,8 +50,8 @@ func (inst Installation) checkedKey() (*secret.Key, error) {
 	}
 	// A shared store's other users have the key that sealed the check. A state folder may hold values
 	// sealed with two keys, and either is let in: each run and estate is checked as it is used.
-	wrong := inst.keyProblem(inst.keyFile + " is not the key of this store")
-	if inst.shared != nil && len(check) > 0 {
+	wrong := inst.keyProblem(inst.KeyFile + " is not the key of this store")
+	if inst.IsShared() && len(check) > 0 {
 		return nil, wrong
 	}
 	switch sealed, opens, err := inst.findSealed(key.Opens); {
@@ -69,11 +69,11 @@ func (inst Installation) checkedKey() (*secret.Key, error) {
 }
 
 func (inst Installation) loadKey() (*secret.Key, error) {
-	key, err := secret.LoadKey(inst.keyFile)
+	key, err := secret.LoadKey(inst.KeyFile)
 	switch {
 	case err == nil:
 		return key, nil
-	case inst.shared != nil:
+	case inst.IsShared():
 		return nil, diag.Problem{Cause: KeyVariable + ": " + err.Error()}
 	case !errors.Is(err, fs.ErrNotExist):
 		return nil, inst.keyProblem("cannot use the key: " + err.Error())
@@ -82,12 +82,12 @@ func (inst Installation) loadKey() (*secret.Key, error) {
 	case err != nil:
 		return nil, err
 	case !sealed:
-		return secret.EnsureKey(inst.keyFile)
+		return secret.EnsureKey(inst.KeyFile)
 	}
-	if key, err := secret.LoadKey(inst.keyFile); err == nil { // another command has just made it
+	if key, err := secret.LoadKey(inst.KeyFile); err == nil { // another command has just made it
 		return key, nil
 	}
-	return nil, inst.keyProblem(inst.keyFile + " is missing, and the store holds runs or secrets that were sealed with it")
+	return nil, inst.keyProblem(inst.KeyFile + " is missing, and the store holds runs or secrets that were sealed with it")
 }
 
 // findSealed reports whether the store holds any sealed value, and whether one matches. It stops at the first that does.
@@ -115,8 +115,8 @@ func (inst Installation) findSealed(matches func(sealed []byte) bool) (sealed, m
 
 // KeyRemedy says how to go on when something does not open with the key.
 func (inst Installation) KeyRemedy() string {
-	restore := "put the key that sealed it at " + inst.keyFile
-	if inst.shared != nil {
+	restore := "put the key that sealed it at " + inst.KeyFile
+	if inst.IsShared() {
 		restore = "set " + KeyVariable + " to a copy of the file that the rest of the team has"
 	}
 	return restore + "; if that is lost for good, `starter repair --lost-key` gives up what it sealed"
@@ -133,12 +133,12 @@ func (inst Installation) keyProblem(cause string) error {
 // AdoptKey makes the key file the store's key, whatever sealed the store before. A state folder
 // with no usable key gets a new one, and a damaged key file is kept beside it.
 func (inst Installation) AdoptKey() (*secret.Key, error) {
-	key, err := secret.LoadKey(inst.keyFile)
-	if err != nil && inst.shared == nil {
-		if err := os.Rename(inst.keyFile, inst.keyFile+".set-aside-"+ledger.NewID()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	key, err := secret.LoadKey(inst.KeyFile)
+	if err != nil && !inst.IsShared() {
+		if err := os.Rename(inst.KeyFile, inst.KeyFile+".set-aside-"+ledger.NewID()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		key, err = secret.EnsureKey(inst.keyFile)
+		key, err = secret.EnsureKey(inst.KeyFile)
 	}
 	if err != nil {
 		return nil, err

@@ -19,10 +19,10 @@ import (
 const LeaseVariable = "STARTER_LEASE"
 
 // IsShared reports whether other machines may use the store.
-func (inst Installation) IsShared() bool { return inst.shared != nil }
+func (inst Installation) IsShared() bool { return inst.sharedStore != "" }
 
 // IsRunner reports whether the store is shared with no cluster, so that each command carries out its own run.
-func (inst Installation) IsRunner() bool { return inst.shared != nil && inst.shared.cluster == nil }
+func (inst Installation) IsRunner() bool { return inst.IsShared() && inst.cluster == nil }
 
 // WorkerName returns the name of the worker or runner that has this state folder. Work that is tied to the
 // folder's disk is pinned to that name, so it outlasts a restart and a new host name.
@@ -55,13 +55,15 @@ func (inst Installation) openLeases() (owner.Leases, error) {
 }
 
 // Own makes this process the run's owner until it calls release or ends. It fails with owner.ErrTaken if
-// a live process is. waiting is called if that takes watching another runner's heartbeat.
-func (inst Installation) Own(run string, waiting func(runner string)) (release func() error, err error) {
+// a live process is. It says so if that takes watching another runner's heartbeat.
+func (inst Installation) Own(run string) (release func() error, err error) {
 	unlock, err := owner.Take(inst.Home, run)
 	if err != nil || !inst.IsRunner() {
 		return unlock, err
 	}
-	stop, err := inst.shared.leases.Take(run, waiting)
+	stop, err := inst.leases.Take(run, func(runner string) {
+		fmt.Fprintf(os.Stderr, "Checking whether the run's last runner, %q, is alive.\n", runner)
+	})
 	if err != nil {
 		return nil, errors.Join(err, unlock())
 	}

@@ -2,7 +2,6 @@ package installation
 
 import (
 	"errors"
-	"io/fs"
 	"path"
 	"strings"
 
@@ -59,13 +58,10 @@ func (inst Installation) sweepSnapshot(key string) error {
 	}
 	blobs := inst.Ledger.Store
 	sealed, err := store.Get(blobs, key)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err == nil {
-		err = blobs.Delete(key)
-	}
 	if err != nil {
+		return store.UnlessMissing(err)
+	}
+	if err := blobs.Delete(key); err != nil {
 		return err
 	}
 	// A job that was made meanwhile may have found the snapshot there, and relies on it.

@@ -3,9 +3,7 @@ package installation
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,15 +21,12 @@ const incomplete = "incomplete"
 
 // Address names the store for people. It leaves out a bucket's settings.
 func (inst Installation) Address() string {
-	if inst.shared == nil {
+	if !inst.IsShared() {
 		return inst.Home.Path("store")
 	}
-	address, _, _ := strings.Cut(inst.shared.store, "?")
+	address, _, _ := strings.Cut(inst.sharedStore, "?")
 	return address
 }
-
-// KeyFile is the path of the store's key.
-func (inst Installation) KeyFile() string { return inst.keyFile }
 
 // Move asks for an estate of the state folder to be given to a shared store.
 type Move struct {
@@ -105,10 +100,9 @@ func (inst Installation) checkAtRest(estate string) error {
 	if err != nil || id == "" {
 		return err
 	}
-	if run, err := inst.Ledger.Summary(id); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	run, err := inst.Ledger.Summary(id)
+	if err := store.UnlessMissing(err); err != nil || !run.HoldsEstate() {
 		return err
-	} else if !run.HoldsEstate() {
-		return nil
 	}
 	return diag.Problem{
 		Cause:  fmt.Sprintf("run %s holds the estate %s", id, estate),
@@ -123,10 +117,11 @@ func (inst Installation) BackUp(address string) error {
 		return err
 	}
 	from := inst.Ledger.Store
-	to, err = withoutKey(to, inst.keyFile)
+	key, err := os.ReadFile(inst.KeyFile)
 	if err != nil {
 		return err
 	}
+	to = keyless{to, bytes.TrimSpace(key)}
 	names, err := from.List("")
 	if err = cmp.Or(err, to.Put(incomplete, nil)); err != nil {
 		return err
@@ -147,11 +142,6 @@ func (inst Installation) BackUp(address string) error {
 type keyless struct {
 	store.Store
 	key []byte
-}
-
-func withoutKey(to store.Store, keyFile string) (store.Store, error) {
-	key, err := os.ReadFile(keyFile)
-	return keyless{to, bytes.TrimSpace(key)}, err
 }
 
 func (k keyless) Put(name string, data []byte) error {

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"strings"
@@ -26,11 +27,12 @@ func Put(inst installation.Installation, hosting workflows.Hosting, j request.Jo
 }
 
 // RemoveIfNeverCreated removes what is stored under the id of a run that was never created, and reports whether it did.
-func RemoveIfNeverCreated(inst installation.Installation, run string) (removed bool, err error) {
+// files is the key of its job's snapshot.
+func RemoveIfNeverCreated(inst installation.Installation, run, files string) (removed bool, err error) {
 	if _, err := inst.Ledger.Header(run); !errors.Is(err, fs.ErrNotExist) {
 		return false, nil
 	}
-	return true, inst.Ledger.Delete(ledger.Header{ID: run})
+	return true, cmp.Or(inst.Ledger.Delete(ledger.Header{ID: run}), inst.ReleaseSnapshot(files, run))
 }
 
 // Abridge keeps a reason well inside what Temporal stores.

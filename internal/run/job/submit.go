@@ -132,8 +132,8 @@ func (s *Submitted) withdraw(force bool) bool {
 // discard removes a job that has no execution, and with it a run that has none.
 func (s *Submitted) discard() error {
 	inst := s.prepared.Installation
-	if removed, err := RemoveIfNeverCreated(inst, s.hosting.Run); removed {
-		return cmp.Or(err, inst.ReleaseSnapshot(s.files, s.hosting.Run))
+	if removed, err := RemoveIfNeverCreated(inst, s.hosting.Run, s.files); removed {
+		return err
 	}
 	return inst.Ledger.Store.Delete(s.hosting.Job)
 }

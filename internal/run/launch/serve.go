@@ -137,9 +137,8 @@ func refusal(err error) (workflows.Outcome, error) {
 
 // notBegun passes an outcome on, and clears up after a new run that was never created.
 func notBegun(inst installation.Installation, order job.Order, outcome workflows.Outcome, err error) (workflows.Outcome, error) {
-	j, _ := request.LoadJob(inst, order.Job)                              // prune gets a snapshot that is left
-	if removed, _ := job.RemoveIfNeverCreated(inst, order.Run); removed { // a failure here does not change the outcome
-		_ = inst.ReleaseSnapshot(j.Files, order.Run)
+	j, _ := request.LoadJob(inst, order.Job)                                       // prune gets a snapshot that is left
+	if removed, _ := job.RemoveIfNeverCreated(inst, order.Run, j.Files); removed { // a failure here does not change the outcome
 		_ = inst.Tree(order.Run).Remove() // the sweep gets whatever is left
 	}
 	return outcome, err

@@ -35,24 +35,17 @@ func (p *Project) findPlan(name string) (string, error) {
 func (p *Project) Plans() *bolt.Loader {
 	apply := p.Puppet()
 	apply.HieraConfig = cmp.Or(p.Spec.HieraConfig, apply.HieraConfig)
+	trusted := absolute(p.Dir, p.Settings.Node("trusted-external-command").Text())
 	return bolt.NewLoader(bolt.Config{
 		Dir: p.Dir, Modules: p.Modules, Known: p.Inventory, Apply: apply, NativeApply: p.puppetForPlans(), Library: p.PuppetLibrary(), Verbose: p.Spec.Verbose,
-		LogLevel: p.Spec.LogLevel, TrustedCommand: p.trustedCommand(), ScriptInterpreters: p.Settings.ScriptInterpreters(),
+		LogLevel: p.Spec.LogLevel, TrustedCommand: trusted, ScriptInterpreters: p.Settings.ScriptInterpreters(),
 	})
-}
-
-func (p *Project) trustedCommand() string {
-	if given := p.Settings.Node("trusted-external-command"); given != nil {
-		return absolute(p.Dir, given.Text())
-	}
-	return ""
 }
 
 // compile sets Plan, unless there are mistakes in it.
 func (p *Project) compile() (problems diag.Problems) {
 	if p.Spec.Action != nil {
-		problems.AddError(diag.Pos{}, p.compileAction())
-		return problems
+		return diag.Of(p.compileAction())
 	}
 	if p.Plan, problems = p.Plans().Compile(p.Spec.Plan); p.Plan != nil {
 		p.Spec.Plan = p.Plan.File

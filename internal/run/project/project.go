@@ -60,7 +60,7 @@ func (p *Project) open(problems *diag.Problems) (err error) {
 	if s.Folder, err = filepath.Abs(s.Folder); err != nil {
 		return err
 	}
-	s.Config, s.Inventory, s.ModulePath = absolute(s.Folder, s.Config), absolute(s.Folder, s.Inventory), s.absoluteModulePath()
+	s.Config, s.Inventory, s.ModulePath = absolute(s.Folder, s.Config), absolute(s.Folder, s.Inventory), absoluteFolders(s.Folder, s.ModulePath)
 	s.HieraConfig = absolute(s.Folder, s.HieraConfig)
 	byName := s.Plan != "" && !isPath(s.Plan)
 	start := s.Folder
@@ -99,10 +99,11 @@ func (p *Project) open(problems *diag.Problems) (err error) {
 	return nil
 }
 
-func (s Spec) absoluteModulePath() (dirs []string) {
-	for _, entry := range s.ModulePath {
+// absoluteFolders resolves a module path from a folder. Each entry may join several folders with a colon.
+func absoluteFolders(from string, modulePath []string) (dirs []string) {
+	for _, entry := range modulePath {
 		for _, dir := range filepath.SplitList(entry) {
-			dirs = append(dirs, absolute(s.Folder, cmp.Or(dir, ".")))
+			dirs = append(dirs, absolute(from, cmp.Or(dir, ".")))
 		}
 	}
 	return dirs

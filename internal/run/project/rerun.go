@@ -3,9 +3,7 @@ package project
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,10 +11,12 @@ import (
 	"github.com/google/renameio/v2"
 
 	"starter/internal/base/diag"
+	"starter/internal/base/lists"
 	"starter/internal/base/pathname"
 	"starter/internal/base/value"
 	"starter/internal/base/yamlfile"
 	"starter/internal/bolt/action"
+	"starter/internal/state/store"
 )
 
 func (p *Project) rerunFile() string {
@@ -61,19 +61,13 @@ func (p *Project) SaveRerun(results []action.Result) error {
 		return nil
 	}
 	if len(results) == 0 {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return store.UnlessMissing(os.Remove(path))
 	}
 	type entry struct {
 		Target string `json:"target"`
 		Status string `json:"status"`
 	}
-	entries := make([]entry, len(results))
-	for i, result := range results {
-		entries[i] = entry{result.Target, result.Status}
-	}
+	entries := lists.Map(results, func(result action.Result) entry { return entry{result.Target, result.Status} })
 	encoded, err := json.Marshal(entries)
 	if err != nil {
 		return err

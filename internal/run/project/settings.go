@@ -169,10 +169,6 @@ func (s Settings) modules(dir string, given []string) module.Path {
 	default:
 		listed = []string{"modules"}
 	}
-	for _, entry := range append(listed, ".modules") {
-		for _, folder := range filepath.SplitList(entry) {
-			path.Dirs = append(path.Dirs, absolute(dir, cmp.Or(folder, ".")))
-		}
-	}
+	path.Dirs = append(path.Dirs, absoluteFolders(dir, append(listed, ".modules"))...)
 	return path
 }

@@ -11,10 +11,12 @@ import (
 
 	"starter/internal/base/diag"
 	"starter/internal/base/home"
+	"starter/internal/base/lists"
 	"starter/internal/engine"
 	"starter/internal/state/ledger"
 	"starter/internal/state/owner"
 	"starter/internal/state/secret"
+	"starter/internal/state/store"
 	"starter/internal/steps/kind"
 )
 
@@ -57,10 +59,8 @@ func (p Pruner) All(ctx context.Context) (Report, error) {
 	if err != nil {
 		return report, err
 	}
-	var ids []string
-	for _, entry := range slices.Backward(entries) {
-		ids = append(ids, entry.ID)
-	}
+	ids := lists.Map(entries, func(entry ledger.Entry) string { return entry.ID })
+	slices.Reverse(ids) // oldest first
 	p.remove(ctx, p.choose(ids, false, &report), &report)
 	return report, nil
 }
@@ -146,10 +146,8 @@ func (p Pruner) removeBatch(ctx context.Context, runs []ledger.Summary, hosts *s
 // survey notes the hosts of a run that this process now owns.
 func (p Pruner) survey(chosen ledger.Summary, hosts *sweeper) error {
 	run, err := p.Ledger.Load(chosen.ID)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil {
+		return store.UnlessMissing(err)
 	}
 	if run.Begin.Execution > chosen.Executions {
 		return owner.ErrTaken // it was carried on after it was chosen

@@ -15,7 +15,7 @@ import (
 func CheckAll(ctx context.Context, inst installation.Installation, temporal client.Client) error {
 	names, err := Names(inst)
 	for _, name := range names {
-		_, _, broken := handleOf(ctx, inst, temporal, name)
+		_, _, _, broken := find(ctx, inst, temporal, name)
 		err = errors.Join(err, broken)
 	}
 	return err
@@ -25,7 +25,7 @@ func CheckAll(ctx context.Context, inst installation.Installation, temporal clie
 // says so, and with alarm it also tells the webhook. It does not put the schedule back unasked, since only
 // Temporal knew whether it was paused.
 func Maintain(ctx context.Context, inst installation.Installation, temporal client.Client, name string, alarm bool) error {
-	handle, _, err := handleOf(ctx, inst, temporal, name)
+	_, handle, _, err := find(ctx, inst, temporal, name)
 	if err == nil {
 		return adjustForClocks(ctx, handle)
 	}

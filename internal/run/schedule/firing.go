@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"starter/internal/run/installation"
 	"starter/internal/run/job"
 	"starter/internal/state/ledger"
+	"starter/internal/state/store"
 	"starter/workflows"
 )
 
@@ -66,10 +66,8 @@ type notification struct {
 // Notify tells the schedule's webhook, if it has one. Its errors go into history, so they leave out the URL.
 func Notify(ctx context.Context, inst installation.Installation, alarm workflows.Alarm) error {
 	schedule, err := installation.Load[storedSchedule](inst, scheduleFolder(alarm.Schedule)+installation.ScheduleBlob)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && schedule.Notify == "" {
-		return nil
-	} else if err != nil {
-		return err
+	if err != nil || schedule.Notify == "" {
+		return store.UnlessMissing(err)
 	}
 	text := fmt.Sprintf("Schedule %s started no run: %s", alarm.Schedule, alarm.Reason)
 	switch {

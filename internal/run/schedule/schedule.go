@@ -88,27 +88,25 @@ func Delete(ctx context.Context, inst installation.Installation, temporal client
 	return errors.Join(inst.Ledger.Store.Delete(scheduleFolder(name)), os.RemoveAll(mirrorOf(inst, name)))
 }
 
-// handleOf returns Temporal's handle and description of a schedule.
-func handleOf(ctx context.Context, inst installation.Installation, temporal client.Client, name string) (client.ScheduleHandle, *client.ScheduleDescription, error) {
-	if _, err := load(inst, name); err != nil {
-		return nil, nil, err
+// find returns a schedule as the store has it, with Temporal's handle and description of it.
+func find(ctx context.Context, inst installation.Installation, temporal client.Client, name string) (storedSchedule, client.ScheduleHandle, *client.ScheduleDescription, error) {
+	stored, err := load(inst, name)
+	if err != nil {
+		return stored, nil, nil, err
 	}
 	handle := temporal.ScheduleClient().GetHandle(ctx, scheduleID(name))
 	description, err := handle.Describe(ctx)
 	if server.NotFound(err) {
 		err = lost(name)
 	}
-	return handle, description, err
+	return stored, handle, description, err
 }
 
 // Pause stops a schedule from firing by itself, or lets it again. One that Temporal has lost is put back first.
 func Pause(ctx context.Context, inst installation.Installation, temporal client.Client, name string, paused bool) error {
-	handle, _, err := handleOf(ctx, inst, temporal, name)
+	stored, handle, _, err := find(ctx, inst, temporal, name)
 	if errors.Is(err, lost(name)) {
-		var stored storedSchedule
-		if stored, err = load(inst, name); err == nil {
-			handle, err = register(ctx, inst, temporal, stored)
-		}
+		handle, err = register(ctx, inst, temporal, stored)
 	}
 	switch {
 	case err != nil:
@@ -121,11 +119,7 @@ func Pause(ctx context.Context, inst installation.Installation, temporal client.
 
 // Trigger fires a schedule now, even if it is paused, and returns the id of its run once that has begun.
 func Trigger(ctx context.Context, inst installation.Installation, temporal client.Client, name string) (string, error) {
-	handle, before, err := handleOf(ctx, inst, temporal, name)
-	if err != nil {
-		return "", err
-	}
-	stored, err := load(inst, name)
+	stored, handle, before, err := find(ctx, inst, temporal, name)
 	if err != nil {
 		return "", err
 	}

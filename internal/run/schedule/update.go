@@ -60,9 +60,6 @@ func Update(ctx context.Context, connection client.Client, p *request.Prepared, 
 	if err != nil {
 		return errors.Join(err, retime(ctx, inst, handle, old, stored))
 	}
-	if old.Job.Files == stored.Job.Files {
-		return nil
-	}
 	return inst.Ledger.Store.Delete(old.Job.Files)
 }
 
