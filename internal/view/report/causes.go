@@ -64,8 +64,17 @@ func (v *view) causesOf(units []unit) []Cause {
 			c.Units = append(c.Units, other.Units...)
 			c.varies = c.varies || c.Message != other.Message || !slices.Equal(c.Stdout, other.Stdout) || !slices.Equal(c.Stderr, other.Stderr)
 		}
+		c.Stderr = withoutRepeat(c.Stderr, c.Message)
 		return c
 	})
+}
+
+// withoutRepeat drops the last line of output if the message was taken from it.
+func withoutRepeat(lines []string, message string) []string {
+	if last := len(lines) - 1; last >= 0 && lines[last] == Clean(message) {
+		return lines[:last]
+	}
+	return lines
 }
 
 func (c Cause) groupingKey() string {

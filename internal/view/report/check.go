@@ -171,7 +171,7 @@ func (v *view) explain(u unit) string {
 	if !strings.HasPrefix(u.message, "exit status") {
 		stdout = "" // a task's message is taken from it
 	}
-	lines := cleanLines(cmp.Or(stderr, stdout))
+	lines := withoutRepeat(cleanLines(cmp.Or(stderr, stdout)), u.message)
 	return u.message + "\n" + strings.Join(lines[max(0, len(lines)-tailLines):], "\n")
 }
 

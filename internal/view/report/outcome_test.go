@@ -228,3 +228,17 @@ func TestStatusListsEveryStep(t *testing.T) {
 	r.mark("base/install", "web2", outline.Running, "reconnecting")
 	says(t, r.show(r.Status), "Estate   lab", "base       running", "  install  running", "1 succeeded, 1 running (web2); web2: reconnecting", "  verify   pending")
 }
+
+func TestACauseTakenFromStderrIsShownOnce(t *testing.T) {
+	const cause = `the host has no user "www" to own /srv/app`
+	r := record(t, commands("folder")...)
+	r.start("folder", hosts(2)...)
+	for _, host := range hosts(2) {
+		r.dispatch("folder", host).print("", "a warning\n"+cause+"\n").settle(outline.Failed, cause)
+	}
+	r.end("folder", outline.Failed)
+	r.finish(outline.Failed)
+	text := r.show(r.Outcome)
+	says(t, text, "\n    "+cause+"\n", "! a warning")
+	omits(t, text, "! "+cause)
+}
