@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/cel-go/common/types"
 	"github.com/google/cel-go/common/types/ref"
-	"github.com/google/cel-go/interpreter"
 
 	"starter/internal/base/value"
 )
@@ -69,25 +68,4 @@ func inHex(operands []ref.Val, _ ref.Val, tell func(Derivation)) {
 		digits := hex.EncodeToString([]byte(argument.Str()))
 		tell(Derivation{From: argument.Str(), Made: value.List(value.String(digits), value.String(strings.ToUpper(digits)))})
 	}
-}
-
-// derivingNode is a call of a function that has a deriver. Probes leave its operands from slot on.
-type derivingNode struct {
-	call   interpreter.InterpretableV2
-	slot   int
-	derive deriver
-}
-
-func (n *derivingNode) ID() int64 { return n.call.ID() }
-
-func (n *derivingNode) Eval(names interpreter.Activation) ref.Val {
-	return n.Exec(interpreter.AsFrame(names))
-}
-
-func (n *derivingNode) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	result, e := n.call.Exec(frame), evaluationOf(frame)
-	if e.scope.Derived != nil && !types.IsError(result) {
-		n.derive(e.operands[n.slot:], result, e.scope.Derived)
-	}
-	return result
 }

@@ -145,28 +145,38 @@ func (p *program) decorate(planned interpreter.InterpretableV2) (interpreter.Int
 		return planned, nil
 	}
 	if call.Function() == probeFunction {
-		return &probeNode{id: call.ID(), operand: call.Args()[0], observe: p.probes[call.ID()]}, nil
+		observe := p.probes[call.ID()]
+		return &observedNode{call.ID(), call.Args()[0], func(e *evaluation, operand ref.Val) ref.Val {
+			return observe(&e.meter, completed(operand))
+		}}, nil
 	}
 	if derive := derivers[call.Function()]; derive != nil {
-		return &derivingNode{call: planned, slot: p.firstSlots[call.ID()], derive: derive}, nil
+		slot := p.firstSlots[call.ID()]
+		return &observedNode{call.ID(), planned, func(e *evaluation, result ref.Val) ref.Val {
+			if e.scope.Derived != nil && !types.IsError(result) {
+				derive(e.operands[slot:], result, e.scope.Derived)
+			}
+			return result
+		}}, nil
 	}
 	return planned, nil
 }
 
-type probeNode struct {
+// observedNode passes the value of another node through a function.
+type observedNode struct {
 	id      int64
-	operand interpreter.InterpretableV2
-	observe probeFunc
+	inner   interpreter.InterpretableV2
+	observe func(*evaluation, ref.Val) ref.Val
 }
 
-func (n *probeNode) ID() int64 { return n.id }
+func (n *observedNode) ID() int64 { return n.id }
 
-func (n *probeNode) Eval(names interpreter.Activation) ref.Val {
+func (n *observedNode) Eval(names interpreter.Activation) ref.Val {
 	return n.Exec(interpreter.AsFrame(names))
 }
 
-func (n *probeNode) Exec(frame *interpreter.ExecutionFrame) ref.Val {
-	return n.observe(&evaluationOf(frame).meter, completed(n.operand.Exec(frame)))
+func (n *observedNode) Exec(frame *interpreter.ExecutionFrame) ref.Val {
+	return n.observe(evaluationOf(frame), n.inner.Exec(frame))
 }
 
 func (p *program) eval(state *evaluation) (value.Value, error) {

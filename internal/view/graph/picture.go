@@ -27,9 +27,6 @@ func (p *picture) line(depth int, format string, args ...any) {
 }
 
 func (p *picture) id(node *Node) string {
-	if p.ids == nil {
-		p.ids = map[*Node]string{}
-	}
 	if p.ids[node] == "" {
 		p.ids[node] = "n" + strconv.Itoa(len(p.ids)+1)
 	}
@@ -51,7 +48,7 @@ func eachEdge(siblings []*Node, draw func(from, to *Node, critical bool)) {
 
 // Mermaid draws the graph as a Mermaid flowchart. Conditional steps are dashed.
 func (g *Graph) Mermaid() string {
-	var p picture
+	p := picture{ids: map[*Node]string{}}
 	p.line(0, "flowchart TD")
 	if g.Time != nil {
 		p.line(1, "%%%% %s", g.Time.summary())
@@ -100,7 +97,7 @@ func (p *picture) mermaid(nodes []*Node, depth int) {
 
 // DOT draws the graph for Graphviz. Conditional steps are dashed.
 func (g *Graph) DOT() string {
-	var p picture
+	p := picture{ids: map[*Node]string{}}
 	p.line(0, "digraph plan {")
 	p.line(1, `compound=true; fontname="sans-serif"; node [shape=box, fontname="sans-serif"];`)
 	if g.Time != nil {

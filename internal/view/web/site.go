@@ -62,7 +62,7 @@ type pages struct {
 
 // Server returns a server of the site, which is yet to be given a listener.
 func (s Site) Server() *http.Server {
-	p := &pages{Site: s, catalog: catalog{source: s.Source}, watches: watches{source: s.Source}}
+	p := &pages{Site: s, catalog: catalog{source: s.Source}, watches: watches{source: s.Source, open: map[string]*watched{}}}
 	private, public := http.NewServeMux(), http.NewServeMux()
 	for path, show := range map[string]func(*http.Request) (rendered, error){
 		"/{$}":              p.runs,

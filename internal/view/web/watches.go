@@ -39,9 +39,6 @@ func (ws *watches) of(id string) (*watched, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ws.open == nil {
-		ws.open = map[string]*watched{}
-	}
 	ws.open[id] = &watched{Watch: watch, expiry: time.AfterFunc(watchTime, func() {
 		ws.mu.Lock()
 		defer ws.mu.Unlock()
