@@ -38,7 +38,7 @@ func TestRootFollowsNoLinkThatAFoldersOwnerSwapsIn(t *testing.T) {
 	const staged = "/srv/app/.starter-stage*"
 	for _, c := range []struct {
 		moment, names string
-		source        host.Source
+		source        *host.Tree
 		there         host.Placement
 	}{
 		{"readlink", staged, files, whole},

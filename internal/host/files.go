@@ -12,7 +12,7 @@ import (
 )
 
 // Files is a tree of texts by their clean, relative paths. Files have mode 0644, and folders 0755.
-func Files(texts map[string]string) Source {
+func Files(texts map[string]string) *Tree {
 	folder := func(name string) Entry { return Entry{Name: name, Mode: syscall.S_IFDIR | 0o755} }
 	below := map[string]Entry{}
 	for name, text := range texts {

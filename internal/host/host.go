@@ -49,7 +49,7 @@ type Host interface {
 
 	// Upload makes the host have the source, and says whether that changed anything. Nothing is
 	// installed until all of it has arrived. If the connection is lost it starts over.
-	Upload(ctx context.Context, runAs string, source Source, p Placement) (changed bool, err error)
+	Upload(ctx context.Context, runAs string, source *Tree, p Placement) (changed bool, err error)
 	// Has says of each file whether Upload would find nothing to change. It takes one round trip for
 	// many. It does not try again, and may say no to a tree, a large file or an unusual path that is in place.
 	Has(ctx context.Context, runAs string, files []File) ([]bool, error)
@@ -111,7 +111,7 @@ type Placement struct {
 
 // A File is a source with its place.
 type File struct {
-	Source Source
+	Source *Tree
 	Placement
 }
 

@@ -36,7 +36,7 @@ var promises = map[string]func(*trial){
 		c.upload("", host.Bytes(nil), host.Placement{Destination: c.dir + "/*"}, true)
 		var files []host.File
 		var want []bool
-		add := func(inPlace bool, source host.Source, p host.Placement) {
+		add := func(inPlace bool, source *host.Tree, p host.Placement) {
 			p.Destination = c.dir + p.Destination
 			files, want = append(files, host.File{Source: source, Placement: p}), append(want, inPlace)
 		}
@@ -194,7 +194,7 @@ var promises = map[string]func(*trial){
 		}
 	},
 	"a comparison finds what an upload then changes, and changes nothing": func(c *trial) {
-		compare := func(source host.Source, p host.Placement, only bool) (found []string) {
+		compare := func(source *host.Tree, p host.Placement, only bool) (found []string) {
 			p.Compare = host.Comparison{Only: only, MaxContent: 8, Found: func(changes []host.FileChange) {
 				for _, change := range changes {
 					found = append(found, fmt.Sprintf("%s %o %o %q %q %s", strings.TrimPrefix(change.Path, c.dir), change.Old.Mode, change.New.Mode, change.Before, change.After, change.Unread))

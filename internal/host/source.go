@@ -18,15 +18,8 @@ import (
 // maxCached is how much of a source is kept in memory. The rest is read again for each host.
 const maxCached = 32 << 20
 
-// A Source is a file or a tree to upload. It is read and hashed once, and may be shared by all hosts.
-type Source interface {
-	// Digest covers names, modes, link targets and contents.
-	Digest() (string, error)
-	// Contents is for implementations of Host.
-	Contents() *Tree
-}
-
-// A Tree lists a source, with each folder before what it holds. The first entry is named ".".
+// A Tree is a file or a folder to upload. It is read and hashed once, and may be shared by all hosts.
+// Each folder comes before what it holds, and the first entry is named ".".
 type Tree struct {
 	Name    string // its own base name, if it has one
 	Entries []Entry
@@ -99,18 +92,17 @@ func (e Entry) CheckPortable(root string) error {
 	return nil
 }
 
-func (t *Tree) Contents() *Tree { return t }
-
-func (t *Tree) Digest() (string, error) {
+// Digest covers names, modes, link targets and contents.
+func (t *Tree) Digest() string {
 	hash := sha256.New()
 	for _, e := range t.Entries {
 		hash.Write(fmt.Appendf(nil, "%q %o %q\n", e.Name, e.Mode, e.Sum))
 	}
-	return hex.EncodeToString(hash.Sum(nil)), nil
+	return hex.EncodeToString(hash.Sum(nil))
 }
 
 // Bytes is a file with that content, and mode 0644.
-func Bytes(content []byte) Source {
+func Bytes(content []byte) *Tree {
 	return &Tree{
 		Entries: []Entry{{Name: ".", Mode: syscall.S_IFREG | 0o644, Size: int64(len(content)), Sum: checksum.Of(content)}},
 		Read: func(_ context.Context, _ []Entry, consume func(FileWriter) error) error {
@@ -120,7 +112,7 @@ func Bytes(content []byte) Source {
 }
 
 // LocalPath reads a file or a tree of this machine. A link at the path itself is followed.
-func LocalPath(name string) (Source, error) {
+func LocalPath(name string) (*Tree, error) {
 	root, err := filepath.EvalSymlinks(name)
 	if err != nil {
 		return nil, err
@@ -128,7 +120,7 @@ func LocalPath(name string) (Source, error) {
 	local := &localTree{root: root, cached: map[string][]byte{}, room: maxCached}
 	t := &Tree{Name: filepath.Base(name)}
 	t.Read = func(_ context.Context, _ []Entry, consume func(FileWriter) error) error { return consume(local.write) }
-	err = filepath.Walk(root, func(file string, info fs.FileInfo, err error) error {
+	return t, filepath.Walk(root, func(file string, info fs.FileInfo, err error) error {
 		if err != nil {
 			return err
 		}
@@ -136,10 +128,6 @@ func LocalPath(name string) (Source, error) {
 		t.Entries = append(t.Entries, e)
 		return err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return t, nil
 }
 
 type localTree struct {

@@ -50,7 +50,7 @@ func picture(t testing.TB, root string) string {
 		if info.Mode().IsRegular() {
 			data, err := os.ReadFile(name)
 			require.NoError(t, err)
-			content, _ = host.Bytes(data).Digest()
+			content = host.Bytes(data).Digest()
 		}
 		text = fmt.Appendf(text, "%q %s %q\n", strings.TrimPrefix(name, root), info.Mode(), content)
 		return nil
@@ -58,14 +58,14 @@ func picture(t testing.TB, root string) string {
 	return string(text)
 }
 
-func local(t testing.TB, path string) host.Source {
+func local(t testing.TB, path string) *host.Tree {
 	t.Helper()
 	source, err := host.LocalPath(path)
 	require.NoError(t, err)
 	return source
 }
 
-func (r *rig) upload(runAs string, source host.Source, p host.Placement, wantChanged bool) {
+func (r *rig) upload(runAs string, source *host.Tree, p host.Placement, wantChanged bool) {
 	r.Helper()
 	changed, err := r.host.Upload(r.Context(), runAs, source, p)
 	require.NoError(r, err)
@@ -74,7 +74,7 @@ func (r *rig) upload(runAs string, source host.Source, p host.Placement, wantCha
 	}
 }
 
-func (r *rig) uploadFails(runAs string, source host.Source, p host.Placement, parts ...string) {
+func (r *rig) uploadFails(runAs string, source *host.Tree, p host.Placement, parts ...string) {
 	r.Helper()
 	_, err := r.host.Upload(r.Context(), runAs, source, p)
 	fails(r, err, parts...)
@@ -278,8 +278,8 @@ func TestASourceThatChangesInstallsNothing(t *testing.T) {
 	r.uploadFails("", source, host.Placement{Destination: "/var/tmp"}, "big changed while it was being copied")
 	eventually(t, "the staging folder's removal", func() bool { return r.machine.Run("ls -A /var/tmp") == "" })
 
-	first, _ := source.Digest()
-	second, _ := local(t, dir).Digest()
+	first := source.Digest()
+	second := local(t, dir).Digest()
 	require.False(t, first == second)
 	require.NoError(t, syscall.Mkfifo(dir+"/fifo", 0o600))
 	_, err := host.LocalPath(dir)

@@ -63,7 +63,7 @@ func TestNewFoldersInAHomeBelongToItsUser(t *testing.T) {
 			"ln -s /srv/root /home/app/out; ln -s /home/app /srv/in")
 		file, tree := host.Bytes(nil), host.Files(map[string]string{"sub/file": ""})
 		for _, c := range []struct {
-			source                    host.Source
+			source                    *host.Tree
 			destination, owner, names string
 			want                      string
 		}{

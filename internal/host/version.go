@@ -15,16 +15,14 @@ type Version struct {
 }
 
 // Admit fails if another target has been given other content. A nil Version admits everything.
-func (v *Version) Admit(target string, source Source, name string) error {
+func (v *Version) Admit(target string, source *Tree, name string) error {
 	if v == nil {
 		return nil
 	}
-	digest, err := source.Digest()
+	digest := source.Digest()
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	switch {
-	case err != nil:
-		return err
 	case v.digest == "", target == v.first && !v.shared:
 		v.digest, v.first = digest, target
 	case digest != v.digest:

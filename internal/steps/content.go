@@ -1,8 +1,6 @@
 package steps
 
 import (
-	"cmp"
-
 	"starter/internal/host"
 	"starter/internal/plan"
 	"starter/internal/steps/kind"
@@ -27,6 +25,5 @@ func (c *Content) Work(kind.Step) (kind.Work, error) { return kind.Work{OnHosts:
 func (c *Content) task(site *kind.Site) (kind.Task, error) {
 	k := &keys{scope: site.Scope}
 	placement, text := c.eval(k), get(k, c.Text)
-	task, err := sending(host.Bytes([]byte(text)), placement, text)
-	return task, cmp.Or(k.err, err)
+	return sending(host.Bytes([]byte(text)), placement, text), k.err
 }

@@ -46,12 +46,12 @@ func (f *Fetch) Read(r *plan.Reader) {
 }
 
 func (f *Fetch) Work(s kind.Step) (kind.Work, error) {
-	var sources memo.Retrying[fetch.Request, host.Source] // so that `retry` downloads again
+	var sources memo.Retrying[fetch.Request, *host.Tree] // so that `retry` downloads again
 	return kind.Work{OnHosts: func(site *kind.Site) (kind.Task, error) {
 		k := &keys{scope: site.Scope}
 		request, placement := fetch.Request{Source: get(k, f.Source), SHA256: get(k, f.SHA256), Member: get(k, f.Extract)}, f.eval(k)
 		return transfer([]string{request.SHA256, request.Member}, placement, func(ctx context.Context, a *kind.Attempt, placed host.Placement) (bool, error) {
-			source, err := sources.Do(request, func() (host.Source, error) {
+			source, err := sources.Do(request, func() (*host.Tree, error) {
 				path, err := request.Into(ctx, s.Home.Path("downloads"))
 				if err != nil {
 					return nil, err

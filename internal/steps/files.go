@@ -1,7 +1,6 @@
 package steps
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -46,6 +45,5 @@ func (f *Files) Work(kind.Step) (kind.Work, error) { return kind.Work{OnHosts: f
 func (f *Files) task(site *kind.Site) (kind.Task, error) {
 	k := &keys{scope: site.Scope}
 	placement, texts := f.eval(k), get(k, f.Texts)
-	task, err := sending(host.Files(texts), placement, slices.Collect(maps.Values(texts))...)
-	return task, cmp.Or(k.err, err)
+	return sending(host.Files(texts), placement, slices.Collect(maps.Values(texts))...), k.err
 }

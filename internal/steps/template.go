@@ -44,9 +44,6 @@ func (t *Template) Work(s kind.Step) (kind.Work, error) {
 			return kind.Task{}, err
 		}
 		text, err := expr.Render(path, source, site.Scope)
-		if err != nil {
-			return kind.Task{}, err
-		}
-		return sending(host.Bytes(text), placement, string(text))
+		return sending(host.Bytes(text), placement, string(text)), err
 	}}, nil
 }

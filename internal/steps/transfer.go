@@ -11,13 +11,12 @@ import (
 )
 
 // sending is the task of putting a source, which is made of these texts, on a host.
-func sending(source host.Source, placement host.Placement, texts ...string) (kind.Task, error) {
-	digest, err := source.Digest()
-	task := transfer([]string{digest}, placement, func(ctx context.Context, a *kind.Attempt, p host.Placement) (bool, error) {
+func sending(source *host.Tree, placement host.Placement, texts ...string) kind.Task {
+	task := transfer([]string{source.Digest()}, placement, func(ctx context.Context, a *kind.Attempt, p host.Placement) (bool, error) {
 		return a.Host.Upload(ctx, a.User, source, p)
 	})
 	task.Sends, task.Places = texts, &host.File{Source: source, Placement: placement}
-	return task, err
+	return task
 }
 
 // transfer is the task of a file transfer, which the attempt's timeout or a forced cancel ends. source

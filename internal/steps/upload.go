@@ -31,7 +31,7 @@ func (u *Upload) Read(r *plan.Reader) {
 func (*Upload) SendsFiles() bool { return true }
 
 func (u *Upload) Work(s kind.Step) (kind.Work, error) {
-	var sources memo.Once[string, host.Source]
+	var sources memo.Once[string, *host.Tree]
 	return kind.Work{OnHosts: func(site *kind.Site) (kind.Task, error) {
 		k := &keys{scope: site.Scope}
 		placement, path := u.eval(k), get(k, u.Source)
@@ -41,14 +41,11 @@ func (u *Upload) Work(s kind.Step) (kind.Work, error) {
 		if s.Ahead && !isSmallFile(path) {
 			return kind.Task{}, kind.ErrNotYet
 		}
-		source, err := sources.Do(path, func() (host.Source, error) { return host.LocalPath(path) })
+		source, err := sources.Do(path, func() (*host.Tree, error) { return host.LocalPath(path) })
 		if err != nil {
 			return kind.Task{}, err
 		}
-		digest, err := source.Digest()
-		if err == nil {
-			err = checkUnedited(s, path, digest)
-		}
+		digest := source.Digest()
 		task := transfer([]string{digest}, placement, func(ctx context.Context, a *kind.Attempt, placed host.Placement) (changed bool, err error) {
 			if u.AsMove {
 				if placed.Destination, err = moveDestination(ctx, a, path, placement.Destination); err != nil {
@@ -58,7 +55,7 @@ func (u *Upload) Work(s kind.Step) (kind.Work, error) {
 			return a.Host.Upload(ctx, a.User, source, placed)
 		})
 		task.SendsFile, task.Places = true, &host.File{Source: source, Placement: placement}
-		return task, err
+		return task, checkUnedited(s, path, digest)
 	}}, nil
 }
 

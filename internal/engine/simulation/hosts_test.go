@@ -74,7 +74,7 @@ func (h watchedHost) Run(ctx context.Context, job host.Job) (host.Outcome, error
 	return h.Host.Run(ctx, job)
 }
 
-func (h watchedHost) Upload(ctx context.Context, runAs string, source host.Source, p host.Placement) (bool, error) {
+func (h watchedHost) Upload(ctx context.Context, runAs string, source *host.Tree, p host.Placement) (bool, error) {
 	lag := h.world.lag(h.endpoint.Host + p.Destination)
 	time.Sleep(lag)
 	defer time.Sleep(lag)

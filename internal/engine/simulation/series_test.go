@@ -65,7 +65,7 @@ func (p countingPool) Host(endpoint host.Endpoint) host.Host {
 	return countingHost{p.Pool.Host(endpoint), p.uploads}
 }
 
-func (h countingHost) Upload(ctx context.Context, runAs string, source host.Source, p host.Placement) (bool, error) {
+func (h countingHost) Upload(ctx context.Context, runAs string, source *host.Tree, p host.Placement) (bool, error) {
 	h.uploads.Add(1)
 	return h.Host.Upload(ctx, runAs, source, p)
 }

@@ -89,7 +89,7 @@ func (h *Host) Has(ctx context.Context, runAs string, files []host.File) ([]bool
 	glances, inPlace := make([]*glance, len(files)), make([]bool, len(files))
 	var asked []*glance
 	for i, f := range files {
-		if glances[i] = (&glance{source: f.Source.Contents(), placement: f.Placement}); canGlance(glances[i].source, f.Placement) {
+		if glances[i] = (&glance{source: f.Source, placement: f.Placement}); canGlance(glances[i].source, f.Placement) {
 			asked = append(asked, glances[i])
 		}
 	}

@@ -28,8 +28,8 @@ type Host struct {
 }
 
 // Upload implements host.Host. A file is installed by a rename wherever that loses nothing.
-func (h *Host) Upload(ctx context.Context, runAs string, source host.Source, p host.Placement) (changed bool, err error) {
-	return h.place(ctx, runAs, p, canGlance(source.Contents(), p), func() (*host.Tree, error) { return source.Contents(), nil })
+func (h *Host) Upload(ctx context.Context, runAs string, source *host.Tree, p host.Placement) (changed bool, err error) {
+	return h.place(ctx, runAs, p, canGlance(source, p), func() (*host.Tree, error) { return source, nil })
 }
 
 // An upload is what the tries at one Placement share.

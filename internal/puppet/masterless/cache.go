@@ -85,8 +85,8 @@ func (j *Job) survey(ctx context.Context, on host.Host, runAs string, sums []str
 }
 
 // pack gathers objects into one file, which hosts that lack the same ones share.
-func (b *Bundle) pack(sums []string) (host.Source, error) {
-	return b.packs.Do(checksum.Of([]byte(strings.Join(sums, ""))), func() (host.Source, error) {
+func (b *Bundle) pack(sums []string) (*host.Tree, error) {
+	return b.packs.Do(checksum.Of([]byte(strings.Join(sums, ""))), func() (*host.Tree, error) {
 		if err := os.MkdirAll(b.scratch, 0o700); err != nil {
 			return nil, err
 		}

@@ -43,7 +43,7 @@ type Bundle struct {
 	library   *library
 	hierarchy *hierarchy
 	scratch   string
-	packs     memo.Once[string, host.Source]
+	packs     memo.Once[string, *host.Tree]
 	// These are read only for an apply that uses PuppetDB.
 	mainManifest func() (Manifest, error)
 	moduleCode   func() statements

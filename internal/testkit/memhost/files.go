@@ -47,8 +47,7 @@ func (m *Machine) below(root string) []string {
 	})
 }
 
-func (c *client) Upload(ctx context.Context, runAs string, source host.Source, p host.Placement) (bool, error) {
-	tree := source.Contents()
+func (c *client) Upload(ctx context.Context, runAs string, tree *host.Tree, p host.Placement) (bool, error) {
 	files := make([]file, len(tree.Entries))
 	regular := slices.DeleteFunc(slices.Clone(tree.Entries), func(e host.Entry) bool { return !e.IsFile() })
 	err := tree.Read(ctx, regular, func(next host.FileWriter) (err error) {

@@ -79,6 +79,6 @@ func (m *Machine) ReadFile(name string) (content string, found bool) {
 // WriteFile writes a file at an absolute path, and makes the folders that lead to it.
 func (m *Machine) WriteFile(name, content string) {
 	m.change(func() {
-		m.put(name, file{Entry: host.Bytes([]byte(content)).Contents().Entries[0], content: content})
+		m.put(name, file{Entry: host.Bytes([]byte(content)).Entries[0], content: content})
 	})
 }
