@@ -31,15 +31,27 @@ check_version() {
 	esac
 }
 
-# installed NAME prints the package's version, or nothing. A package that is half installed is not.
-installed() {
-	case $manager:$1 in
-	*:/*) ;;
-	apt:*) dpkg-query -W -f '${Status} ${Version}\n' "$1" 2>/dev/null | sed -n 's/^[a-z]* ok installed //p' ;;
-	apk:*) apk info -e -v "$1" 2>/dev/null | sed 's/.*-\([^-]*-r[0-9]*\)$/\1/' ;;
-	*) rpm -q --qf 'is %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n' "$1" 2>/dev/null | sed -n 's/^is //p' ;;
-	esac | tail -n 1
+# versions_of NAME... prints NAME=VERSION for each, with no VERSION unless the package is wholly installed.
+# dpkg reads its whole database for every question, so it is asked once.
+versions_of() {
+	if [ "$manager" = apt ]; then
+		dpkg-query -W -f '${Package} ${Architecture} ${Status} ${Version}\n' 2>/dev/null | awk -v names="$*" '
+			$4 == "ok" && $5 == "installed" { version[$1] = $6; version[$1 ":" $2] = $6 }
+			END { count = split(names, name, " "); for (i = 1; i <= count; i++) print name[i] "=" version[tolower(name[i])] }'
+		return
+	fi
+	for asked; do
+		printf '%s=' "$asked"
+		case $manager:$asked in
+		*:/*) ;;
+		apk:*) apk info -e -v "$asked" | sed 's/.*-\([^-]*-r[0-9]*\)$/\1/' ;;
+		*) rpm -q --qf 'is %|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}\n' "$asked" | sed -n 's/^is //p' ;;
+		esac 2>/dev/null | tail -n 1 | grep . || echo
+	done
 }
+
+# installed NAME prints the package's version, or nothing.
+installed() { versions_of "$1" | cut -d = -f 2-; }
 
 # leaves_traces NAME is true of a package that is installed, even if only in part.
 leaves_traces() {

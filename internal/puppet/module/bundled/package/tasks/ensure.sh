@@ -7,11 +7,13 @@
 packages=${PT_names-} wanted=${PT_version-} options=${PT_options-} due='' changes='' doubt=''
 check_version "$wanted"
 use_manager
-for package in $packages; do
-	check_name "$package"
+for package in $packages; do check_name "$package"; done
+# shellcheck disable=SC2086 # one word per package
+found=$(versions_of $packages)
+for entry in $found; do
+	package=${entry%%=*} now=${entry#*=}
 	case ${PT_state:?} in
 	present)
-		now=$(installed "$package")
 		is_version "$now" "$wanted" && continue
 		change="install${wanted:+ $wanted}"
 		case $package in /*) change='' doubt='a check does not look inside the file of a package' ;; esac
@@ -24,7 +26,7 @@ for package in $packages; do
 		change=
 		if checking; then
 			doubt='the package lists on the host have no newer version, but a run would refresh them'
-			[ -n "$(installed "$package")" ] || change=install
+			[ -n "$now" ] || change=install
 			[ -n "$change" ] || ! has_upgrade "$package" || change=upgrade
 		fi
 		;;
@@ -47,12 +49,13 @@ elif [ -n "$due" ]; then
 	absent) remove_packages $due ;;
 	esac
 	[ "$(everything_installed)" = "$before" ] || changed=true
+	# shellcheck disable=SC2086 # one word per package
+	found=$(versions_of $packages)
 fi
 
 versions=
-for package in $packages; do
-	now=$(installed "$package")
-	[ -z "$now" ] || versions="$versions,$(json "$package"):$(json "$now")"
+for entry in $found; do
+	[ -z "${entry#*=}" ] || versions="$versions,\"${entry%%=*}\":$(json "${entry#*=}")"
 done
 more=
 [ $changed = false ] || [ -z "$changes" ] || more=",\"changes\":{${changes#,}}"

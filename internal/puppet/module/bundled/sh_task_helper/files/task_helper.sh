@@ -9,7 +9,12 @@ has() { command -v "$1" >/dev/null 2>&1; }
 checking() { [ "${PT__check-}" = true ]; }
 
 # json TEXT prints a JSON string. Control characters become spaces.
-json() { printf '"%s"' "$(printf '%s' "$1" | tr '\001-\037' '[ *]' | sed 's/["\\]/\\&/g')"; }
+json() {
+	case $1 in
+	*[!A-Za-z0-9\ ._+:~-]*) printf '"%s"' "$(printf '%s' "$1" | tr '\001-\037' '[ *]' | sed 's/["\\]/\\&/g')" ;;
+	*) printf '"%s"' "$1" ;; # most text needs no escapes, and so no processes
+	esac
+}
 
 # result KEY TEXT... prints an object of strings, and ends the task.
 result() {
