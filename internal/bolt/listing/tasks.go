@@ -1,7 +1,9 @@
 package listing
 
 import (
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"starter/internal/base/value"
 	"starter/internal/puppet/task"
@@ -10,8 +12,9 @@ import (
 
 // Tasks lists the project's tasks whose names hold filter.
 func Tasks(opened *project.Project, filter string) Listing {
-	return content(opened, "task", task.Names(opened.Modules), filter, func(name string) (summary, error) {
-		loaded, err := task.Load(opened.Modules, name)
+	all := task.All(opened.Modules)
+	return content(opened, "task", slices.Sorted(maps.Keys(all)), filter, func(name string) (summary, error) {
+		loaded, err := all[name]()
 		if err != nil {
 			return summary{}, err
 		}

@@ -3,6 +3,7 @@ package task
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -65,23 +66,33 @@ func Load(modules module.Path, name string) (*Task, error) {
 	if files[stem] == nil {
 		return nil, &Error{Kind: Unknown, Err: diag.Problem{Cause: fmt.Sprintf("there is no task %q in %s", name, dir), Remedy: diag.Suggest(name, namesOf(moduleName, files))}}
 	}
-	t := &Task{Name: nameOf(moduleName, stem), ModuleDir: dir, Metadata: value.Map(nil), modules: modules}
-	if err := t.read(stem, files[stem]); err != nil {
+	return loadFrom(modules, nameOf(moduleName, stem), dir, stem, files[stem])
+}
+
+func loadFrom(modules module.Path, name, moduleDir, stem string, files []string) (*Task, error) {
+	t := &Task{Name: name, ModuleDir: moduleDir, Metadata: value.Map(nil), modules: modules}
+	if err := t.read(stem, files); err != nil {
 		return nil, &Error{Kind: Invalid, Err: err}
 	}
 	return t, nil
 }
 
-// Names lists every task in order, the private ones too.
-func Names(modules module.Path) (names []string) {
-	for _, name := range modules.Names() {
-		if dir, found := modules.Dir(name); found {
-			names = append(names, namesOf(name, filesIn(dir))...)
+// All finds every task, the private ones too, and gives by name a function that loads it. It lists each module's folder once.
+func All(modules module.Path) map[string]func() (*Task, error) {
+	all := map[string]func() (*Task, error){}
+	for _, moduleName := range modules.Names() {
+		if dir, found := modules.Dir(moduleName); found {
+			for stem, files := range filesIn(dir) {
+				name := nameOf(moduleName, stem)
+				all[name] = func() (*Task, error) { return loadFrom(modules, name, dir, stem, files) }
+			}
 		}
 	}
-	slices.Sort(names)
-	return names
+	return all
 }
+
+// Names lists every task in order.
+func Names(modules module.Path) []string { return slices.Sorted(maps.Keys(All(modules))) }
 
 // filesIn returns the names of a module's task files, by task.
 func filesIn(moduleDir string) map[string][]string {
