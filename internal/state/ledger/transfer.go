@@ -2,10 +2,13 @@ package ledger
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"maps"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"starter/internal/base/lists"
 	"starter/internal/state/secret"
@@ -144,17 +147,22 @@ func (t Transfer) Copy(runs []Pruned) error {
 	if err := cmp.Or(store.Copy(t.From.Store, "pins", to, "pins"), store.Copy(t.From.Store, estateFolder(t.Estate), to, estateFolder(t.As))); err != nil {
 		return err
 	}
+	// Each write waits for a disk or a network, so many runs are copied at once.
+	copies, failed := errgroup.WithContext(context.Background())
+	copies.SetLimit(store.CopiesAtOnce)
 	for _, line := range runs {
-		if line.Estate, line.KnownAs = t.As, t.KnownAs(line.PlanFile); line.Status != "" {
-			err = put(t.To, prunedFolder+"/"+entryName(line.Header), line)
-		} else {
-			err = t.copyRun(line.Header, to.resealer)
+		if failed.Err() != nil {
+			break
 		}
-		if err != nil {
-			return err
-		}
+		line.Estate, line.KnownAs = t.As, t.KnownAs(line.PlanFile)
+		copies.Go(func() error {
+			if line.Status != "" {
+				return put(t.To, prunedFolder+"/"+entryName(line.Header), line)
+			}
+			return t.copyRun(line.Header, to.resealer)
+		})
 	}
-	return nil
+	return copies.Wait()
 }
 
 // copyRun lists the run last. It leaves out its jobs and the approvals for its terminal, which are of use only on this machine.

@@ -10,6 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// CopiesAtOnce is how many copies to one store may be under way together.
+const CopiesAtOnce = 16
+
 // Copy copies the blob at key, or all that is under it, to another key of another store. It goes in the
 // order of the names, and lists a folder only when it comes to it. What has vanished by then is passed over.
 func Copy(from Store, key string, to Store, as string) error {
@@ -35,7 +38,7 @@ func CopyAll(from Store, folder string, to Store) error {
 		return errors.Join(err, copyBlob(from, folder, to, folder))
 	}
 	var copies errgroup.Group
-	copies.SetLimit(16)
+	copies.SetLimit(CopiesAtOnce)
 	for _, name := range names {
 		copies.Go(func() error { return Copy(from, folder+"/"+name, to, folder+"/"+name) })
 	}
