@@ -165,7 +165,7 @@ steps:
 	for _, host := range w.hosts {
 		host.Run("touch /var/tmp/motd")
 	}
-	w.Run("check", ".").Exits(0, "it is left out, since enable undoes it")
+	w.Run("check", ".").Exits(0, "a check passes over it, since enable undoes it")
 
 	w.hosts[0].Run("touch /var/tmp/sick; rm /var/tmp/motd")
 	w.Run("check", ".").Exits(1, "failed      health on host1: exit status 1\n    unwell", "differs     motd on host1")

@@ -68,7 +68,7 @@ func (u checkedUnit) onlyReads() bool { return *cmp.Or(u.step.ReadOnly, &u.task.
 func (u checkedUnit) leftOut() string {
 	switch s := u.step; {
 	case len(s.undoneBy) > 0:
-		return "it is left out, since " + s.undoneBy[0].undoer.Name + " undoes it"
+		return "a check passes over it, since " + s.undoneBy[0].undoer.Name + " undoes it"
 	case u.task.Compares || u.onlyReads():
 		return ""
 	}

@@ -80,7 +80,9 @@ func (l *hostLimit) resolve() error {
 	return nil
 }
 
-func limitProblem(word string, err error) error { return fmt.Errorf("--limit %s: %w", word, err) }
+func limitProblem(word string, err error) error {
+	return fmt.Errorf("--limit %s: %w\n  a resume keeps the limit, so if it is mistyped, start a new run", word, err)
+}
 
 // within returns the targets that the limit lets the run work on.
 func (l *hostLimit) within(targets []*inventory.Target) ([]*inventory.Target, error) {

@@ -35,10 +35,21 @@ type chooser struct {
 	problems diag.Problems
 	// passed has the steps in which guards and lookups have been looked for, and told those that a problem asks for.
 	passed, told map[*node]bool
+	// wouldAccept reports whether the selection is sound with one more step skipped. It is nil while that is being tried.
+	wouldAccept func(skipped outline.Path) bool
 }
 
 // Choose applies a selection to a plan.
 func Choose(p *plan.Plan, selection outline.Selection) (Part, error) {
+	return apply(p, selection, func(skipped outline.Path) bool {
+		wider := selection
+		wider.Skip = append(slices.Clip(selection.Skip), string(skipped))
+		_, err := apply(p, wider, nil)
+		return err == nil
+	})
+}
+
+func apply(p *plan.Plan, selection outline.Selection, wouldAccept func(outline.Path) bool) (Part, error) {
 	if selection.IsZero() {
 		return Part{}, nil
 	}
@@ -48,6 +59,7 @@ func Choose(p *plan.Plan, selection outline.Selection) (Part, error) {
 	c := &chooser{
 		Part: Part{LeftOut: map[outline.Path]bool{}, Companions: map[outline.Path][]Companion{}, Gathers: map[outline.Path][]outline.Path{}},
 		root: newTree(&plan.Step{Action: &plan.SubPlan{Plan: p}}, "", nil), passed: map[*node]bool{}, told: map[*node]bool{},
+		wouldAccept: wouldAccept,
 	}
 	chosen := c.choose(selection, p.Outline())
 	if len(c.problems) > 0 {
@@ -167,7 +179,14 @@ func (c *chooser) refuse(n, missing *node, cause string) {
 	}); i >= 0 {
 		remedy = "take away --skip " + c.Skip[i]
 	}
-	c.problems.Add(cmp.Or(n.Pos, missing.Pos), cause, fmt.Sprintf("%s, or leave both out with --skip %s", remedy, n.path))
+	// Each try goes through the whole plan, so only the first problem gets this second remedy.
+	for around := n; c.wouldAccept != nil && len(c.problems) == 0 && around.parent != nil; around = around.parent {
+		if c.wouldAccept(around.path) {
+			remedy += ", or leave both out with --skip " + string(around.path)
+			break
+		}
+	}
+	c.problems.Add(cmp.Or(n.Pos, missing.Pos), cause, remedy)
 }
 
 // Mark sets LeftOut in the outline of the steps inside parent, which is "" for the plan.

@@ -121,3 +121,13 @@ func TestUnsafeChoicesAreRefused(t *testing.T) {
 		assert.ErrorContains(t, err, want, flags)
 	}
 }
+
+func TestARefusalOffersOnlyASkipThatWorks(t *testing.T) {
+	compiled := compile(t)
+	_, err := partial.Choose(compiled, selection("skip=restore"))
+	require.Error(t, err)
+	assert.Regexp(t, `(?m)or leave both out with --skip roll$`, err.Error())
+	_, err = partial.Choose(compiled, selection("only=restart"))
+	require.Error(t, err)
+	assert.NotContains(t, err.Error(), "--skip")
+}
