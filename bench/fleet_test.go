@@ -91,7 +91,8 @@ func answerAsShell(channel ssh.Channel, name string) {
 			reply = mark + " 0\n"
 		case mark == "": // the shell's library
 		case slices.Contains(words, "_hello;"):
-			reply = "boot\n2-1\n/home/deploy\n/home/deploy\n0022\n" + reply + "identity\n/home/deploy/.starter-journal\n" + reply
+			shell, journal, notices := "boot\n2-1\n/home/deploy\n/home/deploy\n0022\n", "identity\n/home/deploy/.starter-journal\n", ""
+			reply = shell + reply + journal + reply + notices + reply
 		case words[0] == "_start":
 			end := "\x1eend " + words[3]
 			reply = fmt.Sprintf("claim 1 boot 2 1 %s spool .\npid 3 1 .\nexit 0 4 5 .\nend .\n%s", words[3], reply)

@@ -25,9 +25,12 @@ func TestSecretsAreFoundNowhere(t *testing.T) {
 	w.fleet, w.hosts, w.Home = fleet, fleet.Hosts, fleet.Home
 	inventory, err := os.ReadFile(fleet.Inventory)
 	require.NoError(t, err)
-	w.Write("inventory.yaml", strings.Replace(string(inventory), "  ssh:\n", "  ssh:\n    sudo-password: "+sshtest.Password+"\n", 1))
+	// Every command line on the machine is searched, and other tests pass the usual password as a flag.
+	const sudoPassword = "sudo-Wb6fT4kS"
+	w.hosts[0].Run(`sed -i "s|^` + sshtest.User + `:[^:]*|` + sshtest.User + `:$(echo ` + sudoPassword + ` | openssl passwd -6 -stdin)|" /etc/shadow`)
+	w.Write("inventory.yaml", strings.Replace(string(inventory), "  ssh:\n", "  ssh:\n    sudo-password: "+sudoPassword+"\n", 1))
 	secrets := map[string]string{
-		"parameter": "param-Vq8zK2mW", "step output": "output-Lr5tN9xB", "terraform output": "tfout-Hj3cY7pD", "sudo password": sshtest.Password,
+		"parameter": "param-Vq8zK2mW", "step output": "output-Lr5tN9xB", "terraform output": "tfout-Hj3cY7pD", "sudo password": sudoPassword,
 	}
 	w.Write("params.json", `{"password": "`+secrets["parameter"]+`"}`)
 	w.Write("tf/main.tf", `
@@ -102,7 +105,7 @@ return: ${{ steps.all.value }}
 		recorded = append(recorded, encoded...)
 	}
 	require.True(t, holds(recorded, "tell_test"), "a step's name in history")
-	require.Len(t, filesWith(t, w.Dir, sshtest.Password), 1, "the inventory's password where it was written")
+	require.Len(t, filesWith(t, w.Dir, sudoPassword), 1, "the inventory's password where it was written")
 
 	for way, text := range secrets {
 		places := filesWith(t, w.State, text)

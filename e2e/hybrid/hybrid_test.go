@@ -65,7 +65,7 @@ func TestOneRunUsesTwoStatesAndAnImport(t *testing.T) {
 	t.Log("a check finds an edit and leaves it, and a second run makes no machine")
 	user.Run(check...).Exits(0, "found no difference. ")
 	database.WriteFile(peersFile, "edited\n", 0o644)
-	user.Run(check...).Exits(4, "differs     introduce on orders-db", "-edited", "1 step would change 1 host. ")
+	user.Run(check...).Exits(4, "differs     introduce on orders-db", "-[hidden]", "+databases:", "1 step would change 1 host. ")
 	if got := database.ReadFile(peersFile); got != "edited\n" {
 		t.Errorf("the check has written %q", got)
 	}
