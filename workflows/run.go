@@ -103,7 +103,7 @@ func SubPlan(ctx workflow.Context, input Input) (answer Answer, err error) {
 		err = call(ctx, string(Close), string(input.Path), Request{Do: Close, Path: input.Path}).Get(ctx, &answer)
 	}
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok && (failure.Type() == string(outline.Cancelled) || failure.Type() == string(outline.Waiting)) {
-		err = temporal.NewCanceledError(outline.Verdict{Status: outline.Status(failure.Type()), Message: failure.Message()}) // it has stopped, but not failed
+		err = temporal.NewCanceledError(Answer{Verdict: outline.Verdict{Status: outline.Status(failure.Type()), Message: failure.Message()}}) // it has stopped, but not failed
 	}
 	return answer, err
 }

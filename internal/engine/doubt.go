@@ -19,7 +19,7 @@ var errUndecided = errors.New("starter cannot tell whether its `on_change` is du
 func (d *due) resolveDoubts(h *Step, target string) error {
 	e := h.Execution
 	work, _ := workOf(h, target)
-	if d.seq > 0 && !work.Finished() && (h.block == nil || h.before.Execution == 0) {
+	if d.seq > 0 && !work.Finished() && !work.Open() && (h.block == nil || h.before.Execution == 0) {
 		d.owe(e, d.doubts)
 		return nil
 	}

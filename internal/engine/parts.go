@@ -56,7 +56,7 @@ func (b *Block) order(parts []*Step, itemLabels []string) (labels []string) {
 	s, e := b.step, b.step.Execution
 	var rest []*Step
 	for _, part := range parts {
-		if (s.before.Execution > 0 || e.moves.Load() > 0) && interruptedAt(part) > 0 {
+		if e.began > 1 && interruptedAt(part) > 0 {
 			b.interrupted = append(b.interrupted, part)
 		} else {
 			rest = append(rest, part)
@@ -89,7 +89,7 @@ func interruptedAt(part *Step) ledger.Seq {
 	latest := was[ledger.Unit{Step: part.Path}]
 	if part.isBatch() {
 		for _, target := range part.targets {
-			latest = max(latest, was[ledger.Unit{Step: resume.RollOf(part.Path), Target: target.Name}])
+			latest = max(latest, was[ledger.Unit{Step: part.key, Target: target.Name}])
 		}
 	}
 	return latest
@@ -105,7 +105,7 @@ func (b *Block) appendBatches(parts []*Step, item value.Value, itemLabel string)
 	if err := cmp.Or(targetsErr, sizeErr, toleranceErr); err != nil {
 		return nil, err
 	}
-	roll, whole := namesOf(targets), s.Path
+	roll, whole := namesOf(targets), s.key
 	if itemLabel != "" {
 		whole = whole.Part(itemLabel)
 	}

@@ -48,7 +48,11 @@ func (u *unit) mark(status outline.Status, message string) {
 // settle takes the unit as far as it can go, and leaves where it stands in the ledger.
 func (u *unit) settle(scope expr.Scope, prepare kind.Prepare) {
 	e := u.step.Execution
-	switch err := surviving(func() error { return u.pursue(scope, prepare) }); {
+	err := surviving(func() error { return u.pursue(scope, prepare) })
+	if e.unforeseeable(err) && u.input == "" && u.site != nil {
+		u.findPredecessor() // or the work of a renamed host would seem to be dropped
+	}
+	switch {
 	case err == nil:
 		// A cancel may come just as a wait for the next try ends. The step never ends while a unit counts as running.
 		if work := u.work(); work.Result != nil && work.Mark != nil && work.Mark.Status == outline.Running {

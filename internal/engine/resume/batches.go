@@ -47,23 +47,28 @@ func Precedes(steps []outline.Step, first, later outline.Path) bool {
 	return false
 }
 
-// RollOf returns the step, or the item of it, that a batch belongs to. For a path that ends in no part it is "".
-func RollOf(batch outline.Path) outline.Path {
+// rollOf returns the key of the step, or the item of it, that a batch round some work belongs to. That has no
+// labels of outer batches, which change with their hosts. For a path that ends in no part it is "".
+func rollOf(batch outline.Path, work ledger.Unit) outline.Path {
 	roll, _, label := batch.Split()
-	if item, _, found := strings.Cut(label, ","); found {
-		return roll.Part(item)
-	} else if label == "" {
+	key, depth := strings.Split(string(work.Step), "/"), strings.Count(string(batch), "/")
+	switch item, _, found := strings.Cut(label, ","); {
+	case label == "":
 		return ""
+	case depth < len(key) && !strings.HasPrefix(string(work.Step), string(batch)):
+		return outline.Path(strings.Join(key[:depth+1], "/"))
+	case found: // the work is known by its path
+		return roll.Part(item)
 	}
 	return roll
 }
 
-// EarlierBatches returns the batch in which each host last was. Its keys have the path of the step that rolls.
+// EarlierBatches returns the batch in which each host last was. Its keys have the key of the step that rolls.
 func EarlierBatches(run *ledger.Run) map[ledger.Unit]outline.Path {
 	batches, when := map[ledger.Unit]outline.Path{}, map[ledger.Unit]int{}
 	for unit, listing := range run.Listed {
 		for path := listing.Path; path != "" && unit.Step != listing.Path; path, _, _ = path.Split() {
-			if host := (ledger.Unit{Step: RollOf(path), Target: unit.Target}); host.Step != "" && (when[host] < listing.Execution || when[host] == listing.Execution && path < batches[host]) {
+			if host := (ledger.Unit{Step: rollOf(path, unit), Target: unit.Target}); host.Step != "" && (when[host] < listing.Execution || when[host] == listing.Execution && path < batches[host]) {
 				batches[host], when[host] = path, listing.Execution
 			}
 		}
@@ -99,7 +104,7 @@ func Interrupted(run *ledger.Run) map[ledger.Unit]ledger.Seq {
 				if step := run.Steps[path]; within != "" && step != nil && step.Status.Done() {
 					return // the run has gone on past the failure of what is owed
 				}
-				for _, left := range []ledger.Unit{{Step: path}, {Step: path, Target: unit.Target}, {Step: RollOf(path), Target: unit.Target}} {
+				for _, left := range []ledger.Unit{{Step: path}, {Step: path, Target: unit.Target}, {Step: rollOf(path, unit), Target: unit.Target}} {
 					interrupted[left] = max(interrupted[left], run.Work[unit].Began)
 				}
 			}

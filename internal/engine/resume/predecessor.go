@@ -13,7 +13,7 @@ import (
 // Newcomer is a unit of which the ledger has nothing.
 type Newcomer struct {
 	ledger.Unit
-	// Place is its machine, without the host key. Input is what it would be given.
+	// Place is its machine, without the host key. Input is what it would be given, or "" if that is not known yet.
 	Place, Input string
 	// Doubtful is set if equal work under another label may well have been for something else. That is so
 	// where other steps of its part have had work to do, or where it serves a whole batch.
@@ -67,6 +67,9 @@ func (a *Accounts) Predecessor(n Newcomer) (Leftover, Kinship) {
 				delete(a.unclaimed[n.Place], candidates[at].Unit)
 			}
 			return candidates[at], rule.Kinship
+		}
+		if n.Input == "" { // the other rules need it
+			break
 		}
 	}
 	return Leftover{}, Unrelated

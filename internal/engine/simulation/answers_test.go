@@ -12,6 +12,9 @@ func (m *model) begin(decisions []ledger.Decision) {
 	defer m.enter()()
 	m.tell("execution %v", decisions)
 	m.began, m.justEdited = m.now, false
+	for _, p := range positions(&m.estate.Steps) {
+		m.toBeUndone[p.step().ID] = (level{step: p.step(), list: *p.list}).undoer() >= 0
+	}
 	for _, d := range decisions {
 		if d.Verb == ledger.Keep {
 			m.kept = m.now

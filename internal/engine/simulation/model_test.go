@@ -30,6 +30,8 @@ type model struct {
 	changed  map[unit]moment
 	// reacted says when each handler began its latest success.
 	reacted map[unit]moment
+	// toBeUndone has the word of the latest execution whose plan had the step.
+	toBeUndone map[int]bool
 
 	now moment
 	// These say when each last happened.
@@ -72,7 +74,7 @@ type deed struct {
 func newModel(s scenario) *model {
 	m := &model{
 		fromState: s.FromState, deeds: map[unit]*deed{}, started: map[string]bool{}, decided: map[unit]map[ledger.Verb]moment{},
-		replaced: map[int]int{}, changed: map[unit]moment{}, reacted: map[unit]moment{},
+		replaced: map[int]int{}, changed: map[unit]moment{}, reacted: map[unit]moment{}, toBeUndone: map[int]bool{},
 	}
 	m.setEstate(s.estate)
 	return m

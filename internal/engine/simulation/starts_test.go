@@ -173,13 +173,8 @@ func (m *model) checkLocks(d *deed) {
 // isDrained reports whether a step that is later undone has done its work, and has not been undone since.
 func (m *model) isDrained(drain *deed) bool {
 	own := drain.own()
-	if own.undoer() < 0 || drain.fate != succeeded && drain.fate != running || m.current(drain.unit) == nil {
+	if own.undoer() < 0 || !m.toBeUndone[drain.step] || drain.fate != succeeded && drain.fate != running || m.current(drain.unit) == nil {
 		return false
-	}
-	for _, p := range positions(&m.estate.Steps) {
-		if p.step().ID == drain.step && (level{step: p.step(), list: *p.list}).undoer() < 0 {
-			return false // the plan no longer says that it is to be undone
-		}
 	}
 	restore := m.deeds[drain.sibling(own.list[own.undoer()].ID)]
 	return restore == nil || restore.began < drain.began || restore.fate == failed || restore.fate == stopped
