@@ -35,7 +35,7 @@ type attempt struct {
 
 // job returns an attempt's entry in a host's journal. Only a recorded outcome moves its number on.
 func (e *Execution) job(a ledger.Attempt) host.Job {
-	key := fmt.Sprintf("%s-%d", e.Key.Fingerprint(string(a.Step), a.Target, a.Machine), a.Number)
+	key := fmt.Sprintf("%s-%d", e.Key.Fingerprint(string(a.Step), a.Target, a.Machine), a.Number-a.Offset)
 	return host.Job{Run: e.header.ID, Key: key, RunAs: a.RunAs, BootID: a.BootID, Journal: a.Journal, Deadline: a.Deadline}
 }
 
@@ -133,6 +133,7 @@ func (a *attempt) draft(locks map[string]string) error {
 		}
 		a.record.Machine, a.record.On = e.machines.identify(site, contact.HostKey), proxyOf(site)
 		a.record.BootID, a.record.Journal = contact.BootID, contact.Journal
+		a.record.Offset = a.before.NextOffset(a.record.Machine)
 	}
 	a.record.Deadline = s.deadlineIn(timeout)
 	return nil

@@ -27,10 +27,11 @@ type table struct {
 type claim struct {
 	name, holder string
 	outer        *claim
-	// The first to ask takes the lock for the holder. The others wait for that, and share err.
-	taking sync.Once
-	taken  atomic.Bool
-	err    error
+	// tried is set by the first to take the lock for the holder. The others wait until settled is closed, and share err.
+	// A sync.Once would stop the simulator's clock while they wait.
+	tried, taken atomic.Bool
+	settled      chan struct{}
+	err          error
 }
 
 // Chain is the locks that a step and those that enclose it need, innermost first. It never changes.
@@ -45,7 +46,7 @@ func (c Chain) With(name, holder string) Chain {
 	for c.last.holds(name) {
 		name += "+"
 	}
-	return Chain{c.table, &claim{name: name, holder: holder, outer: c.last}}
+	return Chain{c.table, &claim{name: name, holder: holder, outer: c.last, settled: make(chan struct{})}}
 }
 
 func (c *claim) holds(name string) bool { return c != nil && (c.name == name || c.outer.holds(name)) }
@@ -65,12 +66,14 @@ func (c Chain) Take(ctx context.Context, waiting func()) error {
 	if wanted == nil {
 		return nil
 	}
-	wanted.taking.Do(func() {
+	if !wanted.tried.Swap(true) {
 		if wanted.err = (Chain{c.table, wanted.outer}).Take(ctx, waiting); wanted.err == nil {
 			wanted.err = c.table.take(ctx, wanted, waiting)
 			wanted.taken.Store(wanted.err == nil)
 		}
-	})
+		close(wanted.settled)
+	}
+	<-wanted.settled
 	return wanted.err
 }
 

@@ -176,6 +176,9 @@ type Attempt struct {
 	Number  int    `json:"number"` // counts from 1, over all executions
 	Machine string `json:"machine,omitempty"`
 	Input   string `json:"input"` // a fingerprint
+	// Offset is taken from Number in the host's journal. So a new machine counts from 1, where even a store
+	// that was restored from before the old machine's attempts looks for its work.
+	Offset int `json:"offset,omitempty"`
 	// On is the host that does the work, where that is not Target.
 	On       string    `json:"on,omitempty"`
 	RunAs    string    `json:"run_as,omitempty"`

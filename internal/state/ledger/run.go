@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"starter/internal/plan/outline"
@@ -93,12 +94,25 @@ type Work struct {
 	Changed Seq
 	// Spent counts attempts that were made under this unit's name, for work that has moved.
 	Spent int
+	// left has the machines of earlier attempts, apart from Attempt's own unless the unit has come back to it.
+	left []string
 	// Tidied is set once the host is known to have removed Attempt's output.
 	Tidied bool
 }
 
 // NextAttempt returns the number of the unit's next attempt.
 func (w Work) NextAttempt() int { return max(w.Attempt.Number, w.Spent) + 1 }
+
+// NextOffset returns the Offset of the unit's next attempt, on this machine. It is 0 wherever another could repeat a number there.
+func (w Work) NextOffset(machine string) int {
+	switch {
+	case w.Spent > 0 || slices.Contains(w.left, machine):
+		return 0
+	case w.Attempt.Machine == machine:
+		return w.Attempt.Offset
+	}
+	return w.Attempt.Number
+}
 
 // Open reports whether an attempt was dispatched, or about to be, and has no result.
 func (w Work) Open() bool { return w.Attempt.Number > 0 && w.Result == nil }
@@ -294,7 +308,10 @@ func (r *Run) attempt(at time.Time, attempt Attempt) {
 	if work.Finished() {
 		r.Redone = r.Seq
 	}
-	*work = Work{Attempt: attempt, Began: r.Seq, BeganAt: at, Failures: work.Failures, Changed: work.Changed, Spent: work.Spent}
+	if work.Attempt.Number > 0 && work.Attempt.Machine != attempt.Machine {
+		work.left = append(slices.Clip(work.left), work.Attempt.Machine)
+	}
+	*work = Work{Attempt: attempt, Began: r.Seq, BeganAt: at, Failures: work.Failures, Changed: work.Changed, Spent: work.Spent, left: work.left}
 	r.Machines[attempt.Machine] = true
 	if attempt.State != "" {
 		r.StateChanges[attempt.State] = append(r.StateChanges[attempt.State], Sequenced[outline.Path]{r.Seq, attempt.Step})
