@@ -43,24 +43,30 @@ type poolOf struct{ only host.Host }
 func (p poolOf) Host(host.Endpoint) host.Host { return p.only }
 func (poolOf) Close() error                   { return nil }
 
+// executionOf returns the execution of a plan whose one step is c.
+func executionOf(t *testing.T, c *counter) *Execution {
+	t.Helper()
+	key, err := secret.EnsureKey(filepath.Join(t.TempDir(), "key"))
+	require.NoError(t, err)
+	first := &plan.Step{Name: "first", Action: c}
+	first.Targets = plan.Constant([]string{"localhost"})
+	compiled, runs := &plan.Plan{Steps: []*plan.Step{first}}, ledger.Ledger{Store: store.Folder(t.TempDir())}
+	hosts, _ := inventory.Load("", inventory.Options{})
+	e, err := New(Config{
+		Plan: compiled, Inventory: hosts, Ledger: runs, Key: key, Concurrency: 1,
+		Writer:    runs.Rehearse(ledger.NewRun(ledger.Header{}), ledger.Begin{Execution: 1, Outline: compiled.Outline()}),
+		NewPool:   func(host.Options) host.Pool { return poolOf{c} },
+		NewFinder: func(*kind.Run) inventory.Finder { return nil },
+	})
+	require.NoError(t, err)
+	t.Cleanup(e.Close)
+	return e
+}
+
 func TestAStepThatIsStartedEarlyOnlyLogsIn(t *testing.T) {
 	for want, refusal := range map[outline.Status]error{outline.Succeeded: nil, outline.Failed: errors.New("wrong password")} {
-		key, err := secret.EnsureKey(filepath.Join(t.TempDir(), "key"))
-		require.NoError(t, err)
 		c := &counter{refusal: refusal}
-		first := &plan.Step{Name: "first", Action: c}
-		first.Targets = plan.Constant([]string{"localhost"})
-		compiled, runs := &plan.Plan{Steps: []*plan.Step{first}}, ledger.Ledger{Store: store.Folder(t.TempDir())}
-		hosts, _ := inventory.Load("", inventory.Options{})
-		e, err := New(Config{
-			Plan: compiled, Inventory: hosts, Ledger: runs, Key: key, Concurrency: 1,
-			Writer:    runs.Rehearse(ledger.NewRun(ledger.Header{}), ledger.Begin{Execution: 1, Outline: compiled.Outline()}),
-			NewPool:   func(host.Options) host.Pool { return poolOf{c} },
-			NewFinder: func(*kind.Run) inventory.Finder { return nil },
-		})
-		require.NoError(t, err)
-		t.Cleanup(e.Close)
-
+		e := executionOf(t, c)
 		e.StartEarly()
 		step, err := e.Step("first")
 		require.NoError(t, err)

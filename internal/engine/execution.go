@@ -102,7 +102,7 @@ type Execution struct {
 	// unreached holds each host and user that a check could not log in as.
 	unreached memo.Table[[2]string, bool]
 
-	finish   func() (ledger.End, string)
+	finish   func() conclusion
 	finished signal
 }
 
@@ -189,7 +189,7 @@ func (e *Execution) assemble(hooks inventory.Hooks, locks lock.Chain) {
 	e.root.block = newBlock(e.root)
 	e.steps.Obtain("", func() *Step { return e.root })
 	e.root.block.bind(e.Plan, e.Parameters)
-	e.finish = sync.OnceValues(e.end)
+	e.finish = sync.OnceValue(e.end)
 }
 
 // Step returns the step at path. What encloses it must have been opened.

@@ -12,22 +12,27 @@ import (
 	"starter/internal/state/ledger"
 )
 
-// Finish records how the execution ended, once the workflow has no more steps to ask for.
+// conclusion is how an execution has ended, and why. err is set if that could not be recorded.
+type conclusion struct {
+	end    ledger.End
+	reason string
+	err    error
+}
+
+// Finish records how the execution ended, once the workflow has no more steps to ask for. Every
+// call gives the same answer, even after Close.
 func (e *Execution) Finish() (ledger.End, error) {
-	end, _ := e.finish()
-	return end, e.Writer.Err()
+	concluded := e.finish()
+	return concluded.end, concluded.err
 }
 
 // Reason says why the run did not succeed, once it has finished.
-func (e *Execution) Reason() string {
-	_, reason := e.finish()
-	return reason
-}
+func (e *Execution) Reason() string { return e.finish().reason }
 
 // Finished is closed once Finish has recorded the outcome.
 func (e *Execution) Finished() <-chan struct{} { return e.finished.done() }
 
-func (e *Execution) end() (ledger.End, string) {
+func (e *Execution) end() conclusion {
 	defer e.finished.raise()
 	var refusal error // why the plan's steps were not started
 	if e.root.ended.isRaised() {
@@ -97,8 +102,7 @@ func (e *Execution) end() (ledger.End, string) {
 	if makesSecretsOfParameters(e.Plan.Steps) {
 		e.recordParameters(false)
 	}
-	_ = e.Writer.End(end) // Finish reports the writer's failure
-	return end, cmp.Or(end.Message, result.cause, string(end.Status))
+	return conclusion{end, cmp.Or(end.Message, result.cause, string(end.Status)), cmp.Or(e.Writer.End(end), e.Writer.Err())}
 }
 
 // stillOpen names the commands that have no result, and that no --skip covers.
