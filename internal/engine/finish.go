@@ -102,7 +102,7 @@ func (e *Execution) end() conclusion {
 	if makesSecretsOfParameters(e.Plan.Steps) {
 		e.recordParameters(false)
 	}
-	return conclusion{end, cmp.Or(end.Message, result.cause, string(end.Status)), cmp.Or(e.Writer.End(end), e.Writer.Err())}
+	return conclusion{end, cmp.Or(end.Message, result.cause, string(end.Status)), e.Writer.End(end)}
 }
 
 // stillOpen names the commands that have no result, and that no --skip covers.

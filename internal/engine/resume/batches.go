@@ -47,23 +47,25 @@ func Precedes(steps []outline.Step, first, later outline.Path) bool {
 	return false
 }
 
-// rollOf returns the key of the step, or the item of it, that a batch round some work belongs to. That has no
-// labels of outer batches, which change with their hosts. For a path that ends in no part it is "".
+// rollOf returns the key of the step, or of its item, that has this batch and holds the work. A key leaves out
+// the labels of outer batches, which change with their hosts. For a path that ends in no part it is "".
 func rollOf(batch outline.Path, work ledger.Unit) outline.Path {
 	roll, _, label := batch.Split()
-	key, depth := strings.Split(string(work.Step), "/"), strings.Count(string(batch), "/")
-	switch item, _, found := strings.Cut(label, ","); {
-	case label == "":
+	if label == "" {
 		return ""
-	case depth < len(key) && !strings.HasPrefix(string(work.Step), string(batch)):
+	}
+	key, depth := strings.Split(string(work.Step), "/"), strings.Count(string(batch), "/")
+	if depth < len(key) && !strings.HasPrefix(string(work.Step), string(batch)) {
 		return outline.Path(strings.Join(key[:depth+1], "/"))
-	case found: // the work is known by its path
+	}
+	// The work is known by its path, so that is all there is to go by.
+	if item, _, found := strings.Cut(label, ","); found {
 		return roll.Part(item)
 	}
 	return roll
 }
 
-// EarlierBatches returns the batch in which each host last was. Its keys have the key of the step that rolls.
+// EarlierBatches returns the batch in which each host last was. It is indexed by the host and rollOf.
 func EarlierBatches(run *ledger.Run) map[ledger.Unit]outline.Path {
 	batches, when := map[ledger.Unit]outline.Path{}, map[ledger.Unit]int{}
 	for unit, listing := range run.Listed {
