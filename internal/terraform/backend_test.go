@@ -200,7 +200,8 @@ func TestPostgresWorkspaces(t *testing.T) {
 		p.wantHosts(job.Source, "192.0.2.7")
 		_, err := p.hosts(Source{Dir: p.dir, BackendConfig: settings, Workspace: "bleu"})
 		p.wantError(err, "no Terraform state yet", "workspace bleu")
-		p.byHand("init", "-backend-config=conn_str="+settings["conn_str"])
+		p.write("backend.hcl", fmt.Sprintf("conn_str = %q\n", settings["conn_str"]))
+		p.byHand("init", "-backend-config=backend.hcl")
 		if listed := p.byHand("workspace", "list"); !strings.Contains(listed, "* default") || !strings.Contains(listed, "blue") || strings.Contains(listed, "bleu") {
 			p.Errorf("workspaces:\n%s", listed)
 		}

@@ -128,7 +128,7 @@ func (p project) apply(job Job) Changes {
 	return changes
 }
 
-// byHand runs Terraform as the user would.
+// byHand runs Terraform as the user would. Its arguments reach the callLog, which other tests search for passwords.
 func (p project) byHand(arguments ...string) string {
 	p.Helper()
 	cmd := exec.Command(map[string]string{".tf": "terraform", ".tofu": "tofu"}[p.extension], arguments...)
