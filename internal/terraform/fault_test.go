@@ -153,13 +153,40 @@ func TestAStateThatTerraformOnlyClaimsToHaveWrittenIsCalledLost(t *testing.T) {
 	t.Parallel()
 	server := newStateServer(t)
 	server.readOnly = true
-	p := newProject(t, ".tf", machines+server.block())
-	require.NoError(p, os.Symlink("absent/file", p.dir+"/errored.tfstate"))
+	p := newProject(t, ".tf", machines+server.block()+`
+resource "terraform_data" "obstacle" {
+  provisioner "local-exec" { command = "ln -s absent/file errored.tfstate" }
+}`)
 	job := p.job(nil)
 	p.plan(job)
 	err := job.Apply(t.Context())
 	require.ErrorIs(t, err, ErrStateLost)
 	p.wantError(err, "could not create errored.tfstate")
+}
+
+func TestNothingIsAppliedWhereARefusedStateWouldBeLost(t *testing.T) {
+	t.Parallel()
+	for name, obstruct := range map[string]func(project){
+		"a read-only folder": func(p project) {
+			require.NoError(p, os.Mkdir(p.dir+"/.terraform", 0o755))
+			require.NoError(p, syscall.Mount(p.dir, p.dir, "", syscall.MS_BIND, ""))
+			p.Cleanup(func() { require.NoError(p, syscall.Unmount(p.dir, syscall.MNT_DETACH)) })
+			require.NoError(p, syscall.Mount("", p.dir, "", syscall.MS_BIND|syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
+			require.NoError(p, syscall.Mount("tmpfs", p.dir+"/.terraform", "tmpfs", 0, ""))
+		},
+		"a link into a folder that is gone": func(p project) {
+			require.NoError(p, os.Symlink(p.TempDir()+"/gone/errored.tfstate", p.dir+"/errored.tfstate"))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, ".tf", machines+newStateServer(t).block())
+			obstruct(p)
+			job := p.job(nil)
+			require.Equal(p, 1, p.plan(job).Add)
+			p.wantError(job.Apply(t.Context()), "would lose the new state", "writable")
+			p.wantCalls("apply", 0)
+		})
+	}
 }
 
 func TestStopInterruptsGracefully(t *testing.T) {

@@ -94,7 +94,7 @@ func (s *session) apply(ctx context.Context, c Config, f folder) error {
 		return failure{ErrStale, "no plan was saved for the workspace " + s.workspace}
 	}
 	given, err := c.optionsOf(applying)
-	if err == nil && pathname.Exists(filepath.Join(f.dir, importedFile)) {
+	if err = errors.Join(err, s.checkRoomForUnsaved()); err == nil && pathname.Exists(filepath.Join(f.dir, importedFile)) {
 		_, err = s.prepare(ctx)
 	}
 	if err != nil {

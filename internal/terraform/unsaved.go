@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+	"golang.org/x/sys/unix"
 
 	"starter/internal/base/diag"
 	"starter/internal/base/home"
@@ -45,6 +46,26 @@ func (s *session) rescue(state []byte) {
 		}
 		time.Sleep(time.Second)
 	}
+}
+
+// checkRoomForUnsaved refuses an apply where Terraform could not create its file. If the backend
+// then refused the state, Terraform would discard it without even printing it.
+func (s *session) checkRoomForUnsaved() error {
+	if s.backend.kind == "" || s.backend.kind == "local" {
+		return nil
+	}
+	dir := s.dir
+	// In a snapshot the file is a link into the project's own folder.
+	if original, err := os.Readlink(filepath.Join(dir, unsavedFile)); err == nil {
+		dir = filepath.Dir(resolve(dir, original))
+	}
+	if err := unix.Access(dir, unix.W_OK); err != nil {
+		return diag.Problem{
+			Cause:  fmt.Sprintf("cannot write in %s (%v), so Terraform would lose the new state if its backend refused it", dir, err),
+			Remedy: "make that folder writable, or apply from a copy of it",
+		}
+	}
+	return nil
 }
 
 // checkUnsaved stops work while there is a state that the backend did not take.
