@@ -104,8 +104,7 @@ func doubtfulTrigger(h *Step, host string) error {
 	for _, name := range h.OnChange {
 		trigger := h.enclosing().visible(name)
 		visits := trigger.watch.on(host)
-		undecided := slices.ContainsFunc(visits, func(v visit) bool { status, _ := v.work.Standing(); return !status.Done() })
-		if undecided || len(visits) == 0 && trigger.ended.isRaised() && trigger.outcome.status == outline.Pending {
+		if slices.ContainsFunc(visits, visit.isUndecided) || len(visits) == 0 && trigger.ended.isRaised() && trigger.outcome.status == outline.Pending {
 			return cannotTell("it depends on " + string(trigger.Path))
 		}
 	}

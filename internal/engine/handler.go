@@ -51,7 +51,7 @@ func (d *due) find(h *Step, target *inventory.Target, waiting func(error)) {
 // add takes in the changes of one trigger. The ledger has those of this run, and the host those of every run.
 func (d *due) add(h, trigger *Step, target *inventory.Target, waiting func(error)) error {
 	e := h.Execution
-	if e.DryRun && !e.Check && trigger.ended.isRaised() && (trigger.outcome.status == outline.Pending || trigger.outcome.status == outline.Waiting) {
+	if e.DryRun && !e.Check && mayYetChange(trigger, target.Name) {
 		return kind.ErrNotYet
 	}
 	var sites []*kind.Site
@@ -99,6 +99,16 @@ func (d *due) add(h, trigger *Step, target *inventory.Target, waiting func(error
 		d.doubts = append(d.doubts, doubts...)
 	}
 	return nil
+}
+
+// mayYetChange reports whether a dry run has left a trigger with work to do on a host. Of one that
+// holds other steps, it can only tell whether there is any on some host.
+func mayYetChange(trigger *Step, host string) bool {
+	if !trigger.ended.isRaised() || trigger.outcome.status != outline.Pending && trigger.outcome.status != outline.Waiting {
+		return false
+	}
+	visits := trigger.watch.on(host)
+	return trigger.block != nil || len(visits) == 0 || slices.ContainsFunc(visits, visit.isUndecided)
 }
 
 // siteOf returns where s would work for a target, or nil if that cannot be said.

@@ -40,6 +40,11 @@ type visit struct {
 	work ledger.Work
 }
 
+func (v visit) isUndecided() bool {
+	status, _ := v.work.Standing()
+	return !status.Done()
+}
+
 func (w *watch) on(host string) []visit {
 	w.mu.Lock()
 	defer w.mu.Unlock()
