@@ -150,7 +150,8 @@ var promises = map[string]func(*trial){
 		c.ran(2)
 	},
 	"a posted mark has a notice until it is replaced or removed": func(c *trial) {
-		for _, step := range [][2]string{{"up", "1" + host.Posted}, {"down", "1" + host.Posted}, {"gone", "1" + host.Posted}, {"down", "1"}, {"gone", ""}} {
+		// The tests on this machine share its notices, so no other may use these names.
+		for _, step := range [][2]string{{"up", "1" + host.Posted}, {"down", "1" + host.Posted}, {"paid", "1" + host.Posted}, {"down", "1"}, {"paid", ""}} {
 			require.NoError(c, c.host.SetMark(c.Context(), "", step[0], step[1]))
 		}
 		c.reconnect()
