@@ -48,13 +48,15 @@ unit:
 # Go's cache of results cannot see that the binary has changed, so it is not used.
 # They wait as much as they compute, so more run at once than there may be processors, the longest first.
 # The virtual machine goes before them, since an emulated kernel that is kept waiting trips its own timeouts.
+# It uses one processor, and the unit tests have what it leaves.
 TESTS ?= ./e2e/puppet ./e2e/consul ./e2e/pe $(filter-out starter/e2e/vm,$(shell go list ./...))
 TIMEOUT := 1h
 AT_ONCE := 4
 GO_TEST = go test -vet=off -ldflags='-s -w' -count=1 -timeout=$(TIMEOUT) -p $(AT_ONCE) -parallel 4
 EVERYTHING := $(filter file,$(origin TESTS))
-test: build test-tools images $(if $(EVERYTHING),unit)
-	status=0; $(if $(EVERYTHING),$(GO_TEST) ./e2e/vm || status=1;) $(GO_TEST) $(TESTS) && exit $$status
+FIRST_TESTS = nice $(MAKE) unit & unit=$$!; $(GO_TEST) ./e2e/vm || status=1; wait $$unit || status=1;
+test: build test-tools images
+	status=0; $(if $(EVERYTHING),$(FIRST_TESTS)) $(GO_TEST) $(TESTS) && exit $$status
 
 soak: export STARTER_SOAK := 1
 soak: TIMEOUT := 3h

@@ -17,6 +17,7 @@ import (
 	"starter/internal/base/home"
 	"starter/internal/server"
 	"starter/internal/testkit/clitest"
+	"starter/internal/testkit/soak"
 )
 
 // localPlan drains, waits in "work" until the project has a file "go", and always restores. Each
@@ -142,9 +143,7 @@ func TestCancelReachesARunWhileTheServerIsFrozen(t *testing.T) {
 }
 
 func TestSoakAPausedCommandGoesOn(t *testing.T) {
-	if os.Getenv("STARTER_SOAK") == "" {
-		t.Skip("it takes 80 seconds; `make soak` runs it")
-	}
+	soak.Only(t, "it takes 80 seconds")
 	t.Parallel()
 	// When a command wakes, a poll's timeout races with its reply, so several commands are paused.
 	var runs []*clitest.Process

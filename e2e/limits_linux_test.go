@@ -14,15 +14,17 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
+
+	"starter/internal/testkit/soak"
 )
 
-func TestAGigabyteOfOutputStreamsToTheLog(t *testing.T) {
-	w := newWorld(t, 1)
+func TestMoreOutputThanTheWorkersMemoryStreamsToTheLog(t *testing.T) {
+	w, flood := newWorld(t, 1), soak.Size(1<<28, 1<<30)
 	w.plan(`
 parameters:
   password: {type: String, sensitive: true, default: something to look for}
 steps:
-  - {name: flood, command: "head -c 1073741824 /dev/zero", targets: hosts}
+  - {name: flood, command: "head -c ` + strconv.Itoa(flood) + ` /dev/zero", targets: hosts}
   - {name: memory, command: "cat ${{ run.dir }}/status", targets: localhost}
 `)
 	run := w.Start("run", ".")
@@ -41,7 +43,7 @@ steps:
 	size, err := io.Copy(io.Discard, pipe)
 	require.NoError(t, err)
 	require.NoError(t, logs.Wait())
-	require.EqualValues(t, 1<<30, size, "the log's size")
+	require.EqualValues(t, flood, size, "the log's size")
 }
 
 func TestBinaryOutputSurvivesAndCannotDriveTheTerminal(t *testing.T) {

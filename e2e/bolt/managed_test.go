@@ -2,12 +2,12 @@ package bolt_test
 
 import (
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"starter/internal/testkit/clitest"
+	"starter/internal/testkit/soak"
 )
 
 // offerDemo puts three versions of a package in the host's repository, and leaves apt's lists stale.
@@ -133,9 +133,7 @@ func TestServicesWithSysVInit(t *testing.T) {
 }
 
 func TestDnfZypperAndOpenRC(t *testing.T) {
-	if os.Getenv("STARTER_SOAK") == "" {
-		t.Skip("make soak runs this, since it needs an image of its own")
-	}
+	soak.Only(t, "it needs an image of its own")
 	m := newMachine(t, []string{"createrepo-c", "dnf", "openrc", "rpm", "zypper"})
 	m.changes("package: [createrepo-c, dnf, openrc, rpm, zypper], start_services: false")
 	m.host(`install /dev/stdin /usr/local/bin/publish <<-'END'

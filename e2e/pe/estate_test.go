@@ -127,8 +127,6 @@ func newEstateIn(t testing.TB, lab *labtest.Lab) *estate {
 	return e
 }
 
-func soaking() bool { return os.Getenv("STARTER_SOAK") != "" }
-
 func (e *estate) lab() *labtest.Lab { return labtest.Open(e.t, filepath.Join(e.Dir, "terraform")) }
 
 func (e *estate) readYAML(name string) (content document) {

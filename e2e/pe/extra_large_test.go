@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"starter/e2e/pe/standin"
+	"starter/internal/testkit/soak"
 )
 
 func TestExtraLarge(t *testing.T) {
@@ -34,7 +35,7 @@ func TestExtraLarge(t *testing.T) {
 	e.useVersion(newVersion)
 	_, changes := e.operate("upgrade.yaml")
 	expectUpgrades(t, changes, "database-1", "server-1", "compiler-1", "database-2", "server-2", "compiler-2")
-	if !soaking() {
+	if !soak.On() {
 		return
 	}
 

@@ -17,15 +17,18 @@ import (
 	"starter/e2e/pe/standin"
 	"starter/internal/plan/outline"
 	"starter/internal/testkit/clitest"
+	"starter/internal/testkit/soak"
 )
 
-// traps is a copy of a plan in which every step fails until its trap is lifted.
+// traps is a copy of a plan in which each step that has a trap fails until that is lifted.
 // Each use of a sub-plan has a file of its own, so that each fails for itself.
 type traps struct {
 	*estate
 	spare []string // sub-plans that are left as they are
 	files map[string]document
 	armed map[outline.Path]trap
+	// passed counts the steps that could have had a trap.
+	passed int
 }
 
 type trap struct {
@@ -59,6 +62,10 @@ func (p *traps) armSteps(file string, holder document, parent outline.Path, step
 			if step["eval"] != nil || step["guard"] != nil {
 				continue
 			}
+			// Each trap costs a resume, so only a soak sets them all.
+			if p.passed++; p.passed%soak.Size(5, 1) != 0 {
+				continue
+			}
 			p.armed[path] = trap{file, step, maps.Clone(step)}
 			arm(step, shape.Kind)
 		}
@@ -87,7 +94,7 @@ func (p *traps) lift(path outline.Path) {
 	}
 }
 
-// failEachStep runs a plan whose every step fails once, and resumes it, with all tokens expired, until it succeeds.
+// failEachStep runs a plan whose every trapped step fails once, and resumes it, with all tokens expired, until it succeeds.
 // It returns the steps that the run never reached.
 func (e *estate) failEachStep(plan string, spare []string, args ...string) (_ clitest.Document, unreached []outline.Path) {
 	e.t.Helper()
@@ -120,7 +127,7 @@ func (e *estate) failEachStep(plan string, spare []string, args ...string) (_ cl
 // operate is do for a day-2 plan. In a soak, each of its own steps fails once on the way.
 func (e *estate) operate(plan string, args ...string) (clitest.Document, []standin.Change) {
 	e.t.Helper()
-	if !soaking() {
+	if !soak.On() {
 		return e.do(plan, args...)
 	}
 	before := len(e.world.Changes())
@@ -132,10 +139,7 @@ func TestResumesFromEveryStep(t *testing.T) {
 	t.Parallel()
 	e := newEstate(t)
 	// These mostly use sub-plans that have failed already.
-	spare := []string{"steps/converge_estate.yaml", "steps/verify.yaml"}
-	if soaking() {
-		spare = nil
-	}
+	spare := soak.Size([]string{"steps/converge_estate.yaml", "steps/verify.yaml"}, nil)
 	_, unreached := e.failEachStep("plan.yaml", spare, wholeEstate("compilers=1", "workers=1")...)
 	forExtraLarge := func(step outline.Path) bool {
 		return regexp.MustCompile(`^(converge_)?databases/`).MatchString(string(step))

@@ -1,9 +1,10 @@
 package puppet
 
 import (
-	"os"
 	"testing"
 	"time"
+
+	"starter/internal/testkit/soak"
 )
 
 // TestEstate follows one estate through its life, because every Puppet server takes long to start.
@@ -23,7 +24,7 @@ func TestEstate(t *testing.T) {
 		{name: "run again from an inventory", run: runAgainFromAnInventory, soak: true},
 		{name: "refuse to sign", run: refuseOthersRequests},
 		{name: "query PuppetDB", run: queryPuppetDBFromInventoriesAndPlans},
-		{name: "masterless apply", run: applyWithoutAServer},
+		{name: "masterless apply", run: applyWithoutAServer, soak: true},
 		{name: "remove a compiler", run: removeACompiler, soak: true},
 		{name: "rolling restart", run: restartWhileAnAgentRuns, soak: true},
 		{name: "change the compilers' settings", run: changeSettingsWhileAnAgentRuns, soak: true},
@@ -36,7 +37,7 @@ func TestEstate(t *testing.T) {
 		{name: "rebuild", run: rebuild, soak: true},
 		{name: "destroy", run: destroyEverything},
 	} {
-		if stage.soak && os.Getenv("STARTER_SOAK") == "" {
+		if stage.soak && !soak.On() {
 			continue
 		}
 		began := time.Now()

@@ -13,6 +13,7 @@ import (
 
 	"starter/internal/testkit/clitest"
 	"starter/internal/testkit/labtest"
+	"starter/internal/testkit/soak"
 )
 
 func TestOnlyTheSettingsNameALayoutsPaths(t *testing.T) {
@@ -31,9 +32,7 @@ func TestOnlyTheSettingsNameALayoutsPaths(t *testing.T) {
 
 // OpenVox's packages cannot be had offline, so these are Debian's programs in OpenVox's layout.
 func TestOpenVoxLayout(t *testing.T) {
-	if os.Getenv("STARTER_SOAK") == "" {
-		t.Skip("make soak runs this")
-	}
+	soak.Only(t, "it starts another Puppet server")
 	t.Parallel()
 	e := newEstate(t)
 	machines := []string{"master", "compiler-1", "balancer", "puppetdb", "agent-1"}

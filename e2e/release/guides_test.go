@@ -17,6 +17,7 @@ import (
 
 	"starter/internal/testkit/clitest"
 	"starter/internal/testkit/manualtest"
+	"starter/internal/testkit/soak"
 	"starter/internal/testkit/sshtest"
 )
 
@@ -124,9 +125,7 @@ func TestEveryCommandInTheGuidesIsRun(t *testing.T) {
 }
 
 func TestDemo(t *testing.T) {
-	if os.Getenv("STARTER_SOAK") == "" {
-		t.Skip("it builds a whole Puppet estate; `make soak` runs it")
-	}
+	soak.Only(t, "it builds a whole Puppet estate")
 	clone := filepath.Join(t.TempDir(), "clone")
 	run(t, "git", "clone", "--quiet", "file://"+clitest.Root(), clone)
 	defer run(t, "make", "-C", clone, "demo-down")

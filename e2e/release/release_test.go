@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/testkit/clitest"
+	"starter/internal/testkit/soak"
 )
 
 func run(t *testing.T, program string, args ...string) string {
@@ -73,7 +74,9 @@ func TestFreshClone(t *testing.T) {
 	if printed := run(t, filepath.Join(prefix, "bin", "starter"), "version"); !strings.HasPrefix(printed, "starter "+version+" ") {
 		t.Errorf("version %s calls itself %s", version, printed)
 	}
-	followReadme(t, prefix)
+	if soak.On() { // TestDebianPackage follows it in the same layout
+		followReadme(t, prefix)
+	}
 }
 
 func TestVersionsSortAsTheyWereMade(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/testkit/clitest"
+	"starter/internal/testkit/soak"
 )
 
 // fire triggers a schedule as soon as its last firing has ended, and returns the run once that has.
@@ -85,7 +86,7 @@ func diskUse(t *testing.T, folder string) (bytes int64) {
 	return bytes
 }
 
-// With STARTER_SOAK it makes 1,000 firings. Otherwise it checks the parts that those depend on.
+// In a soak it makes 1,000 firings. Otherwise it checks the parts that those depend on.
 func TestFiringsStoreEqualFilesOnceAndPruneGivesSpaceBack(t *testing.T) {
 	t.Parallel()
 	const project = 2 << 20
@@ -96,7 +97,7 @@ func TestFiringsStoreEqualFilesOnceAndPruneGivesSpaceBack(t *testing.T) {
 	user.Write("plan.yaml", planText("steps: [{eval: '1'}, {message: done}]"))
 	user.Run("schedule", "create", "s", ".", "--every", "24h").Exits(0)
 	before := diskUse(t, user.State)
-	if os.Getenv("STARTER_SOAK") != "" {
+	if soak.On() {
 		user.Run("schedule", "update", "s", "--every", "1s").Exits(0)
 		for ; firings < 1000; time.Sleep(time.Second) {
 			runs, _ := os.ReadDir(user.State + "/store/index") // there are none at first

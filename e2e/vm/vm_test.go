@@ -13,6 +13,7 @@ import (
 	"starter/internal/base/value"
 	"starter/internal/testkit/clitest"
 	"starter/internal/testkit/labtest"
+	"starter/internal/testkit/soak"
 )
 
 // packages are those that the machine can install. The Makefile builds their image.
@@ -55,8 +56,8 @@ func TestVirtualMachine(t *testing.T) {
 		{"ServerUnit", serverUnitSurvivesACrashAndAReboot, true},
 	} {
 		t.Run(part.name, func(t *testing.T) {
-			if part.soak && os.Getenv("STARTER_SOAK") == "" {
-				t.Skip("make soak runs this")
+			if part.soak {
+				soak.Only(t, "emulation is slow")
 			}
 			m := &machine{User: clitest.NewUser(t), t: t, lab: lab.For(t)}
 			m.lab.Introduce(m.Home)

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"starter/internal/base/lists"
+	"starter/internal/testkit/soak"
 )
 
 // A disturbance is something that a person might do to a machine.
@@ -90,10 +90,7 @@ func unit(step, target string) string {
 func sorted(names []string) []string { return slices.Sorted(slices.Values(lists.Unique(names))) }
 
 func (e *estate) findsAndRepairsDrift() {
-	rounds := uint64(2)
-	if os.Getenv("STARTER_SOAK") != "" {
-		rounds = 8
-	}
+	rounds := soak.Size[uint64](2, 8)
 	for seed := range rounds {
 		before := e.services()
 		units, services := e.disturb(seed)

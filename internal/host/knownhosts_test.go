@@ -21,6 +21,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"starter/internal/host"
+	"starter/internal/testkit/soak"
 	"starter/internal/testkit/tooltest"
 )
 
@@ -117,10 +118,7 @@ func TestRandomKnownHostsAgreeWithOpenSSH(t *testing.T) {
 	inFolder(t, folder, "echo 'serial: 7' >serials; ssh-keygen -q -k -f revoked-serial -s ca.pub serials")
 
 	full := fmt.Sprintf("[127.0.0.1]:%d", w.port)
-	rounds, seen := 120, map[string]int{}
-	if os.Getenv("STARTER_SOAK") != "" {
-		rounds = 2000
-	}
+	rounds, seen := soak.Size(120, 2000), map[string]int{}
 	for range rounds {
 		server, known := random.IntN(len(servers)), ""
 		w.hostKeys.Store(&servers[server])

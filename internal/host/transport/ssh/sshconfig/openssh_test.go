@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"starter/internal/testkit/soak"
 	"starter/internal/testkit/tooltest"
 )
 
@@ -151,10 +152,7 @@ func TestRandomFilesAgreeWithOpenSSH(t *testing.T) {
 	a.criteria, a.lines = a.understood(t, "Match ", criteria), a.understood(t, "", lines)
 	defaults, err := dump(os.DevNull, "probe")
 	require.NoError(t, err)
-	rounds := 200
-	if os.Getenv("STARTER_SOAK") != "" {
-		rounds = 3000
-	}
+	rounds := soak.Size(200, 3000)
 	for range rounds {
 		a.avoided, a.written = a.pick("ProxyJump none", "ProxyCommand"), ""
 		file := a.file(t, 0)
