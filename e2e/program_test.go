@@ -1,20 +1,23 @@
 package e2e
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	"google.golang.org/protobuf/proto"
+
+	"starter/internal/testkit/soak"
 )
 
-func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testing.T) {
-	w := newWorld(t, 1)
+func TestThousandsOfCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testing.T) {
+	w, commands := newWorld(t, 1), soak.Size(800, 2000)
 	w.Write("recorded.pp", `plan recorded() {
 		$inTurn = Integer[1, 200].map |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
 		Integer[1, 3500].each |$i| { out::message($i) } # which all but fills a history
-		$together = parallelize(range(201, 2000)) |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
+		$together = parallelize(range(201, `+strconv.Itoa(commands)+`)) |$i| { run_command("echo x >>/var/tmp/tally; echo ${i}", 'host1') }
 		parallelize(range(1, 600)) |$i| { out::message($i) }
 		$sum = ($inTurn + $together).reduce(0) |$sum, $results| { $sum + Integer($results.first['stdout'].strip) }
 		run_command('test -e /var/tmp/go', 'host1')
@@ -25,9 +28,9 @@ func TestTwoThousandCallsStayInsideTemporalsLimitsAndAResumeAsksForNone(t *testi
 	t.Log("the run took", time.Since(began))
 	w.give("go")
 	began = time.Now()
-	require.Equal(t, "2001000", result(w.Run("resume", "--format", "json").Exits(0).Document()), "the sum")
+	require.Equal(t, strconv.Itoa(commands*(commands+1)/2), result(w.Run("resume", "--format", "json").Exits(0).Document()), "the sum")
 	t.Log("the resume took", time.Since(began))
-	require.Equal(t, 2000, strings.Count(w.hosts[0].Tally(), "x"), "the commands that ran")
+	require.Equal(t, commands, strings.Count(w.hosts[0].Tally(), "x"), "the commands that ran")
 
 	resumes, histories := 0, w.histories()
 	if len(histories) < 3 {

@@ -9,9 +9,11 @@ import (
 	"time"
 
 	"starter/e2e/pe/standin"
+	"starter/internal/testkit/soak"
 )
 
 func TestCompilersAndUpgrade(t *testing.T) {
+	soak.Only(t, "it is long, and TestExtraLarge has an upgrade")
 	t.Parallel()
 	e := newEstate(t, "web-1", "web-2")
 	e.do(".", "size=compilers", "compilers=2")
@@ -85,6 +87,7 @@ func TestCompilersAndUpgrade(t *testing.T) {
 }
 
 func TestReplicaAndPromotion(t *testing.T) {
+	soak.Only(t, "it is long, and TestExistingHosts has a new replica and a promotion")
 	t.Parallel()
 	e := newEstate(t)
 	e.world.FailOnce(standin.ProvisionReplica, "org.apache.http.ConnectionClosedException: Connection is closed")

@@ -1,6 +1,7 @@
 package puppet
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -8,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"starter/internal/testkit/soak"
 )
 
 func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
@@ -18,7 +21,8 @@ func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
 	e.Write("terraform.calls", "")
 
 	e.Write("hold", "")
-	build := e.Start("run", "puppet")
+	compilers := soak.Size(2, 3) // each is a Java server to start
+	build := e.Start("run", "puppet", fmt.Sprint("compilers=", compilers))
 	build.Await("the machines were made", func() bool { return e.Read("applied") != "" })
 	e.openLab(t)
 	e.onEach(installCounters)
@@ -26,7 +30,7 @@ func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
 	if err := os.Remove(filepath.Join(e.Dir, "hold")); err != nil {
 		t.Fatal(err)
 	}
-	build.Wait().Exits(1, "Step estate/start_servers/service/start failed on 1 of 4 hosts\n  compiler-2.lab.test", "starter resume")
+	build.Wait().Exits(1, fmt.Sprintf("Step estate/start_servers/service/start failed on 1 of %d hosts\n  compiler-2.lab.test", compilers+1), "starter resume")
 
 	terraformCalls := e.Read("terraform.calls")
 	e.lab.Run("compiler-2", "chmod a+x /usr/bin/java")
@@ -38,9 +42,12 @@ func resumeAfterABrokenCompiler(t *testing.T, e *estate) {
 	// How often the init script asks for the server's status depends on how long that takes to start.
 	calls["compiler-2"] = regexp.MustCompile(`(?m)^start-stop-daemon .*--status\n?| --background.*\n?`).ReplaceAllString(calls["compiler-2"], "")
 	want := map[string]string{
-		"master": "", "standby": "", "compiler-1": "", "compiler-3": "", "balancer": "", "puppetdb": "",
+		"master": "", "standby": "", "compiler-1": "", "balancer": "", "puppetdb": "",
 		"compiler-2": "start-stop-daemon --quiet --pidfile /run/puppetserver.pid --user puppet --start",
 		"agent-1":    "puppet agent -t --color false --waitforlock 10 --maxwaitforlock 600",
+	}
+	if compilers == 3 {
+		want["compiler-3"] = ""
 	}
 	if !maps.Equal(calls, want) {
 		t.Errorf("the resume ran %q, want %q", calls, want)

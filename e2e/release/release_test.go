@@ -65,6 +65,7 @@ func TestDebianPackage(t *testing.T) {
 }
 
 func TestFreshClone(t *testing.T) {
+	soak.Only(t, "it compiles starter again, and TestDebianPackage installs the same files")
 	t.Parallel()
 	clone, prefix := filepath.Join(t.TempDir(), "clone"), t.TempDir()
 	run(t, "git", "clone", "--quiet", "file://"+clitest.Root(), clone)
@@ -74,9 +75,7 @@ func TestFreshClone(t *testing.T) {
 	if printed := run(t, filepath.Join(prefix, "bin", "starter"), "version"); !strings.HasPrefix(printed, "starter "+version+" ") {
 		t.Errorf("version %s calls itself %s", version, printed)
 	}
-	if soak.On() { // TestDebianPackage follows it in the same layout
-		followReadme(t, prefix)
-	}
+	followReadme(t, prefix)
 }
 
 func TestVersionsSortAsTheyWereMade(t *testing.T) {
