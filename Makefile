@@ -49,7 +49,7 @@ unit:
 # They wait as much as they compute, so more run at once than there may be processors, the longest first.
 # The virtual machine goes before them, since an emulated kernel that is kept waiting trips its own timeouts.
 # It uses one processor, and the unit tests have what it leaves.
-TESTS ?= ./e2e/puppet ./e2e/consul ./e2e ./e2e/pe $(filter-out starter/e2e/vm,$(shell go list ./...))
+TESTS ?= ./e2e/puppet ./e2e/consul ./e2e ./e2e/pe ./e2e/team ./internal/host ./internal/terraform $(filter-out starter/e2e/vm,$(shell go list ./...))
 TIMEOUT := 1h
 AT_ONCE := 3
 GO_TEST = go test -vet=off -ldflags='-s -w' -count=1 -timeout=$(TIMEOUT) -p $(AT_ONCE) -parallel 4
