@@ -102,6 +102,14 @@ func TestEnvironmentsDoNotShareATerraformStateUnasked(t *testing.T) {
 	user.Run("run", ".", "--environment", "staging").Exits(1, "would share this step's Terraform state", "run.environment")
 	require.NoFileExists(t, filepath.Join(user.Dir, "terraform.tfstate"))
 
+	user.Write("build.pp", `plan build(Optional[String] $state = undef) { run_task('terraform::apply', 'localhost', dir => '.', state => $state) }`)
+	for _, state := range []string{"state=null", "state=products.tfstate"} {
+		user.Run("run", "build.pp", state, "--environment", "prod").Exits(1, "would share this step's Terraform state", "TF_WORKSPACE=prod")
+	}
+	require.NoFileExists(t, filepath.Join(user.Dir, "terraform.tfstate"))
+	user.Run("run", "build.pp", "state=prod.tfstate", "--environment", "prod").Exits(0)
+	require.Contains(t, user.Read("prod.tfstate"), "machine")
+
 	user.Write("plan.yaml", planText("steps: [{terraform: apply, workspace: '${{ run.environment }}'}]"))
 	for _, name := range []string{"prod", "staging"} {
 		user.Run("run", ".", "--environment", name, "--auto-approve").Exits(0)

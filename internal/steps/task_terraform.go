@@ -60,6 +60,11 @@ func terraformStepOf(s kind.Step, operation string, bound value.Fields) (terrafo
 		Source: terraform.Source{Dir: dir, Vars: bound["var"].Map(), VarFiles: texts(bound["var_file"])}, Targets: texts(bound["target"]),
 		Destroy: operation == "destroy", RefreshOnly: operation == "refresh", InitOnly: operation == "initialize",
 	}}
+	if operation != "initialize" && operation != "output" {
+		if err := checkSeparateTask(s.Environment, bound); err != nil {
+			return t, err
+		}
+	}
 	if bound["allow_destroy"].Bool() {
 		t.allowDestroy = []string{"*"}
 	}

@@ -72,7 +72,7 @@ func (t *Terraform) Work(s kind.Step) (kind.Work, error) {
 	if t.LockTimeout.IsSet() {
 		step.config.LockTimeout = get(k, t.LockTimeout).String()
 	}
-	if k.err == nil && s.Environment != "" && (t.Operation == "apply" || t.Operation == "destroy") {
+	if k.err == nil && (t.Operation == "apply" || t.Operation == "destroy") {
 		k.err = t.checkSeparate(s.Environment)
 	}
 	if k.err == nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"starter/internal/base/diag"
 	"starter/internal/base/memo"
@@ -46,13 +47,22 @@ func (b Backend) eval(k *keys) terraform.Source {
 func (b Backend) checkSeparate(environment string) error {
 	_, sameDir := b.Dir.Known()
 	_, sameConfig := b.BackendConfig.Known()
-	if b.Workspace.IsSet() || os.Getenv("TF_WORKSPACE") != "" || b.Dir.IsSet() && !sameDir || b.BackendConfig.IsSet() && !sameConfig {
+	return requireSeparate(environment, b.Workspace.IsSet() || b.Dir.IsSet() && !sameDir || b.BackendConfig.IsSet() && !sameConfig,
+		"give the step `workspace: ${{ run.environment }}`, or a backend_config made from parameters; if they are to share it, write `workspace: default`")
+}
+
+// checkSeparateTask is checkSeparate for a task, which sees only the values of its parameters.
+func checkSeparateTask(environment string, bound value.Fields) error {
+	word := regexp.MustCompile(`(^|[^[:alnum:]])` + regexp.QuoteMeta(environment) + `($|[^[:alnum:]])`)
+	return requireSeparate(environment, word.MatchString(bound["dir"].Str()) || word.MatchString(bound["state"].Str()),
+		"set TF_WORKSPACE="+environment+", or put that name in the task's `dir` or `state`; if they are to share it, set TF_WORKSPACE=default")
+}
+
+func requireSeparate(environment string, separate bool, remedy string) error {
+	if environment == "" || separate || os.Getenv("TF_WORKSPACE") != "" {
 		return nil
 	}
-	return diag.Problem{
-		Cause:  "the environment " + environment + " would share this step's Terraform state with every other",
-		Remedy: "give the step `workspace: ${{ run.environment }}`, or a backend_config made from parameters; if they are to share it, write `workspace: default`",
-	}
+	return diag.Problem{Cause: "the environment " + environment + " would share this step's Terraform state with every other", Remedy: remedy}
 }
 
 // stateName is how the ledger knows a Terraform state.
