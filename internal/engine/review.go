@@ -90,7 +90,7 @@ func foresee(s *Step) error {
 		f.unsure.Store(f.unsure.Load() || s.before.Execution > 0)
 		f.blind.Store(f.blind.Load() || s.ChangesHosts())
 		for _, target := range s.targets {
-			if !s.before.WasDone && !s.decisions(target.Name).Skipped() {
+			if work, _ := workOf(s, target.Name); !s.before.WasDone && !work.Finished() && !s.decisions(target.Name).Skipped() {
 				needsPreparing(s, target.Name)
 			}
 		}
