@@ -120,6 +120,8 @@ func rebuild(t *testing.T, e *estate) {
 	if e.lab.Run("agent-1", authority) == old {
 		t.Error("the agent trusts the old CA")
 	}
+	// The agents' first runs overlap, so this one may have yet to collect the other's export, and then exits 2.
+	_, _ = e.agentRun("agent-1")
 	e.wantCatalog(t, "agent-1")
 }
 
