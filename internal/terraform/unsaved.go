@@ -51,7 +51,7 @@ func (s *session) rescue(state []byte) {
 // checkRoomForUnsaved refuses an apply where Terraform could not create its file. If the backend
 // then refused the state, Terraform would discard it without even printing it.
 func (s *session) checkRoomForUnsaved() error {
-	if s.backend.kind == "" || s.backend.kind == "local" {
+	if s.localBackend() {
 		return nil
 	}
 	dir := s.dir
